@@ -1,0 +1,65 @@
+"""Build .build/: a development environment, and the official CLI and engine of each supported DuckDB version."""
+
+import shutil
+import subprocess
+import sys
+import tomllib
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / ".build"
+DEV = BUILD / "dev"
+# DuckDB version -> the duckdb-cli release that holds its official binary.
+CLI_RELEASES = {"2.0.1": "2.0.1", "1.5.6": "1.5.6", "1.4.4": "1.4.4.post2"}
+LATEST = next(iter(CLI_RELEASES))
+
+
+def official_cli(version):
+    return BUILD / version / "cli" / "duckdb"
+
+
+def engine_packages(version):
+    return BUILD / version / "site-packages"
+
+
+def pip(*arguments):
+    subprocess.run([DEV / "bin" / "python", "-m", "pip", "-q", *arguments], check=True)
+
+
+def build_once(folder, recipe, build):
+    """Build a folder anew unless it was last built, to the end, from the same recipe."""
+    stamp = folder / "recipe"
+    if stamp.exists() and stamp.read_text() == repr(recipe):
+        return
+    print(f"preparing {folder.relative_to(ROOT)}", flush=True)
+    shutil.rmtree(folder, ignore_errors=True)
+    build()
+    stamp.write_text(repr(recipe))
+
+
+def build_dev(requirements):
+    subprocess.run([sys.executable, "-m", "venv", DEV], check=True)
+    pip("install", *requirements)
+
+
+def build_version(version, requirements):
+    pip("install", "--target", engine_packages(version), f"duckdb=={version}", *requirements)
+    binary = official_cli(version)
+    pip("download", "--no-deps", "-d", binary.parent, f"duckdb-cli=={CLI_RELEASES[version]}")
+    with zipfile.ZipFile(next(binary.parent.glob("*.whl"))) as wheel:
+        binary.write_bytes(wheel.read(next(name for name in wheel.namelist() if name.endswith("/duckdb"))))
+    binary.chmod(0o755)
+
+
+def main():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    runtime = project["project"]["dependencies"]
+    development = [*runtime, f"duckdb=={LATEST}", *project["dependency-groups"]["dev"]]
+    build_once(DEV, (sys.version, development), lambda: build_dev(development))
+    for version in CLI_RELEASES:
+        build_once(BUILD / version, (sys.version, runtime), lambda v=version: build_version(v, runtime))
+
+
+if __name__ == "__main__":
+    main()
