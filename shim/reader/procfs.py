@@ -1,0 +1,92 @@
+"""Processes, as Linux shows them in /proc.
+
+psutil has no view of pipes, and importing it would add two thirds to the time of a hand-off.
+"""
+
+from __future__ import annotations
+
+import os
+
+from shim.inherited import parse_environment, read_proc
+from shim.reader.snapshot import Process
+
+
+def own_pid() -> int:
+    """Our number in /proc, which is not getpid() where a PID namespace kept the outer /proc; 0 without /proc."""
+    try:
+        return int(os.readlink("/proc/self"))
+    except OSError:
+        return 0
+
+
+def process(pid: int) -> Process | None:
+    """None for a process that has gone, or is hidden."""
+    fields = read_proc(f"{pid}/stat").rpartition(b")")[2].split()
+    if len(fields) < 20:
+        return None
+    return Process(
+        pid,
+        os.fsdecode(read_proc(f"{pid}/cmdline").rstrip(b"\0")).split("\0"),
+        parent=int(fields[1]),
+        started=int(fields[19]),
+        executable=link(pid, "exe"),
+        terminal=fields[4].decode() if fields[4] != b"0" else "",
+    )
+
+
+def environment(pid: int) -> dict[str, str] | None:
+    try:
+        with open(f"/proc/{pid}/environ", "rb") as file:
+            block = file.read()
+    except OSError:
+        return None
+    # A process that renamed itself may have written over all of it.
+    return parse_environment(block) if b"=" in block or not block else None
+
+
+def terminal_of(descriptor: int) -> str:
+    return str(os.fstat(descriptor).st_rdev)
+
+
+def pids() -> list[int]:
+    return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+
+
+def has_several_children(pid: int) -> bool:
+    return len(read_proc(f"{pid}/task/{pid}/children").split()) > 1
+
+
+def link(pid: int, name: str) -> str:
+    try:
+        return os.readlink(f"/proc/{pid}/{name}")
+    except OSError:
+        return ""
+
+
+def descriptors_of(pid: int, target: str) -> list[int] | None:
+    """The descriptors on which a process has `target` open; None if we may not look."""
+    try:
+        names = os.listdir(f"/proc/{pid}/fd")
+    except OSError:
+        return None
+    return [int(name) for name in names if link(pid, f"fd/{name}") == target]
+
+
+def open_flags(pid: int, descriptor: int) -> int:
+    flags = read_proc(f"{pid}/fdinfo/{descriptor}").partition(b"flags:")[2].split()
+    return int(flags[0], 8) if flags else os.O_WRONLY
+
+
+def reads(pid: int, descriptor: int) -> bool:
+    return not open_flags(pid, descriptor) & os.O_WRONLY
+
+
+def socket_maker(descriptor: int) -> int:
+    """The process that made a socket pair; 0 if it is outside our PID namespace."""
+    import _socket
+
+    socket = _socket.socket(fileno=descriptor)
+    try:
+        return socket.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED)
+    finally:
+        socket.detach()
