@@ -1,0 +1,1 @@
+"""The real DuckDB CLI: find it, learn its version, and become it."""
