@@ -1,0 +1,52 @@
+"""How many rows a statement will read and return, by its plan."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from shim.render.plans import Node
+    from shim.sql import Statement
+
+
+def sources(plan: Node) -> list[tuple[str, int]]:
+    """Each scan's table or function with its rows, the largest first."""
+    return sorted(_scans(plan), key=lambda scan: -scan[1])
+
+
+def _scans(node: Node) -> Iterator[tuple[str, int]]:
+    name = node.details.get("Table") or node.details.get("Function", "").lower()
+    if name and node.estimate is not None:
+        yield name.rpartition(".")[2].strip('"'), node.estimate
+    for child in node.children[1:] if _fetches_by_rowid(node) else node.children:
+        yield from _scans(child)
+
+
+def rows_returned(plan: Node, statement: Statement) -> int:
+    """The physical plan leaves out a LIMIT's own estimate, so the text supplies it."""
+    ending = statement.words[-4:-2] if statement.words[-2:-1] == ["offset"] else statement.words[-2:]
+    rows = _rows(plan)
+    return min(rows, int(ending[1])) if ending[:1] == ["limit"] and ending[-1].isdecimal() else rows
+
+
+def _rows(node: Node) -> int:
+    if node.name == "UNGROUPED_AGGREGATE":
+        return 1
+    if (limit := node.details.get("Top") or node.details.get("Limit") or "").isdecimal():
+        return min(int(limit), _rows(node.children[0]))
+    if _fetches_by_rowid(node):
+        return _rows(node.children[1])
+    if node.name in ("PROJECTION", "ORDER_BY", "CTE") and node.children:
+        return _rows(node.children[-1])
+    if node.estimate:
+        return node.estimate
+    below = [_rows(child) for child in node.children]
+    if node.name == "CROSS_PRODUCT":
+        return below[0] * below[1]
+    return sum(below)
+
+
+def _fetches_by_rowid(node: Node) -> bool:
+    """The planner finds the rows of a small LIMIT first, and joins back for their other columns."""
+    return node.details.get("Join Type") == "SEMI" and node.details.get("Conditions") == "rowid = rowid"

@@ -1,0 +1,95 @@
+"""Plans from the engine: the user's EXPLAIN, and our own for an estimate."""
+
+from __future__ import annotations
+
+import json
+
+from shim.engine import versions
+from shim.engine.runner import as_query
+from shim.failure import Failure
+from shim.render.plans import Node, Profile, compact_plan, compact_profile
+from shim.sql import QUERY_VERBS, lex
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from shim.engine.database import Database
+    from shim.sql import Statement
+
+_ESTIMATE = "Estimated Cardinality"
+
+
+def physical_plan(database: Database, statement: Statement) -> Node | None:
+    """None where it cannot be had."""
+    try:
+        rows = database.fetch(as_query(statement), "EXPLAIN (FORMAT json) ")
+        return next((_node(json.loads(text)[0]) for kind, text in rows if kind == "physical_plan"), None)
+    except Failure as failure:
+        # The statement would fail in the same way, but a transaction may not live to show that.
+        if database.in_transaction or failure.kind == "INTERRUPT":
+            raise
+        return None
+    except (ValueError, RecursionError):
+        return None
+
+
+def explain(database: Database, statement: Statement) -> str:
+    """The text of the user's EXPLAIN: compact, unless it names a format."""
+    options, body_start = _options(statement.text)
+    if "format" in options:
+        return "".join(text if text.endswith("\n") else text + "\n" for _, text in database.fetch(statement.text))
+
+    analyze = any(word in options for word in ("analyze", "analyse"))
+    is_native = versions.HAS_COMPACT_PLANS and not analyze
+    prefix = f"EXPLAIN ({' '.join([*options, ',']) if options else ''} FORMAT {'compact' if is_native else 'json'}) "
+    try:
+        rows = database.fetch(statement.text[body_start:], prefix)
+    except Failure as failure:
+        failure.position = None if failure.position is None else failure.position + body_start
+        raise
+    return "".join(text if is_native else _compact(json.loads(text)) for _, text in rows)
+
+
+def _options(text: str) -> tuple[list[str], int]:
+    """The words of `EXPLAIN ANALYZE` or `EXPLAIN (…)`, and where the explained statement starts."""
+    tokens = lex(text)
+    start = next(tokens).end()
+    options: list[str] = []
+    token = next(tokens, None)
+    if token and token[0].lower() in ("analyze", "analyse"):
+        options, start, token = ["analyze"], token.end(), next(tokens, None)
+    if token and token[0] == "(":
+        inside: list[str] = []
+        for token in tokens:
+            if token[0] == ")":
+                return [*options, *([","] if options else []), *inside], token.end()
+            if not inside and token[0].lower() in (*QUERY_VERBS, "("):
+                break
+            inside.append(token[0].lower())
+    return options, start
+
+
+def _compact(document: Any) -> str:
+    if isinstance(document, list):
+        return "".join(compact_plan(_node(root)) for root in document)
+    # 2.0 groups the figures that 1.x keeps at the top.
+    roots = document.get("operator") or document.get("children") or []
+    seconds = document.get("query", {}).get("total_time") or document.get("latency") or 0
+    bytes_read = document.get("io", document).get("total_bytes_read") or 0
+    return compact_profile(Profile([_node(root) for root in roots], seconds, bytes_read))
+
+
+def _node(fields: dict[str, Any]) -> Node:
+    details = dict(fields.get("extra_info") or {})
+    estimate = str(details.pop(_ESTIMATE, "")).lstrip("~")
+    if fields.get("total_row_groups_to_scan"):
+        details["Row Groups Scanned"] = f"{fields['row_groups_scanned']} / {fields['total_row_groups_to_scan']}"
+    return Node(
+        (fields.get("type") or fields.get("operator_type") or fields["name"]).strip(),
+        {key: ", ".join(value) if isinstance(value, list) else value for key, value in details.items()},
+        [_node(child) for child in fields.get("children", [])],
+        estimate=int(estimate) if estimate.isdecimal() else None,
+        rows=fields.get("intermediate_rows", fields.get("operator_cardinality")),
+        seconds=fields.get("timing", fields.get("operator_timing", 0)),
+    )

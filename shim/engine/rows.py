@@ -1,0 +1,70 @@
+"""A result that is being read, as text."""
+
+from __future__ import annotations
+
+from shim.engine import versions
+from shim.engine.errors import ENGINE_ERRORS, to_failure
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from shim.engine.database import Row
+
+BATCH_ROWS = 2048  # the engine's own chunk, which shows in the count of a query that is stopped early
+
+
+class Rows:
+    """Reads a cursor or relation over one of `projections`. Each row has one last cell that means nothing."""
+
+    def __init__(self, source: Any, text: str, prefix: str = "", keep_alive: object = None) -> None:
+        self._source = source
+        self._text, self._prefix = text, prefix
+        self._keep_alive = keep_alive
+        columns = source.description[-1][1].children
+        self.names: list[str] = [name for name, _ in columns]
+        self.types = [str(kind) for _, kind in columns]
+        self.finished = False
+        self._next: list[Row] = []
+
+    def batches(self) -> Iterator[list[Row]]:
+        while self._next or not self.finished:
+            self.read_ahead()
+            batch, self._next = self._next, []
+            if batch:
+                yield batch
+
+    def read_ahead(self) -> None:
+        if self._next or self.finished:
+            return
+        try:
+            self._next = self._source.fetchmany(BATCH_ROWS)
+        except ENGINE_ERRORS as error:
+            raise to_failure(error, self._text, self._prefix) from None
+        finally:
+            self.finished = len(self._next) < BATCH_ROWS
+
+    def abandon(self) -> None:
+        if not self.finished and versions.NEEDS_ABORT:
+            self._source.abort()
+        self.finished = True
+
+
+def may_be_renamed(names: list[str]) -> bool:
+    """A subquery renames the second `a` to `a_1`."""
+    lower = {name.lower() for name in names}
+    return any(name.rpartition("_")[2].isdecimal() and name.rpartition("_")[0] in lower for name in lower)
+
+
+def names_as_typed(names: list[str], lower_text: str) -> list[str]:
+    """Undo the renaming by the text alone, which is only sure where every column is spelt out."""
+    if "*" in lower_text or "columns" in lower_text or "unnest" in lower_text:
+        return names
+    lower = {name.lower() for name in names}
+    restored = []
+    for name in names:
+        stem, _, number = name.rpartition("_")
+        renamed = number.isdecimal() and stem.lower() in lower and name.lower() not in lower_text
+        restored.append(stem if renamed else name)
+    return restored

@@ -1,0 +1,32 @@
+"""The engine's version, and everything in which the supported versions differ."""
+
+from __future__ import annotations
+
+import _duckdb
+
+from shim.real.version import release
+
+VERSION: str = _duckdb.__version__
+RELEASE = release(VERSION)
+
+# 2.0 moved relations into a Python layer that is slow to import. We call the two methods on which that layer rests.
+HOLDS_RESULTS_NATIVELY = RELEASE >= (2, 0)
+SUPPORTED = RELEASE in ((1, 4), (1, 5)) or (
+    RELEASE == (2, 0) and all(hasattr(_duckdb.DuckDBPyConnection, name) for name in ("_submit", "_register_collection"))
+)
+
+# The engine.
+HAS_COMPACT_PLANS = RELEASE >= (2, 0)
+HAS_MAX_EXECUTION_TIME = RELEASE >= (2, 0)
+HAS_WARNINGS = RELEASE >= (1, 5)
+NEEDS_ABORT = RELEASE >= (2, 0)  # or the next statement runs an abandoned query to its end
+PARSER_COUNTS_CHARACTERS = RELEASE < (2, 0)  # every other position is in bytes
+PRAGMAS_BECOME_QUERIES = RELEASE < (2, 0)
+
+# The CLI of that version.
+PARSES_CHUNK_FIRST = RELEASE < (2, 0)  # so a syntax error keeps the statements before it from running
+HAS_BARE_EXPRESSIONS = RELEASE >= (2, 0)  # `orders` and `1 + 1` are statements
+SAFE_MODE_LOCKS = RELEASE >= (1, 5)
+SAFE_MODE_READS_INIT = RELEASE >= (1, 5)
+HAS_STORAGE_VERSIONS = RELEASE >= (1, 5)  # 1.4's flag takes `latest` only
+HAS_SQLITE_FORMATS = RELEASE < (1, 5)  # its csv and json come from SQLite's shell

@@ -1,0 +1,112 @@
+"""Query plans, one line an operator, and the estimate line."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+MOST_SOURCES = 5
+MISESTIMATE_FACTOR = 10
+MOST_MISESTIMATES = 3
+# These only carry the profile itself.
+_SCAFFOLDING = ("RESULT_COLLECTOR", "EXPLAIN_ANALYZE")
+
+
+class Node:
+    def __init__(
+        self,
+        name: str,
+        details: dict[str, str],
+        children: list[Node],
+        *,
+        estimate: int | None = None,
+        rows: int | None = None,
+        seconds: float = 0,
+    ) -> None:
+        self.name = name
+        self.details = details
+        self.children = children
+        self.estimate = estimate
+        self.rows = rows
+        self.seconds = seconds
+
+    def walk(self, depth: int = 0) -> Iterator[tuple[int, Node]]:
+        yield depth, self
+        for child in self.children:
+            yield from child.walk(depth + 1)
+
+    @property
+    def title(self) -> str:
+        source = self.details.get("Table") or self.details.get("Function") or ""
+        return f"{self.name} {source.rpartition('.')[2]}".strip()
+
+
+class Profile:
+    def __init__(self, roots: list[Node], seconds: float, bytes_read: int) -> None:
+        self.roots = roots
+        self.seconds = seconds
+        self.bytes_read = bytes_read
+
+
+def compact_plan(root: Node) -> str:
+    return "".join(f"{'  ' * depth}{_line(node)}\n" for depth, node in root.walk())
+
+
+def _line(node: Node) -> str:
+    figures = [f"est={node.estimate}"] * (node.estimate is not None) + [f"rows={node.rows}"] * (node.rows is not None)
+    if round(node.seconds, 2):
+        figures.append(f"time={node.seconds:.2f}s")
+    details = "; ".join(f"{key}: {', '.join(value.splitlines())}" for key, value in node.details.items() if value)
+    return " ".join(filter(None, [node.name, f"({', '.join(figures)})" if figures else "", details]))
+
+
+def compact_profile(profile: Profile) -> str:
+    roots = profile.roots
+    while len(roots) == 1 and roots[0].name in _SCAFFOLDING and roots[0].children:
+        roots = roots[0].children
+    nodes = [node for root in roots for _, node in root.walk()]
+    figures = [f"time={profile.seconds:.4f}s"] * bool(profile.seconds)
+    figures += [f"read={_size(profile.bytes_read)}"] * bool(profile.bytes_read)
+    heading = f"QUERY ({', '.join(figures)})" if figures else "QUERY"
+    return f"{heading}\n{''.join(map(compact_plan, roots))}{_findings(nodes)}"
+
+
+def _findings(nodes: list[Node]) -> str:
+    if not nodes:
+        return ""
+    slowest = max(nodes, key=lambda node: node.seconds)
+    share = slowest.seconds / (sum(node.seconds for node in nodes) or 1)
+    text = f"slowest: {slowest.title} ({share:.0%} of operator time)"
+    # A projection only repeats the estimate of the operator below it.
+    wrong = [node for node in nodes if node.name != "PROJECTION" and _error_factor(node) >= MISESTIMATE_FACTOR]
+    if wrong:
+        worst = sorted(wrong, key=_error_factor, reverse=True)[:MOST_MISESTIMATES]
+        text += "; estimate off: " + ", ".join(
+            f"{node.title} (est={node.estimate}, rows={node.rows})" for node in worst
+        )
+        text += f", {len(wrong) - len(worst)} more" if len(wrong) > len(worst) else ""
+    return text + "\n"
+
+
+def _error_factor(node: Node) -> float:
+    # The planner writes 0 where it has made no estimate.
+    if not node.estimate or node.rows is None:
+        return 1
+    low, high = sorted([node.estimate, max(node.rows, 1)])
+    return high / low
+
+
+def _size(count: float) -> str:
+    for unit in ("bytes", "kB", "MB", "GB"):
+        if count < 1000:
+            return f"{count:.0f} bytes" if unit == "bytes" else f"{int(count * 10) / 10} {unit}"
+        count /= 1000
+    return f"{count:.1f} TB"
+
+
+def estimate_line(sources: list[tuple[str, int]], rows_returned: int | None) -> str:
+    parts = [f"{name} ~{rows}" for name, rows in sources[:MOST_SOURCES]]
+    parts += [f"{len(sources) - MOST_SOURCES} more"] * (len(sources) > MOST_SOURCES)
+    line = f"estimate: ~{sum(rows for _, rows in sources)} rows read ({', '.join(parts)})"
+    return line if rows_returned is None else f"{line}, ~{rows_returned} rows returned"

@@ -1,0 +1,112 @@
+"""SQL as text: tokens, statements and quoting."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+QUERY_VERBS = frozenset(
+    {"select", "from", "values", "table", "with", "call", "show", "describe", "desc", "summarize"}
+    | {"pivot", "unpivot", "pivot_wider", "pivot_longer"}
+)
+WRITE_VERBS = frozenset({"insert", "update", "delete", "merge", "copy", "truncate"})
+
+# Patterns are compiled on first use, through re's own cache: most calls need few of them.
+_TOKEN = (
+    r"(?s)--[^\n]*|/\*|[eE]'(?:[^'\\]+|\\.|'')*'?|\w[\w$]*|'[^']*(?:''[^']*)*'?|\"[^\"]*(?:\"\"[^\"]*)*\"?"
+    r"|(\$(?:[^\W\d]\w*)?\$)(?:.*?\1|.*)|[^\s\ufeff]"
+)
+
+
+def lex(text: str) -> Iterator[re.Match[str]]:
+    """The tokens of a text, without its comments."""
+    search = re.compile(_TOKEN).search
+    position = 0
+    while token := search(text, position):
+        position = token.end()
+        if token[0] == "/*":
+            position = skip_comment(text, position, 1)[0]
+        elif not token[0].startswith("--"):
+            yield token
+
+
+def skip_comment(text: str, position: int, depth: int) -> tuple[int, int]:
+    """Block comments nest. Returns where this one ends and 0, or the end of the text and the depth there."""
+    for mark in re.compile(r"/\*|\*/").finditer(text, position):
+        depth += 1 if mark[0] == "/*" else -1
+        if not depth:
+            return mark.end(), 0
+    return len(text), depth
+
+
+def is_string(token: str) -> bool:
+    return token.endswith("'") or (len(token) > 3 and token[0] == token[-1] == "$")
+
+
+def is_name(token: str) -> bool:
+    return token[0] == '"' or ((token[0].isalpha() or token[0] == "_") and not token.endswith("'"))
+
+
+def unquote(token: str) -> str:
+    """The text of a plain string or a quoted name; any other token as it is."""
+    mark = token[0]
+    return token[1:-1].replace(mark * 2, mark) if mark in "'\"" else token
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+class Statement:
+    """One statement, without its semicolon."""
+
+    def __init__(self, text: str, start: int = 0) -> None:
+        self.text = text
+        self.start = start  # in the chunk that it came from, in characters
+        self.lower = text.lower()
+        first = self.lower[:40].split(None, 1)[0] if text.strip() else ""
+        # The first keyword, inside any brackets.
+        self.verb = first if first.isalpha() else next((word for word in self.words if word != "("), "")
+
+    @cached_property
+    def tokens(self) -> list[str]:
+        return [token[0] for token in lex(self.text)]
+
+    @cached_property
+    def words(self) -> list[str]:
+        """The tokens in lower case."""
+        return [token.lower() for token in self.tokens]
+
+    def mentions(self, *parts: str) -> bool:
+        """A quick test that errs towards yes: it also looks in strings, comments and longer words."""
+        return any(part in self.lower for part in parts)
+
+    @cached_property
+    def write_verb(self) -> str:
+        """The verb by which this changes rows, also after or inside WITH; empty if there is none."""
+        if self.verb != "with":
+            return self.verb if self.verb in WRITE_VERBS else ""
+        words, depth, found, in_body = self.words, 0, "", False
+        for position, word in enumerate(words):
+            depth += (word == "(") - (word == ")")
+            if depth == 0 and word in ("select", "from", "values"):
+                in_body = True
+            elif word in WRITE_VERBS:
+                if depth == 0 and not in_body and words[position - 1] == ")":
+                    return word
+                if words[position - 1] == "(" and words[position - 2] in ("as", "materialized"):
+                    found = word
+        return found
+
+    @property
+    def is_query(self) -> bool:
+        """Whether it can stand in brackets as a subquery. It may still call `nextval`."""
+        return self.verb in QUERY_VERBS and not self.write_verb
