@@ -1,0 +1,1 @@
+"""The duckdb-shim command: install, uninstall, doctor and why."""

@@ -1,0 +1,1 @@
+"""What we add to save an agent a turn: hints for errors, and notes."""

@@ -1,0 +1,135 @@
+"""Hints for values of the wrong type, and for clauses that do not fit together."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from shim.advice import numbers
+from shim.advice.case import Case, Fix
+from shim.sql import is_name, is_string, literal, unquote
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+_MISMATCH = r"No function matches|Cannot compare values of type|Cannot mix values of type|Could not choose a best"
+_TIME_TYPES = r"\b(DATE|TIMESTAMP|INTERVAL)\b"
+_DATE_LAYOUTS = {r"\d{4}/\d\d?/\d\d?": "%Y/%m/%d", r"\d\d?\.\d\d?\.\d{4}": "%d.%m.%Y", r"\d{8}": "%Y%m%d"}
+_AFTER_WHERE = ("group", "having", "window", "qualify", "order", "limit", "offset")
+
+
+def _operands(case: Case, kinds: tuple[str, ...]) -> Iterator[tuple[int, int]]:
+    """The columns of these types that stand next to the operator at fault, or in the call at fault."""
+    if case.at is None or not case.says(_MISMATCH):
+        return
+    columns = {name.lower(): kind.id for name, kind in case.columns(case.at).items()}
+    if case.word(case.at + 1) == "(" and is_name(case.word(case.at)):
+        near = list(range(case.at + 2, case.closing(case.at + 1)))
+    else:
+        near = [case.at + offset for offset in (0, -1, 1, 2, -2, 3, 4)]
+    for index in near:
+        is_column = is_name(case.word(index) or ".") and case.word(index + 1) not in (".", "(")
+        if is_column and case.word(index - 1) != ":" and columns.get(unquote(case.word(index))) in kinds:
+            yield case.dotted(index)
+
+
+def _cast(case: Case, first: int, last: int, expression: str, why: str = "") -> Fix:
+    return case.replace(case.tokens[first].start, case.tokens[last].end, expression, why)
+
+
+def text_as_number(case: Case) -> Iterator[Fix]:
+    if case.says(r"'\+\((VARCHAR|STRING_LITERAL), (VARCHAR|STRING_LITERAL)\)'") and case.at is not None:
+        plus = next((at for at in range(case.at, len(case.tokens)) if case.word(at) == "+"), case.at)
+        if is_string(case.word(plus - 1)) or is_string(case.word(plus + 1) or "."):
+            yield case.replace_tokens(plus, plus, "||", "to join text")
+    for first, last in _operands(case, ("varchar",)):
+        column = case.span(first, last)
+        values = case.sample(last, column)
+        shapes = {numbers.shape_of(value) for value in values} - {numbers.ABSENT}
+        if numbers.DECIMAL_COMMA in shapes or numbers.EUROPEAN in shapes:
+            cleaned = f"replace(replace({column}, '.', ''), ',', '.')"
+            if numbers.EUROPEAN not in shapes:
+                cleaned = f"replace({column}, ',', '.')"
+        elif numbers.THOUSANDS in shapes or numbers.DECORATED in shapes:
+            cleaned = f"regexp_replace({column}, '[^0-9.-]', '', 'g')"
+        else:
+            cleaned = column
+        odd = next((value for value in values if numbers.shape_of(value) in (numbers.TEXT, numbers.ABSENT)), None)
+        if shapes == {numbers.TEXT} and not values[0].isdecimal():
+            if not _is_about_time(case) and not _time_cast(values, column):
+                yield Fix(
+                    f"{column} is VARCHAR and holds text like {literal(values[0][:30])}, not numbers;"
+                    f" TRY_CAST({column} AS DOUBLE) would give NULL, and || joins text"
+                )
+        elif not _is_about_time(case):
+            why = f"{literal(odd[:30])} becomes NULL" if odd and not odd.isdecimal() else "other text becomes NULL"
+            yield _cast(case, first, last, f"TRY_CAST({cleaned} AS DOUBLE)", f"it is VARCHAR; {why}")
+
+
+def _is_about_time(case: Case) -> bool:
+    first_line, _, candidates = case.message.partition("\n")
+    takes_numbers = re.search(r"\([^)]*\b(DOUBLE|DECIMAL)\b[^)]*\) ->", candidates)
+    return bool(re.search(_TIME_TYPES, first_line) or (re.search(_TIME_TYPES, candidates) and not takes_numbers))
+
+
+def text_as_time(case: Case) -> Iterator[Fix]:
+    for first, last in _operands(case, ("varchar",)):
+        column = case.span(first, last)
+        if expression := _time_cast(case.sample(last, column), column):
+            yield _cast(case, first, last, expression, "it is VARCHAR")
+
+
+def _time_cast(sample: list[str], column: str) -> str:
+    """Nothing where the values could be read in two ways, as 01/02/2024 can."""
+    values = [value for value in sample if numbers.shape_of(value) != numbers.ABSENT]
+    try_ = "TRY_" if len(values) < len(sample) else ""
+
+    def all_match(pattern: str) -> bool:
+        return bool(values) and all(re.fullmatch(pattern, value) for value in values)
+
+    if all_match(r"\d{4}-\d\d-\d\d([ T].*)?"):
+        return f"{try_}CAST({column} AS {'DATE' if all_match('.{10}') else 'TIMESTAMP'})"
+    layout = next((layout for pattern, layout in _DATE_LAYOUTS.items() if all_match(pattern)), "")
+    if all_match(r"\d\d?/\d\d?/\d{4}"):
+        day_first, day_second = (any(int(value.split("/")[at]) > 12 for value in values) for at in (0, 1))
+        layout = "" if day_first == day_second else "%d/%m/%Y" if day_first else "%m/%d/%Y"
+    return layout and f"{try_.lower()}strptime({column}, '{layout}')"
+
+
+def number_as_text(case: Case) -> Iterator[Fix]:
+    if case.says(r"'(!?~~\*?|substr(ing)?|left|right|length|len|lower|upper|replace|trim|starts_with|[lr]pad)\("):
+        for first, last in _operands(case, ("bigint", "integer", "smallint", "double", "decimal", "date", "timestamp")):
+            yield _cast(case, first, last, f"CAST({case.span(first, last)} AS VARCHAR)")
+
+
+def csv_value(case: Case) -> Iterator[Fix]:
+    said = case.says(r'(?s)CSV Error.*Could not convert string "(.*?)" to')
+    if said and numbers.shape_of(said[1]) == numbers.ABSENT:
+        yield Fix(f"add nullstr=[{literal(said[1])}, ''] to read_csv")
+    elif said and case.says("was auto-detected"):
+        yield Fix("add sample_size=-1 to read_csv (the type was guessed from the first rows)")
+
+
+def missing_group(case: Case) -> Iterator[Fix]:
+    if case.at is None or not case.says("must appear in the GROUP BY clause"):
+        return
+    level = _clause_tokens(case, case.at)
+    after = next((at for at in level if case.word(at) in _AFTER_WHERE[1:] and at > case.at), level[-1] + 1)
+    group = next((at for at in level if case.word(at) == "group" and case.word(at + 1) == "by"), None)
+    end = case.tokens[after - 1].end
+    if group is None:
+        yield Fix("add GROUP BY ALL", f"{case.text[:end]} GROUP BY ALL{case.text[end:]}", end, end + 13)
+    elif group > case.at and case.word(group + 2) not in ("rollup", "cube", "grouping"):
+        yield case.replace(case.tokens[group].start, end, "GROUP BY ALL")
+
+
+def condition_in_wrong_clause(case: Case) -> Iterator[Fix]:
+    if case.says("WHERE clause cannot contain window"):
+        yield Fix("move that condition to QUALIFY, which filters on window functions")
+    elif case.says("WHERE clause cannot contain aggregates"):
+        yield Fix("move that condition to HAVING, after GROUP BY; or put the aggregate in a subquery")
+
+
+def _clause_tokens(case: Case, index: int) -> list[int]:
+    around = case.query_around(index)
+    return [at for at in around if case.tokens[at].depth == case.tokens[around[0]].depth or at == around[-1]]

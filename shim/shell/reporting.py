@@ -1,0 +1,104 @@
+"""Put an error in its place in the user's script, and say what it kept from running."""
+
+from __future__ import annotations
+
+from shim.advice.messages import shorten
+from shim.failure import NeedsRealBinary
+from shim.render.errors import error_line, excerpt
+from shim.shell.script import Chunk, DotCommand
+from shim.sql import Statement
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from shim.failure import Failure
+    from shim.shell.preflight import Script
+    from shim.shell.script import Unit
+    from shim.shell.session import Session
+    from shim.shell.statements import StatementRunner
+
+
+def describe(
+    failure: Failure,
+    unit: Unit | None,
+    statement: Statement | None,
+    script: Script | None,
+    session: Session,
+    runner: StatementRunner | None,
+) -> str:
+    if isinstance(unit, Chunk) and statement is None:
+        statement = _statement_at_fault(failure, unit)
+    if "hint" not in failure.fields and (hint := _hint(failure, unit, statement, runner, session.options.safe)):
+        failure.fields["hint"] = hint
+    failure.message = shorten(failure.message)
+
+    is_one_line = script is None or (script.units is not None and len(script.units) == 1)
+    is_one_line = is_one_line and (unit is None or "\n" not in unit.text.strip())
+    place: dict[str, str] = {}
+    if isinstance(unit, Chunk) and statement:
+        at = statement.start + (failure.position or 0)
+        if failure.position is not None:
+            place["position"] = str(len(unit.text[:at].encode(errors="surrogateescape")))
+            if failure.length is not None:
+                place["location"] = f"[{place['position']},{failure.length}]"
+        if not is_one_line:
+            place |= {
+                "line": str(unit.line_at(at)),
+                "near": excerpt(unit.text[at : statement.start + len(statement.text)]),
+            }
+    elif unit and not is_one_line:
+        place["line"] = str(unit.line)
+    if "line" in place and script and script.name:
+        place["file"] = script.name
+    return error_line(failure, place)
+
+
+def _hint(
+    failure: Failure, unit: Unit | None, statement: Statement | None, runner: StatementRunner | None, is_safe: bool
+) -> str:
+    from shim.advice.hints import hint_for_statement
+    from shim.advice.rules_shell import hint_for_command, hint_for_missing_file
+
+    try:
+        if not is_safe and not statement and (hint := hint_for_missing_file(failure)):
+            return hint
+        if isinstance(unit, DotCommand):
+            return hint_for_command(failure, unit) if failure.kind == "Invalid Input" else ""
+        if statement and runner:
+            return hint_for_statement(failure, statement.text, runner.database, runner.catalog)
+    except Exception:
+        pass  # the rules guess at broken SQL, and a rule that trips must not cost the user the error itself
+    return ""
+
+
+def _statement_at_fault(failure: Failure, chunk: Chunk) -> Statement | None:
+    """For an error in parsing a whole chunk. Makes its position relative to that statement."""
+    if failure.position is None:
+        return next(chunk.statements(), None)
+    start, end = next((span for span in reversed(chunk.spans) if span[0] <= failure.position), chunk.spans[0])
+    failure.position = max(failure.position - start, 0)
+    return Statement(chunk.text[start:end], start)
+
+
+def first_effect(unit: Unit, runner: StatementRunner) -> str:
+    """The text of the first thing in a unit that is more than a plain query; empty if there is none."""
+    if isinstance(unit, Chunk):
+        return next((each.text for each in unit.statements() if not runner.is_plain_query(each)), "")
+
+    from shim.shell.commands import resolve
+
+    try:
+        command = resolve(unit)
+    except NeedsRealBinary:
+        return ""
+    return unit.text if command and command.has_effects and unit.arguments else ""
+
+
+def not_run_note(effect: str, unit: Unit, rest: Iterator[Unit] | None) -> str:
+    if rest is None:
+        others = " and all after it"
+    else:
+        count = sum(1 if isinstance(each, DotCommand) else len(each.spans) for each in [unit, *rest]) - 1
+        others = f" and {count} more" if count else ""
+    return f"stopped after the error; not run: {excerpt(effect)} (line {unit.line}){others}; .bail off runs everything"

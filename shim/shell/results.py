@@ -1,0 +1,125 @@
+"""Read a result and write it, in the current mode."""
+
+from __future__ import annotations
+
+from shim.engine import projections
+from shim.render import table
+from shim.render.cells import cell, escape_rare
+from shim.render.fingerprint import row_hash
+from shim.shell.settings import TABLE
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from shim.engine.database import Row
+    from shim.engine.rows import Rows
+    from shim.shell.output import Output
+    from shim.shell.settings import Settings
+
+# How far past the cap DuckDB reads before it stops a query.
+LOOK_AHEAD_ROWS = 100_000
+# A result that is expected to be within both of these is read to its end instead.
+COUNT_ROWS, COUNT_CELLS = 1_000_000, 10_000_000
+# Up to here, planning the engine's rendering takes longer than rendering in Python.
+SMALL_ROWS = 2000
+_DESCRIBE_COLUMNS = ["column_name", "column_type", "null", "key", "default", "extra"]
+
+
+class Printer:
+    """Prints one result. `expected_rows` is None where nothing is known."""
+
+    def __init__(
+        self, settings: Settings, output: Output, *, for_model: bool, expected_rows: float | None, describes: bool
+    ) -> None:
+        self._settings = settings
+        self._output = output
+        self._caps = settings.caps(for_model=for_model)
+        self._null_text = settings.style.null_text
+        self._expected_rows = expected_rows
+        self._slims_describe = describes and for_model
+        self.is_small = describes or (expected_rows is not None and expected_rows <= SMALL_ROWS)
+        self._engine_renders = not self.is_small and self._null_text.isprintable()
+        self.stopped_early = False
+        self.was_cut = False
+
+    @property
+    def projection(self) -> str:
+        if self._settings.mode == TABLE and self._engine_renders:
+            return projections.table_lines(self._null_text, self._caps.width)
+        is_json = self._settings.mode in ("json", "jsonlines") and not self._settings.style.like_sqlite
+        return projections.JSON_CELLS if is_json else projections.CELLS
+
+    def print(self, rows: Rows, *, must_finish: bool) -> None:
+        try:
+            if self._settings.mode != TABLE:
+                pieces = self._formatted(rows)
+            elif self._caps.rows is None and not self._caps.size:
+                pieces = self._whole_table(rows)
+            else:
+                pieces = self._capped_table(rows, must_finish)
+            for piece in pieces:
+                self._output.write(piece)
+                if self._output.is_lost:
+                    break
+        finally:
+            if must_finish:
+                for _ in rows.batches():
+                    pass
+            rows.abandon()
+
+    def _formatted(self, rows: Rows) -> Iterator[str]:
+        from shim.render.formats import FORMATS
+
+        batches = ([row[:-1] for row in batch] for batch in rows.batches())
+        return FORMATS[self._settings.mode](rows.names, rows.types, batches, self._settings.style)
+
+    def _whole_table(self, rows: Rows) -> Iterator[str]:
+        count = fingerprint = 0
+        for lines, hashes in self._lines(rows):
+            yield table.body(lines) if count else table.header(self._headings(rows)) + table.body(lines)
+            count, fingerprint = count + len(lines), fingerprint + hashes
+        yield ("" if count else table.header(self._headings(rows))) + table.footer(count, fingerprint)
+
+    def _capped_table(self, rows: Rows, must_finish: bool) -> Iterator[str]:
+        limit = min(COUNT_ROWS, COUNT_CELLS // len(rows.names))
+        limit = limit if self._expected_rows is None or self._expected_rows <= limit else 0
+        sample, fingerprint = table.Sample(self._caps), 0
+        for lines, hashes in self._lines(rows):
+            sample.add(lines)
+            fingerprint += hashes
+            past_reach = sample.capped and sample.count > max(limit, len(sample.admitted) + LOOK_AHEAD_ROWS)
+            if past_reach and not (rows.finished or must_finish):
+                self.stopped_early = True
+                break
+        known = None if self.stopped_early else fingerprint
+        text, self.was_cut = sample.render(self._headings(rows), known, self._null_text)
+        yield text
+
+    def _headings(self, rows: Rows) -> list[str]:
+        return table.headings(rows.names, rows.types, self._null_text, self._caps.width)
+
+    def _lines(self, rows: Rows) -> Iterator[tuple[list[str], int]]:
+        """Each batch as lines, with the sum of its rows' hashes."""
+        if self._engine_renders:
+            for batch in rows.batches():
+                yield escape_rare([row[0] for row in batch]), sum([row[1] for row in batch])
+        elif self._slims_describe and rows.names == _DESCRIBE_COLUMNS:
+            described = [row for batch in rows.batches() for row in batch]
+            kept = [
+                0,
+                1,
+                *(at for at in range(2, 6) if any(row[at] != ("YES" if at == 2 else None) for row in described)),
+            ]
+            rows.names, rows.types = [rows.names[at] for at in kept], [rows.types[at] for at in kept]
+            yield [self._line(tuple(row[at] for at in kept)) for row in described], _hash(described)
+        else:
+            for batch in rows.batches():
+                yield [self._line(row[:-1]) for row in batch], _hash(batch)
+
+    def _line(self, cells: Row) -> str:
+        return table.SEPARATOR.join([cell(value, self._null_text, self._caps.width) for value in cells])
+
+
+def _hash(batch: list[Row]) -> int:
+    return sum(row_hash(row[:-1]) for row in batch)

@@ -1,0 +1,100 @@
+"""Run a call in-process, from opening its database to its exit status."""
+
+from __future__ import annotations
+
+from shim.engine.database import Options
+from shim.failure import Failure, invalid_input
+from shim.reader.switches import mode_warning
+from shim.shell.output import Output
+from shim.shell.preflight import Script
+from shim.shell.session import Quit, Session, Stop
+from shim.shell.watch import Cancelled, Watch, exit_as_if_signalled, exit_on_closed_pipe
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from shim.reader.verdict import Verdict
+    from shim.shell.preflight import Plan
+    from shim.shell.script import Unit
+
+FAILED, STOPPED_EARLY = 1, 3
+TIMEOUT_VARIABLE = "DUCKDB_AGENT_TIMEOUT"
+_CONFIG_OF_FLAG = {"unsigned": "allow_unsigned_extensions", "unredacted": "allow_unredacted_secrets"}
+
+
+def run(plan: Plan, verdict: Verdict) -> int:
+    output = Output()
+    if warning := mode_warning(plan.invocation, plan.environment):
+        output.tell(warning)
+    options = _options(plan, output)
+    watch = Watch(output)
+    session = Session(plan, verdict, options, output, watch)
+    for phase in (_run_steps, Session.finish):
+        try:
+            try:
+                phase(session)
+            except Stop:
+                pass
+            except Exception as error:
+                # It is too late to hand off: something may have run.
+                session.report(Failure("INTERNAL", f"duckdb-shim failed: {error!r}", hint="-no-agent avoids the shim"))
+            watch.disarm()
+        except Cancelled:
+            watch.announce_interrupt()
+            watch.end(succeeded=False)
+
+    if watch.signal:
+        watch.announce_interrupt()
+        exit_as_if_signalled(watch.signal)
+    if session.exit_status or session.failed:
+        return session.exit_status or FAILED
+    if output.stdout_closed:
+        exit_on_closed_pipe()
+    return STOPPED_EARLY if session.stopped_early else 0
+
+
+def _options(plan: Plan, output: Output) -> Options:
+    options, flags = Options(), dict(plan.invocation.flags)
+    options.read_only, options.safe = "readonly" in flags, "safe" in flags
+    options.config = {setting: True for flag, setting in _CONFIG_OF_FLAG.items() if flag in flags}
+    if "storage-version" in flags:
+        options.config["storage_compatibility_version"] = flags["storage-version"]
+    if seconds := plan.environment.get(TIMEOUT_VARIABLE, "").strip():
+        if seconds.isascii() and seconds.replace(".", "", 1).isdigit() and float(seconds) < 1e9:
+            options.time_limit_ms = int(-(-float(seconds) * 1000 // 1))
+        else:
+            output.tell(f"warning: ignoring {TIMEOUT_VARIABLE}={seconds} (expected a number of seconds)")
+    return options
+
+
+def _run_steps(session: Session) -> None:
+    plan, verdict = session.plan, session.verdict
+    session.open(plan.invocation.database or "")
+    if plan.init and not session.run_script(plan.init):
+        session.report(invalid_input(f'Encountered errors while executing init file "{plan.init.name}". Exiting.'))
+        return
+    if session.settings.banner and (verdict.forced or session.is_news("banner")):
+        session.output.tell(verdict.banner)
+
+    for step in plan.steps:
+        if isinstance(step, tuple):
+            session.settings.apply_flag(*step)
+        elif isinstance(step, Script):
+            if not session.run_script(step):
+                return
+        else:
+            _run_argument(session, step)
+    for unit in plan.positional:
+        if not _run_argument(session, unit):
+            return
+    if plan.stdin:
+        session.run_script(plan.stdin)
+
+
+def _run_argument(session: Session, unit: Unit) -> bool:
+    """False after `.quit`, which the real CLI only obeys in positional SQL."""
+    try:
+        if not session.run_unit(unit) and session.settings.bail is not False:
+            raise Stop
+    except Quit:
+        return False
+    return True

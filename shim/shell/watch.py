@@ -1,0 +1,122 @@
+"""What happens while the main thread is inside the engine: progress lines, time limits and signals."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]  # `signal` takes a millisecond to build its enums
+import _thread
+import os
+import time
+
+from shim.failure import Failure
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    from shim.engine.database import Database
+    from shim.shell.output import Output
+
+TICK_SECONDS = 0.05
+FIRST_PROGRESS_SECONDS = 2.0
+PROGRESS_SECONDS = 5.0
+# An engine that is blocked in a read cannot be interrupted. Its write-ahead log makes it safe to leave.
+GRACE_SECONDS = 0.75
+_SIGNALS = {_signal.SIGINT: "SIGINT", _signal.SIGTERM: "SIGTERM", _signal.SIGHUP: "SIGHUP"}
+
+
+class Cancelled(BaseException):
+    """Raised in the main thread by the first signal."""
+
+
+class Watch:
+    def __init__(self, output: Output) -> None:
+        self.signal = 0
+        self.timed_out = False
+        self.first_progress: float | None = FIRST_PROGRESS_SECONDS
+        self._output = output
+        self._armed = True
+        self._announced = _thread.allocate_lock()
+        self._running: tuple[Database, float] | None = None
+        self._running_lock = _thread.allocate_lock()  # so that no interrupt can hit the next statement
+        self._lines_printed = 0
+        self._wakeups, wake = os.pipe()
+        for descriptor in (self._wakeups, wake):
+            os.set_blocking(descriptor, False)
+        _signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+        for number in _SIGNALS:
+            if _signal.getsignal(number) != _signal.SIG_IGN:
+                _signal.signal(number, self._on_signal)
+        _thread.start_new_thread(self._loop, ())
+
+    def begin(self, database: Database) -> None:
+        self.timed_out, self._lines_printed = False, 0
+        self._running = database, time.monotonic()
+
+    def end(self, *, succeeded: bool) -> None:
+        with self._running_lock:
+            running, self._running = self._running, None
+        if running and succeeded and self._lines_printed:
+            self._output.tell(f"progress: done (elapsed {time.monotonic() - running[1]:.1f}s)")
+
+    def disarm(self) -> None:
+        """From here on a signal is only noted, so that closing is not cut short."""
+        self._armed = False
+
+    def announce_interrupt(self) -> None:
+        from shim.render.errors import error_line
+
+        if self._announced.acquire(blocking=False):
+            failure = Failure("INTERRUPT", f"Interrupted by {_SIGNALS[self.signal]}")
+            self._output.tell(error_line(failure), patience=TICK_SECONDS)
+
+    def _on_signal(self, number: int, frame: object) -> None:
+        self.signal = self.signal or number
+        if self._armed:
+            self._armed = False
+            raise Cancelled
+
+    def _loop(self) -> None:
+        while not self.signal:
+            time.sleep(TICK_SECONDS)
+            try:
+                self.signal = self.signal or os.read(self._wakeups, 1)[0]
+            except BlockingIOError:
+                self._check_statement()
+        deadline = time.monotonic() + GRACE_SECONDS
+        while time.monotonic() < deadline:
+            self._check_statement()
+            time.sleep(TICK_SECONDS)
+        self.announce_interrupt()
+        os._exit(1 if self.signal == _signal.SIGINT else 128 + self.signal)
+
+    def _check_statement(self) -> None:
+        with self._running_lock:
+            if not self._running:
+                return
+            database, elapsed = self._running[0], time.monotonic() - self._running[1]
+            self.timed_out = 0 < database.own_time_limit_ms < elapsed * 1000
+            if self.timed_out or self.signal:
+                database.connection.interrupt()
+            elif self.first_progress is not None:
+                due = self.first_progress + self._lines_printed * PROGRESS_SECONDS
+                if elapsed >= due:
+                    self._lines_printed += 1
+                    self._output.tell(_progress_line(database.connection.query_progress(), elapsed), patience=0)
+
+
+def _progress_line(percent: float, elapsed: float) -> str:
+    if not 0 < percent < 100:
+        return f"progress: elapsed {elapsed:.1f}s"
+    return f"progress: {int(percent)}% (elapsed {elapsed:.1f}s, remaining ~{elapsed * (100 / percent - 1):.1f}s)"
+
+
+def exit_as_if_signalled(number: int) -> NoReturn:
+    """The real binary exits 1 on SIGINT, and dies of any other signal."""
+    if number != _signal.SIGINT:
+        _signal.signal(number, _signal.SIG_DFL)
+        os.kill(os.getpid(), number)
+    os._exit(1 if number == _signal.SIGINT else 128 + number)
+
+
+def exit_on_closed_pipe() -> NoReturn:
+    exit_as_if_signalled(_signal.SIGPIPE)
