@@ -1,6 +1,34 @@
+import os
+import subprocess
+import sys
+
 import pytest
 from prepare import CLI_RELEASES, LATEST
 from sandbox import Sandbox
+
+from shim.reader.agents import agent_running_as, all_markers
+from shim.reader.observe import observe
+
+DETACHED = "DUCKDB_SHIM_TESTS_DETACHED"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config):
+    """When an agent runs the tests, run them again as an orphan, so that it is not among any test's ancestors."""
+    markers = all_markers(dict(os.environ))
+    under_agent = any(map(agent_running_as, observe({}, forced=False).ancestors))
+    if DETACHED in os.environ or not (markers or under_agent):
+        return None
+    read_end, write_end = os.pipe()
+    if not (child := os.fork()):
+        if not os.fork():
+            environment = {name: value for name, value in os.environ.items() if name not in markers}
+            status = subprocess.call([sys.executable, *sys.orig_argv[1:]], env=environment | {DETACHED: "1"})
+            os.write(write_end, bytes([status & 0xFF]))
+        os._exit(0)
+    os.close(write_end)
+    os.waitpid(child, 0)
+    return (os.read(read_end, 1) or b"\1")[0]
 
 
 @pytest.fixture(params=CLI_RELEASES)
@@ -13,3 +41,10 @@ def box(request, tmp_path):
 def latest(tmp_path):
     """A sandbox on the newest DuckDB, for what no engine version changes."""
     return Sandbox(tmp_path, LATEST)
+
+
+@pytest.fixture
+def oracle(tmp_path):
+    """Runs the official agent mode, in a folder of its own."""
+    sandbox = Sandbox(tmp_path / "oracle", LATEST)
+    return lambda *arguments, **options: sandbox.real("-agent", *arguments, **options)

@@ -1,4 +1,4 @@
-"""Build .build/: a development environment, and the official CLI and engine of each supported DuckDB version."""
+"""Build .build/: a development environment, wheels, and each supported DuckDB's official CLI and engine."""
 
 import shutil
 import subprocess
@@ -10,6 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / ".build"
 DEV = BUILD / "dev"
+WHEELS = BUILD / "wheels"
 # DuckDB version -> the duckdb-cli release that holds its official binary.
 CLI_RELEASES = {"2.0.1": "2.0.1", "1.5.6": "1.5.6", "1.4.4": "1.4.4.post2"}
 LATEST = next(iter(CLI_RELEASES))
@@ -43,11 +44,19 @@ def build_dev(requirements):
     pip("install", *requirements)
 
 
+def build_wheels(requirements):
+    """All that the tests of installing need, so that they run offline."""
+    for version, cli_release in CLI_RELEASES.items():
+        pip("download", "-d", WHEELS, f"duckdb=={version}", f"duckdb-cli=={cli_release}", *requirements)
+
+
 def build_version(version, requirements):
-    pip("install", "--target", engine_packages(version), f"duckdb=={version}", *requirements)
+    pip(
+        "install", "--no-index", "-f", WHEELS, "--target", engine_packages(version), f"duckdb=={version}", *requirements
+    )
     binary = official_cli(version)
-    pip("download", "--no-deps", "-d", binary.parent, f"duckdb-cli=={CLI_RELEASES[version]}")
-    with zipfile.ZipFile(next(binary.parent.glob("*.whl"))) as wheel:
+    binary.parent.mkdir()
+    with zipfile.ZipFile(next(WHEELS.glob(f"duckdb_cli-{CLI_RELEASES[version]}-*.whl"))) as wheel:
         binary.write_bytes(wheel.read(next(name for name in wheel.namelist() if name.endswith("/duckdb"))))
     binary.chmod(0o755)
 
@@ -57,6 +66,8 @@ def main():
     runtime = project["project"]["dependencies"]
     development = [*runtime, f"duckdb=={LATEST}", *project["dependency-groups"]["dev"]]
     build_once(DEV, (sys.version, development), lambda: build_dev(development))
+    wheels = [*runtime, *project["build-system"]["requires"], "pip"]
+    build_once(WHEELS, (sys.version, wheels, CLI_RELEASES), lambda: build_wheels(wheels))
     for version in CLI_RELEASES:
         build_once(BUILD / version, (sys.version, runtime), lambda v=version: build_version(v, runtime))
 

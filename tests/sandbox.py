@@ -1,20 +1,48 @@
 """A HOME, a PATH and a working folder of a test's own, with the shim in front of one official CLI."""
 
+import json
 import os
 import subprocess
 import sys
+from itertools import pairwise
 
 from prepare import ROOT, engine_packages, official_cli
+
+from shim.admin.launchers import admin_launcher, shim_launcher
+from shim.real.find import Recorded
 
 PYTHON = os.path.realpath(sys.executable)
 
 
 def write_launcher(path, version):
-    """A `duckdb` command that runs this checkout on one engine."""
-    paths = [str(ROOT), str(engine_packages(version))]
+    """A `duckdb` or `duckdb-shim` command that runs this checkout on one engine."""
+    packages = [str(ROOT), str(engine_packages(version))]
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"#!{PYTHON} -IS\nimport sys\nsys.path += {paths!r}\nfrom shim.launch import main\nmain()\n")
+    is_shim = path.name == "duckdb"
+    path.write_bytes(shim_launcher(PYTHON, packages, Recorded()) if is_shim else admin_launcher(PYTHON, packages, None))
     path.chmod(0o755)
+
+
+def commands(*texts):
+    return [word for text in texts for word in ("-c", text)]
+
+
+def errors_in(result):
+    return [json.loads(line) for line in result.stderr.splitlines() if line.startswith("{")]
+
+
+def notes_in(result):
+    return [line.removeprefix("note: ") for line in result.stderr.splitlines() if line.startswith("note: ")]
+
+
+def rows_in(result):
+    """The cells of every table on stdout, without the headers."""
+    lines = result.stdout.split("\n")
+    return [
+        line[2:-2].split(" | ")
+        for line, following in pairwise(lines)
+        if line.startswith("| ") and not following.startswith("|---")
+    ]
 
 
 class Sandbox:
@@ -23,7 +51,8 @@ class Sandbox:
         self.home, self.work, self.tmp = folder / "home", folder / "work", folder / "tmp"
         for each in (self.home, self.work, self.tmp):
             each.mkdir(parents=True)
-        self.shim = folder / "bin" / "duckdb"
+        self.shim, self.admin = folder / "bin" / "duckdb", folder / "bin" / "duckdb-shim"
+        write_launcher(self.admin, version)
         write_launcher(self.shim, version)
         self.official = official_cli(version)
         self.env = {
@@ -48,7 +77,7 @@ class Sandbox:
         """Run to the end. Output is decoded without translating line ends."""
         data = stdin if isinstance(stdin, bytes) else stdin.encode()
         done = subprocess.run(
-            command, input=data, cwd=self.work, env=self.env | (env or {}), capture_output=True, timeout=300
+            command, input=data, cwd=self.work, env=self.env | (env or {}), capture_output=True, timeout=120
         )
         done.stdout, done.stderr = (text.decode(errors="surrogateescape") for text in (done.stdout, done.stderr))
         return done
@@ -56,6 +85,19 @@ class Sandbox:
     def agent(self, *arguments, stdin="", env=None):
         """Call the shim as a harness does: set a marker, and capture the output."""
         return self.run([self.shim, *arguments], stdin, {"CLAUDECODE": "1"} | (env or {}))
+
+    def start_agent(self, *arguments, env=None, **options):
+        return self.start([self.shim, *arguments], {"CLAUDECODE": "1"} | (env or {}), **options)
+
+    def shell(self, script, env=None):
+        """Run a bash script as a harness does."""
+        return self.run(["bash", "-c", script], env={"CLAUDECODE": "1"} | (env or {}))
+
+    def ask_real(self, database, query):
+        """The official binary's answer, as lines."""
+        result = self.real(database, "-list", "-noheader", "-c", query)
+        assert result.returncode == 0, result.stderr
+        return result.stdout.splitlines()
 
     def real(self, *arguments, stdin="", env=None):
         return self.run([self.official, *arguments], stdin, env)

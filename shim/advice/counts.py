@@ -34,7 +34,6 @@ class Counts:
         self._pending = []
         if final:
             further = "more " if self._notes_left < MOST_SINGLE_NOTES else ""
-            notes += [
-                f"{verb} {rows} rows in {count} {further}statements" for verb, (rows, count) in self._sums.items()
-            ]
+            for verb, (rows, count) in self._sums.items():
+                notes.append(f"{verb} {rows} rows" + (f" in {count} {further}statements" if count > 1 else ""))
         return notes

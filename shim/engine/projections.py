@@ -39,7 +39,10 @@ def table_lines(null_text: str, width: int) -> str:
         shown = f"CASE WHEN {_F}.regexp_matches({_TYPE}, '{_PLAIN_TYPES}') THEN {_TEXT} ELSE {shown} END"
     line = f"{_F}.concat_ws(' | ', UNPACK(coalesce({shown}, {literal(null_text)})))"
 
-    cell_hash = f"CASE WHEN {_F}.strlen({_TEXT}) >= 0 THEN {_F}.hash({_TEXT}) ELSE {NULL_HASH}::UBIGINT END"
+    # As bytes, since the hash of a string follows its collation.
+    cell_hash = (
+        f"CASE WHEN {_F}.strlen({_TEXT}) >= 0 THEN {_F}.hash({_F}.encode({_TEXT})) ELSE {NULL_HASH}::UBIGINT END"
+    )
     mix = f"lambda so_far, cell: {_F}.hash({_F}.xor(so_far, cell))"
     return f"{line}, {_F}.list_reduce({_F}.list_value(UNPACK({cell_hash})), {mix}, 0::UBIGINT), {_ORIGINALS}"
 

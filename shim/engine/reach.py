@@ -29,7 +29,7 @@ _MULTIPLIERS = frozenset({"unnest", "unlist", "recursive", "regexp_split_to_tabl
 _SEQUENCE_FUNCTIONS = frozenset({"nextval", "setval"})
 
 _BEFORE_SOURCE = frozenset(
-    {"from", "join", "using", "lateral", "table", "call", "update", "describe", "desc", "show", "summarize"}
+    {"from", "join", "using", "lateral", "table", "call", "copy", "update", "describe", "desc", "show", "summarize"}
     | {"pivot", "unpivot", "pivot_wider", "pivot_longer"}
 )
 _ENDS_SOURCES = frozenset(

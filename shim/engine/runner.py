@@ -5,6 +5,7 @@ from __future__ import annotations
 from shim.engine import versions
 from shim.engine.errors import ENGINE_ERRORS, to_failure
 from shim.engine.rows import Rows, may_be_renamed, names_as_typed
+from shim.failure import Failure, invalid_input
 from shim.sql import Statement, identifier
 
 TYPE_CHECKING = False
@@ -44,6 +45,18 @@ def run_query(
         elif statement.verb == "select":
             rows.names = names_as_typed(rows.names, statement.lower)
     return rows
+
+
+def find_lost_error(database: Database, statement: Statement, can_run_again: bool) -> Failure:
+    """The cause of an interrupt that nobody asked for. A query without effects will meet it again."""
+    if can_run_again and not database.in_transaction:
+        prefix = "SELECT system.main.max(system.main.hash(COLUMNS(*))) FROM ("
+        try:
+            database.execute(as_query(statement), prefix, "\n)").fetchall()
+        except Failure as failure:
+            return failure
+    hint = "CREATE TEMP TABLE t AS <the query> shows the cause"
+    return invalid_input(f"the query failed in a later row, and DuckDB {versions.VERSION} lost the message", hint=hint)
 
 
 class Verbatim:

@@ -21,12 +21,11 @@ HAS_MAX_EXECUTION_TIME = RELEASE >= (2, 0)
 HAS_WARNINGS = RELEASE >= (1, 5)
 NEEDS_ABORT = RELEASE >= (2, 0)  # or the next statement runs an abandoned query to its end
 PARSER_COUNTS_CHARACTERS = RELEASE < (2, 0)  # every other position is in bytes
-PRAGMAS_BECOME_QUERIES = RELEASE < (2, 0)
+LOSES_LATE_ERRORS = RELEASE < (2, 0)  # one that a worker meets between two fetches may come out as an interrupt
 
 # The CLI of that version.
 PARSES_CHUNK_FIRST = RELEASE < (2, 0)  # so a syntax error keeps the statements before it from running
 HAS_BARE_EXPRESSIONS = RELEASE >= (2, 0)  # `orders` and `1 + 1` are statements
 SAFE_MODE_LOCKS = RELEASE >= (1, 5)
-SAFE_MODE_READS_INIT = RELEASE >= (1, 5)
 HAS_STORAGE_VERSIONS = RELEASE >= (1, 5)  # 1.4's flag takes `latest` only
 HAS_SQLITE_FORMATS = RELEASE < (1, 5)  # its csv and json come from SQLite's shell

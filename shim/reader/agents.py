@@ -195,22 +195,18 @@ def _markers_of(agent: Agent, environment: dict[str, str]) -> list[str]:
 
 
 def agent_running_as(process: Process) -> Agent | None:
-    name = process.name
-    runs_node = name in NODE_RUNTIMES
-    runs_python = name.lower().startswith("python")
+    name, script = process.name, ""
+    runs_node, runs_python = name in NODE_RUNTIMES, name.lower().startswith("python")
     paths = [process.executable, *process.arguments[:1]]
-    script = ""
     if runs_node or runs_python:
         script = process.script.rpartition("/")[2]
         paths += [process.script, process.script_target]
     elif process.is_shell:
-        paths = process.arguments[3:4]  # the $0 of `sh -c SCRIPT NAME`
+        paths = [word for word in process.arguments[3:4] if "/" not in word]  # the NAME in `sh -c SCRIPT NAME`
+    elif name == "agent":
+        paths.append(process.script)  # Cursor's node, which shares this name with other programs
     elif process.executable.rpartition("/")[2] in NODE_RUNTIMES:
-        # Node's process.title has replaced the arguments; Cursor ships its own node under another name.
-        runs_node, script = True, name
-        paths += [process.script]
-    else:
-        paths += [process.script] if process.script.endswith(".js") else []
+        runs_node, script = True, name  # process.title has replaced the arguments
     if "/node_modules/" in process.script_target:
         script = ""
 

@@ -69,7 +69,9 @@ def descriptors_of(pid: int, target: str) -> list[int] | None:
         names = os.listdir(f"/proc/{pid}/fd")
     except OSError:
         return None
-    return [int(name) for name in names if link(pid, f"fd/{name}") == target]
+    links = {int(name): link(pid, f"fd/{name}") for name in names}
+    # From another user namespace, the names can be listed but not followed.
+    return [number for number, text in links.items() if text == target] if any(links.values()) else None
 
 
 def open_flags(pid: int, descriptor: int) -> int:

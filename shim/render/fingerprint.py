@@ -1,18 +1,36 @@
-"""DuckDB's result hash, for results so small that asking the engine would take longer than the query."""
+"""DuckDB's result hash: the sum, modulo 2**64, of one number a row."""
 
 from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Sequence
 
 NULL_HASH = 0x9E3779B97F4A7C15
-MASK = (1 << 64) - 1
+_MASK = (1 << 64) - 1
 _MIXER = 0xD6E8FEB86659FD93
 
 
-def row_hash(cells: Iterable[str | None]) -> int:
-    """A result's hash is the sum of these, modulo 2**64."""
+class Fingerprint:
+    """The engine hashes the rows of a large result. For a small one that would take longer than the query."""
+
+    def __init__(self) -> None:
+        self._sum = 0
+        self._unhashed: Sequence[Sequence[str | None]] = ()  # most small results never show their hash
+
+    def add_hashes(self, total: int) -> None:
+        self._sum += total
+
+    def add_rows(self, rows: Sequence[Sequence[str | None]]) -> None:
+        self._sum += sum(map(_hash_row, self._unhashed))
+        self._unhashed = rows
+
+    def __str__(self) -> str:
+        self.add_rows(())
+        return f"{self._sum & _MASK:016x}"
+
+
+def _hash_row(cells: Sequence[str | None]) -> int:
     number = 0
     for text in cells:
         number = _hash_number(number ^ (NULL_HASH if text is None else _hash_text(text)))
@@ -21,15 +39,15 @@ def row_hash(cells: Iterable[str | None]) -> int:
 
 def _hash_number(number: int) -> int:
     """SQL's hash(UBIGINT)."""
-    number = (number ^ number >> 32) * _MIXER & MASK
-    number = (number ^ number >> 32) * _MIXER & MASK
+    number = (number ^ number >> 32) * _MIXER & _MASK
+    number = (number ^ number >> 32) * _MIXER & _MASK
     return number ^ number >> 32
 
 
 def _hash_text(text: str) -> int:
     """SQL's hash(VARCHAR)."""
     data = text.encode()
-    number = 0xE17A1465 ^ len(data) * 0xC6A4A7935BD1E995 & MASK
+    number = 0xE17A1465 ^ len(data) * 0xC6A4A7935BD1E995 & _MASK
     for start in range(0, len(data), 8):
-        number = (number ^ int.from_bytes(data[start : start + 8], "little")) * _MIXER & MASK
+        number = (number ^ int.from_bytes(data[start : start + 8], "little")) * _MIXER & _MASK
     return _hash_number(number)

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     Cells = Sequence[str | None]
     Batches = Iterable[Sequence[Cells]]
 
-_BARE_IN_JSON = r"U?(TINYINT|SMALLINT|INTEGER)$|(BIGINT|BOOLEAN|FLOAT|DOUBLE|JSON)$"
-_NESTED = r"(STRUCT|MAP|UNION|TUPLE)\b|(?s:.*)\]$|VARIANT$"
+_BARE_IN_JSON = r"(U?SMALLINT|U?INTEGER|TINYINT|BIGINT|BOOLEAN|FLOAT|DOUBLE|JSON)$"
+_BARE_IN_DUCKDB_JSON = r"(STRUCT|MAP|UNION|TUPLE)\b|(?s:.*)\]$|(VARIANT|UTINYINT)$"
 _BARE_IN_SQLITE_JSON = r"(UBIGINT|U?HUGEINT|BIGNUM|DECIMAL\([\d,]+\))$"
 _SQLITE_FLOATS = {"inf": "1e999", "-inf": "-1e999", "nan": "null", "-nan": "null"}
 
@@ -95,7 +95,7 @@ def _json_writer(names: list[str], types: list[str], style: Style) -> Callable[[
     def writer_for(kind: str) -> Callable[[str], str]:
         if style.like_sqlite and kind in ("FLOAT", "DOUBLE"):
             return lambda value: _SQLITE_FLOATS.get(value, value)
-        bare = f"{_BARE_IN_JSON}|{_BARE_IN_SQLITE_JSON if style.like_sqlite else _NESTED}"
+        bare = f"{_BARE_IN_JSON}|{_BARE_IN_SQLITE_JSON if style.like_sqlite else _BARE_IN_DUCKDB_JSON}"
         return str if re.match(bare, kind) else json_string
 
     columns = [(json_string(name) + ":", writer_for(kind)) for name, kind in zip(names, types, strict=True)]

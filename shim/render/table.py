@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from shim.render.cells import CUT_MARK, cell, read_cell
-from shim.render.fingerprint import MASK
+from shim.render.fingerprint import Fingerprint
 
 SEPARATOR = " | "  # never occurs inside a cell, whose bars are escaped
 SAMPLE_ROWS = 40
@@ -36,12 +36,8 @@ def body(lines: list[str]) -> str:
     return "| " + " |\n| ".join(lines) + " |\n" if lines else ""
 
 
-def needs_footer(count: int) -> bool:
-    return count == 0 or count >= FOOTER_FROM_ROWS
-
-
-def footer(count: int, fingerprint: int) -> str:
-    return f"{count} rows, hash {fingerprint & MASK:016x}\n" if needs_footer(count) else ""
+def footer(count: int, fingerprint: Fingerprint) -> str:
+    return f"{count} rows, hash {fingerprint}\n" if count == 0 or count >= FOOTER_FROM_ROWS else ""
 
 
 def _cost(line: str) -> int:
@@ -73,7 +69,7 @@ class Sample:
         self.count += len(lines)
         self._last = (self._last + lines[-SAMPLE_ROWS // 2 :])[-SAMPLE_ROWS // 2 :]
 
-    def render(self, columns: list[str], fingerprint: int | None, null_text: str) -> tuple[str, bool]:
+    def render(self, columns: list[str], fingerprint: Fingerprint | None, null_text: str) -> tuple[str, bool]:
         """The table, and whether it leaves anything out. There is no fingerprint if the query was stopped early."""
         head, tail = self._choose(complete=fingerprint is not None)
         marker, ending = self._marker_and_footer(len(head), len(tail), fingerprint, columns)
@@ -102,12 +98,12 @@ class Sample:
         return lines
 
     def _marker_and_footer(
-        self, head: int, tail: int, fingerprint: int | None, columns: list[str]
+        self, head: int, tail: int, fingerprint: Fingerprint | None, columns: list[str]
     ) -> tuple[list[str], str]:
         caps, stopped = self.caps, fingerprint is None
         if fingerprint is not None and head + tail == self.count:
             return [], footer(self.count, fingerprint)
-        over_bound = 0 < caps.bound <= self._size + _cost(header(columns) + footer(self.count, 0))
+        over_bound = 0 < caps.bound <= self._size + _cost(header(columns) + footer(self.count, Fingerprint()))
         advice = " ".join(
             [".maxrows -1"] * (caps.rows is not None and (stopped or self.count > caps.rows))
             + [".maxbytes 0"] * (caps.size > 0 and (stopped or self._over_size or over_bound))
@@ -117,7 +113,7 @@ class Sample:
             return ["… more rows not read …"], ending
         shown = f"first {head} and last {tail}" if tail else f"first {head}"
         marker = [f"… {self.count - head - tail} rows omitted …"] if tail else []
-        return marker, f"{shown} of {self.count} rows ({advice} for all), hash {fingerprint & MASK:016x}\n"
+        return marker, f"{shown} of {self.count} rows ({advice} for all), hash {fingerprint}\n"
 
 
 def _narrow(

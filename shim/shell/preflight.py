@@ -104,8 +104,7 @@ class _Inspector:
         plan, invocation = self.plan, self.plan.invocation
         self._check_flags()
         init = invocation.value_of("init")
-        reads_init = versions.SAFE_MODE_READS_INIT or invocation.value_of("safe") is None
-        if init is None and reads_init:
+        if init is None:
             init = os.path.expanduser("~/.duckdbrc")
             init = init if os.path.exists(init) else None
         if init is not None and invocation.value_of("no-init") is None:
@@ -127,8 +126,6 @@ class _Inspector:
                 raise NeedsRealBinary(f"-{name}")
             if name == "storage-version" and not _is_storage_version(value):
                 raise NeedsRealBinary(f"-storage-version {value}")
-            if name == "init" and invocation.value_of("safe") is not None and not versions.SAFE_MODE_READS_INIT:
-                raise NeedsRealBinary("-safe with -init")
         database = invocation.database or ""
         if not database.isprintable() or (database.startswith(":") and database != ":memory:"):
             raise NeedsRealBinary("this database name")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from shim.engine import projections
 from shim.render import table
 from shim.render.cells import cell, escape_rare
-from shim.render.fingerprint import row_hash
+from shim.render.fingerprint import Fingerprint
 from shim.shell.settings import TABLE
 
 TYPE_CHECKING = False
@@ -40,6 +40,7 @@ class Printer:
         self._slims_describe = describes and for_model
         self.is_small = describes or (expected_rows is not None and expected_rows <= SMALL_ROWS)
         self._engine_renders = not self.is_small and self._null_text.isprintable()
+        self._fingerprint = Fingerprint()
         self.stopped_early = False
         self.was_cut = False
 
@@ -71,55 +72,57 @@ class Printer:
     def _formatted(self, rows: Rows) -> Iterator[str]:
         from shim.render.formats import FORMATS
 
-        batches = ([row[:-1] for row in batch] for batch in rows.batches())
-        return FORMATS[self._settings.mode](rows.names, rows.types, batches, self._settings.style)
+        return FORMATS[self._settings.mode](rows.names, rows.types, self._cells(rows), self._settings.style)
 
     def _whole_table(self, rows: Rows) -> Iterator[str]:
-        count = fingerprint = 0
-        for lines, hashes in self._lines(rows):
+        count = 0
+        for lines in self._lines(rows):
             yield table.body(lines) if count else table.header(self._headings(rows)) + table.body(lines)
-            count, fingerprint = count + len(lines), fingerprint + hashes
-        yield ("" if count else table.header(self._headings(rows))) + table.footer(count, fingerprint)
+            count += len(lines)
+        yield ("" if count else table.header(self._headings(rows))) + table.footer(count, self._fingerprint)
 
     def _capped_table(self, rows: Rows, must_finish: bool) -> Iterator[str]:
         limit = min(COUNT_ROWS, COUNT_CELLS // len(rows.names))
         limit = limit if self._expected_rows is None or self._expected_rows <= limit else 0
-        sample, fingerprint = table.Sample(self._caps), 0
-        for lines, hashes in self._lines(rows):
+        sample = table.Sample(self._caps)
+        for lines in self._lines(rows):
             sample.add(lines)
-            fingerprint += hashes
             past_reach = sample.capped and sample.count > max(limit, len(sample.admitted) + LOOK_AHEAD_ROWS)
             if past_reach and not (rows.finished or must_finish):
                 self.stopped_early = True
                 break
-        known = None if self.stopped_early else fingerprint
-        text, self.was_cut = sample.render(self._headings(rows), known, self._null_text)
+        fingerprint = None if self.stopped_early else self._fingerprint
+        text, self.was_cut = sample.render(self._headings(rows), fingerprint, self._null_text)
         yield text
 
     def _headings(self, rows: Rows) -> list[str]:
         return table.headings(rows.names, rows.types, self._null_text, self._caps.width)
 
-    def _lines(self, rows: Rows) -> Iterator[tuple[list[str], int]]:
-        """Each batch as lines, with the sum of its rows' hashes."""
+    def _lines(self, rows: Rows) -> Iterator[list[str]]:
         if self._engine_renders:
             for batch in rows.batches():
-                yield escape_rare([row[0] for row in batch]), sum([row[1] for row in batch])
-        elif self._slims_describe and rows.names == _DESCRIBE_COLUMNS:
-            described = [row for batch in rows.batches() for row in batch]
-            kept = [
-                0,
-                1,
-                *(at for at in range(2, 6) if any(row[at] != ("YES" if at == 2 else None) for row in described)),
-            ]
-            rows.names, rows.types = [rows.names[at] for at in kept], [rows.types[at] for at in kept]
-            yield [self._line(tuple(row[at] for at in kept)) for row in described], _hash(described)
-        else:
-            for batch in rows.batches():
-                yield [self._line(row[:-1]) for row in batch], _hash(batch)
+                self._fingerprint.add_hashes(sum([row[1] for row in batch]))
+                yield escape_rare([row[0] for row in batch])
+            return
+        batches = self._cells(rows)
+        if self._slims_describe and rows.names == _DESCRIBE_COLUMNS:
+            batches = iter([_without_silent_columns(rows, [row for batch in batches for row in batch])])
+        null_text, width = self._null_text, self._caps.width
+        for batch in batches:
+            yield [table.SEPARATOR.join([cell(value, null_text, width) for value in row]) for row in batch]
 
-    def _line(self, cells: Row) -> str:
-        return table.SEPARATOR.join([cell(value, self._null_text, self._caps.width) for value in cells])
+    def _cells(self, rows: Rows) -> Iterator[list[Row]]:
+        for batch in rows.batches():
+            cells = [row[:-1] for row in batch]
+            if self._settings.mode == TABLE:
+                self._fingerprint.add_rows(cells)
+            yield cells
 
 
-def _hash(batch: list[Row]) -> int:
-    return sum(row_hash(row[:-1]) for row in batch)
+def _without_silent_columns(rows: Rows, described: list[Row]) -> list[Row]:
+    """Drop those of DESCRIBE's columns that say nothing for any row."""
+    kept = [0, 1] + [
+        at for at, silent in enumerate(("YES", None, None, None), 2) if any(row[at] != silent for row in described)
+    ]
+    rows.names, rows.types = [rows.names[at] for at in kept], [rows.types[at] for at in kept]
+    return [tuple(row[at] for at in kept) for row in described]

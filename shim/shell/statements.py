@@ -9,7 +9,7 @@ from shim.engine.catalog import Catalog
 from shim.engine.locks import when_unlocked
 from shim.engine.reach import Reach, reach_of
 from shim.engine.rows import Rows
-from shim.engine.runner import Verbatim, run_query
+from shim.engine.runner import Verbatim, find_lost_error, run_query
 from shim.failure import Failure
 from shim.reader.verdict import AGENT
 from shim.shell.pipes import descriptor_named, make_rereadable
@@ -125,7 +125,13 @@ class StatementRunner:
             return outcome
 
         session.flush_counts()
-        printer.print(outcome, must_finish=reach.writes or bool(meaning.write_verb))
+        try:
+            printer.print(outcome, must_finish=reach.writes or bool(meaning.write_verb))
+        except Failure as failure:
+            is_ours = session.watch.signal or session.watch.timed_out
+            if versions.LOSES_LATE_ERRORS and failure.kind == "INTERRUPT" and not is_ours:
+                raise find_lost_error(self.database, statement, self._can_rebind(statement, reach)) from None
+            raise
         session.stopped_early = session.stopped_early or printer.stopped_early
         if printer.was_cut and session.verdict.reader_unseen and session.output.is_stdout:
             session.output.note("this result was cut for an agent; if a program reads it, pass -csv")

@@ -55,6 +55,8 @@ class Watch:
     def end(self, *, succeeded: bool) -> None:
         with self._running_lock:
             running, self._running = self._running, None
+        if running and self.signal:
+            running[0].connection.interrupt()  # the engine's workers outlive the call that the signal ended
         if running and succeeded and self._lines_printed:
             self._output.tell(f"progress: done (elapsed {time.monotonic() - running[1]:.1f}s)")
 

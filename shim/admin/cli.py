@@ -1,0 +1,96 @@
+"""The `duckdb-shim` command line. It must load on a Python that has none of our dependencies yet."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from shim import VERSION
+from shim.admin.record import AdminError, Layout, Record, default_prefix
+from shim.inherited import original_environment
+from shim.real.find import NoRealBinary, Recorded
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(prog="duckdb-shim", description="Install, check and explain the duckdb shim.")
+    top.add_argument("--version", action="version", version=f"duckdb-shim {VERSION}")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    install = commands.add_parser("install", help="install or upgrade, in a private environment")
+    install.add_argument("--prefix", metavar="DIR", help="put the commands in DIR/bin")
+    which = install.add_mutually_exclusive_group()
+    which.add_argument("--real", metavar="PATH", help="the real DuckDB CLI to stand in front of")
+    which.add_argument("--duckdb-version", metavar="V", help="fetch this version of the official CLI")
+    install.add_argument("--wheels", metavar="DIR", help="install offline, from the wheels in DIR")
+    install.add_argument("--no-modify-path", action="store_true", help="leave shell profiles and GITHUB_PATH alone")
+
+    uninstall = commands.add_parser("uninstall", help="put everything back as it was")
+    uninstall.add_argument("--prefix", metavar="DIR", help="the prefix that it was installed under")
+
+    doctor = commands.add_parser("doctor", help="try the installed command for real")
+    doctor.add_argument("--json", action="store_true", help="print JSON")
+
+    why = commands.add_parser("why", help="say what `duckdb ARGS…` would do here, and why")
+    why.add_argument("--json", action="store_true", help="print JSON")
+    why.add_argument("arguments", nargs="*", metavar="ARGS")
+    return top
+
+
+def main(prefix: str | None = None) -> NoReturn:
+    """`prefix` comes from the launcher of a private installation; pip's launcher gives none."""
+    try:
+        status = _run(sys.argv[1:], prefix)
+        sys.stdout.flush()
+    except (AdminError, NoRealBinary) as error:
+        sys.exit(f"duckdb-shim: {error}")
+    except BrokenPipeError:
+        os._exit(1)
+    except OSError as error:
+        sys.exit(f"duckdb-shim: {error.filename or 'error'}: {error.strerror}")
+    except KeyboardInterrupt:
+        sys.exit("duckdb-shim: interrupted")
+    sys.exit(status)
+
+
+def _run(arguments: list[str], own_prefix: str | None) -> int:
+    if arguments[:1] == ["why"] and arguments[1:] not in (["-h"], ["--help"]):
+        # What follows is DuckDB's command line, which is not for argparse to judge.
+        return _why([word for word in arguments[1:] if word != "--json"], "--json" in arguments, own_prefix)
+
+    options = parser().parse_args(arguments)
+    if options.command == "doctor":
+        from shim.admin.doctor import doctor
+
+        folder = Layout(own_prefix).bin if own_prefix else Path(sys.argv[0]).absolute().parent
+        return doctor(folder, _record(own_prefix), as_json=options.json)
+
+    layout = Layout(options.prefix or own_prefix or default_prefix())
+    if options.command == "install":
+        from shim.admin.install import install
+
+        install(layout, options.real, options.duckdb_version, options.wheels, modify_path=not options.no_modify_path)
+    else:
+        from shim.admin.uninstall import uninstall
+
+        uninstall(layout)
+    return 0
+
+
+def _record(prefix: str | None) -> Record | None:
+    return Record.load(Layout(prefix)) if prefix else None
+
+
+def _why(arguments: list[str], as_json: bool, prefix: str | None) -> int:
+    from shim.explanation import as_text, explain
+    from shim.route import Route
+
+    record = _record(prefix)
+    route = Route(arguments, original_environment(), record.for_launcher() if record else Recorded())
+    route.choose(explain=True, read_stdin=False)
+    facts = explain(route)
+    sys.stdout.buffer.write(os.fsencode((json.dumps(facts, indent=2) if as_json else as_text(facts)) + "\n"))
+    return 0

@@ -1,0 +1,114 @@
+"""Try the installed command for real. Only a broken shim is a failure."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from shim.admin import trials
+from shim.admin.record import Record
+from shim.explanation import engine_version
+from shim.real.find import REAL_VARIABLE, NoRealBinary, RealBinary, Recorded, find_real, is_shim
+from shim.real.version import release
+
+OK, WARNING, FAILURE = "ok", "warn", "FAIL"
+REINSTALL = "run `duckdb-shim install`"
+
+
+class Check(NamedTuple):
+    status: str
+    name: str
+    detail: str
+    fix: str = ""
+
+
+def doctor(folder: Path, record: Record | None, *, as_json: bool) -> int:
+    """`record` is None for an installation by pip, pipx or uv."""
+    checks = list(_checks(folder / "duckdb", record))
+    is_broken = any(check.status == FAILURE for check in checks)
+    if as_json:
+        listed = [check._asdict() | {"status": check.status.lower()} for check in checks]
+        print(json.dumps({"ok": not is_broken, "checks": listed}, indent=2))
+    else:
+        for check in checks:
+            print(f"{check.status:4}  {check.name}: {check.detail}" + (f"; fix: {check.fix}" if check.fix else ""))
+    return int(is_broken)
+
+
+def _checks(command: Path, record: Record | None) -> Iterator[Check]:
+    if is_shim(str(command)):
+        yield Check(OK, "command", f"{command} is the shim")
+    else:
+        prefix = shlex.quote(str(command.parent.parent))
+        what = "is another program, such as duckdb-cli's launcher" if command.exists() else "is missing"
+        yield Check(FAILURE, "command", f"{command} {what}", f"run `duckdb-shim install --prefix {prefix}`")
+        return
+
+    real = None
+    try:
+        real = find_real(dict(os.environ), record.for_launcher() if record else Recorded())
+    except NoRealBinary as error:
+        yield Check(FAILURE, "real binary", str(error), f"unset {REAL_VARIABLE}, or point it at the CLI")
+    else:
+        yield _real_binary(real, is_promised=record is not None)
+    yield _engine(real)
+
+    passed, seen = trials.agent_gets_table(command)
+    yield _trial("agent", passed, "gets the table on a pipe", seen)
+    if real:
+        # Nobody here would answer the colour probe.
+        passed, seen = trials.person_gets_real_binary(command, ["-dark-mode"] if real.release >= (1, 5) else [])
+        yield _trial("person", passed, "gets the real binary on a terminal", seen)
+    yield from _shells(command, was_edited=bool(record and record.profiles))
+
+
+def _real_binary(real: RealBinary | None, *, is_promised: bool) -> Check:
+    if real is None:
+        return Check(FAILURE if is_promised else WARNING, "real binary", "none, so only agents get answers", REINSTALL)
+    if not real.version:
+        return Check(FAILURE, "real binary", f"{real.path} does not say its version", f"{REINSTALL} with --real PATH")
+    return Check(OK, "real binary", f"{real.path} is DuckDB {real.version}")
+
+
+def _engine(real: RealBinary | None) -> Check:
+    engine = engine_version()
+    if engine is None:
+        return Check(FAILURE, "engine", f"cannot be loaded by {sys.executable}", REINSTALL)
+    if real is None or engine == real.version:
+        return Check(OK, "engine", f"DuckDB {engine}" + (", as the real binary" if real else ""))
+    if release(engine) == real.release:
+        return Check(WARNING, "engine", f"{engine} is not {real.version}, so extensions are handed off", REINSTALL)
+    return Check(FAILURE, "engine", f"{engine} is not {real.version}, so every call is handed off", REINSTALL)
+
+
+def _trial(name: str, passed: bool, expected: str, seen: str) -> Check:
+    if passed:
+        return Check(OK, name, expected)
+    first_line = seen.partition("\n")[0].strip()[:200] or "no output"
+    return Check(FAILURE, name, f"expected that it {expected}, and saw: {first_line}", REINSTALL)
+
+
+def _shells(command: Path, *, was_edited: bool) -> Iterator[Check]:
+    best = "bash" if shutil.which("bash") else "sh"
+    shells = {"sh -c": ["sh", "-c"], "bash -c": ["bash", "-c"], "zsh -c": ["zsh", "-c"]}
+    shells |= {"login shell": [best, "-l", "-c"], "interactive shell": [best, "-i", "-c"]}
+    found = {name: trials.shell_finds(shell) for name, shell in shells.items() if shutil.which(shell[0])}
+    is_right = {name: os.path.realpath(path) == os.path.realpath(command) for name, path in found.items()}
+    # A shell that reads no profile has the PATH of the one that it was started from, which may predate the install.
+    predates_install = is_right.get("login shell") and str(command.parent) not in os.get_exec_path()
+    for name, path in found.items():
+        if is_right[name]:
+            yield Check(OK, name, "finds the shim first")
+            continue
+        inherits_path = name.endswith(" -c")
+        fix = f"put {command.parent} first on PATH" + ("" if inherits_path else f", or {REINSTALL}")
+        if inherits_path and predates_install:
+            yield Check(WARNING, name, f"finds {path or 'no duckdb'}", f"open a new shell; in an image, {fix}")
+        else:
+            yield Check(FAILURE if was_edited else WARNING, name, f"finds {path or 'no duckdb'}", fix)

@@ -1,0 +1,205 @@
+"""Install or upgrade. All is built and tried beside the old installation; only then are the commands swapped."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import shutil
+import signal
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from shim.admin import launchers, profiles
+from shim.admin.environment import SUPPORTED_RELEASES, Environment, manual_page
+from shim.admin.record import AdminError, Layout, Record
+from shim.admin.trials import agent_gets_table
+from shim.real.find import REAL_VARIABLE, Recorded, candidate, find_real, on_path
+from shim.real.version import ask_version, release, stamp
+
+
+def install(layout: Layout, real: str | None, version: str | None, wheels: str | None, *, modify_path: bool) -> None:
+    if ":" in str(layout.prefix) or not str(layout.prefix).isprintable():
+        raise AdminError(f"{str(layout.prefix)!r} cannot stand on PATH; choose another --prefix")
+    os.umask(0o022)
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+
+    # Each change registers its own undoing, which runs unless we reach the end.
+    with ExitStack() as undo:
+        new_folders = [made for each in (layout.home, layout.bin, layout.manual.parent) for made in _make(each, undo)]
+        with _only_installer(layout):
+            is_upgrade = layout.record.exists()
+            record = Record.load(layout) or Record()
+            record.created += map(str, new_folders)
+            environment = _build(layout, record, real, version, wheels, undo)
+            _swap_in(layout, record, environment, is_upgrade, undo)
+            if modify_path:
+                _put_first_on_path(layout, record, undo)
+            _replace(layout.record, record.as_bytes(), 0o644, undo)
+            answer = _try(layout.shim)
+            undo.pop_all()
+            for old in layout.home.glob("env-*"):
+                if old != environment.folder:
+                    shutil.rmtree(old, ignore_errors=True)
+
+    print(
+        f"installed {layout.shim}, in front of DuckDB {record.real_version} ({record.real}). An agent sees:\n{answer}"
+    )
+    if shutil.which("duckdb") != str(layout.shim):
+        print(f'{"Open a new shell, or run" if modify_path else "To use it, run"}: export PATH="{layout.bin}:$PATH"')
+
+
+def _build(
+    layout: Layout, record: Record, real: str | None, version: str | None, wheels: str | None, undo: ExitStack
+) -> Environment:
+    """Make and try a new environment, and note the real binary in the record."""
+    chosen = None if version else _choose_real(layout, record, real)
+    environment = Environment(Path(tempfile.mkdtemp(prefix="env-", dir=layout.home)), wheels)
+    undo.callback(shutil.rmtree, environment.folder, ignore_errors=True)
+    environment.folder.chmod(0o755)
+    print("making a private environment", flush=True)
+    environment.create()
+    if chosen is None:
+        print("fetching the official DuckDB CLI", flush=True)
+        chosen = environment.fetch_cli(version)
+    elif chosen.is_relative_to(layout.home):
+        (environment.folder / "cli").mkdir()
+        chosen = Path(shutil.copy2(chosen, environment.folder / "cli"))
+
+    record.real, record.real_stamp, record.real_version = str(chosen), stamp(str(chosen)), ask_version(str(chosen))
+    if release(record.real_version) not in SUPPORTED_RELEASES:
+        raise AdminError(
+            f"{chosen} is DuckDB {record.real_version or 'of an unknown version'}, and the shim supports"
+            f" {', '.join(f'{major}.{minor}' for major, minor in SUPPORTED_RELEASES)};"
+            " --duckdb-version fetches one of those"
+        )
+    others = [path for path in on_path(dict(os.environ)) if os.path.lexists(path)]
+    record.passed_over = sorted({*record.passed_over, *others} - {record.real, str(layout.shim)})
+
+    print(f"installing the DuckDB {record.real_version} engine", flush=True)
+    environment.install_engine(record.real_version)
+    environment.install_shim()
+    trial = environment.folder / "duckdb"
+    _replace(
+        trial,
+        launchers.shim_launcher(environment.python, [str(environment.packages)], record.for_launcher()),
+        0o755,
+        undo,
+    )
+    _try(trial)
+    return environment
+
+
+def _choose_real(layout: Layout, record: Record, named: str | None) -> Path | None:
+    """The one named; else the one whose place we take; else the one that a call would find."""
+    if named and Path(os.path.abspath(named)) == layout.shim and launchers.is_launcher(layout.shim):
+        named = record.moved.get(str(layout.shim), named)  # the same command line as the first time
+    if named:
+        if not candidate(os.path.abspath(named), "--real", Recorded()):
+            raise AdminError(f"--real: {named} is not a real DuckDB CLI that can be run")
+        leads_to_our_place = os.path.realpath(named) == os.path.realpath(layout.bin) + "/duckdb"
+        return layout.shim if leads_to_our_place else Path(os.path.abspath(named))
+    for path in (str(layout.shim), record.real or f"{layout.shim}.real"):
+        if path != record.real and candidate(path, "the prefix", Recorded()):
+            return Path(path)
+    found = find_real(dict(os.environ) | {REAL_VARIABLE: ""}, record.for_launcher())
+    return Path(found.path) if found else None
+
+
+def _swap_in(layout: Layout, record: Record, environment: Environment, is_upgrade: bool, undo: ExitStack) -> None:
+    taken = [path for path in (layout.shim, layout.admin) if os.path.lexists(path) and not launchers.is_launcher(path)]
+    taken += [layout.manual] if os.path.lexists(layout.manual) and not is_upgrade else []
+    if record.real == f"{layout.shim}.real":
+        record.moved.setdefault(str(layout.shim), record.real)
+    for path in taken:
+        # In the same folder, so that a relative link, or a script that looks beside itself, still works.
+        names = (f"{path}.real{f'-{number}' if number > 1 else ''}" for number in range(1, 1000))
+        record.moved[str(path)] = next(name for name in names if not os.path.lexists(name))
+    if record.real == str(layout.shim):
+        record.real = record.moved[record.real]
+    # The record comes first: whatever happens next, it says where the real binary is.
+    _replace(layout.record, record.as_bytes(), 0o644, undo)
+
+    packages = [str(environment.packages)]
+    for path, content, mode in (
+        (layout.manual, manual_page(), 0o644),
+        (layout.admin, launchers.admin_launcher(environment.python, packages, str(layout.prefix)), 0o755),
+        (layout.shim, launchers.shim_launcher(environment.python, packages, record.for_launcher()), 0o755),
+    ):
+        if path in taken:
+            os.rename(path, record.moved[str(path)])
+            undo.callback(os.replace, record.moved[str(path)], path)
+            print(f"moved {path} to {record.moved[str(path)]}")
+        _replace(path, content, mode, undo)
+
+
+def _put_first_on_path(layout: Layout, record: Record, undo: ExitStack) -> None:
+    if github_path := os.environ.get("GITHUB_PATH"):
+        with open(github_path, "a") as file:
+            file.write(f"{layout.bin}\n")
+    for profile in profiles.profiles_to_edit(layout):
+        try:
+            before = profile.read_bytes() if profile.exists() else None
+            # In place, since a profile may be a link into somebody's dotfiles.
+            profile.write_bytes(profiles.with_block(before or b"", layout))
+        except OSError as error:
+            print(f"warning: could not edit {profile}: {error.strerror}", file=sys.stderr)
+            continue
+        if before is None:
+            undo.callback(profile.unlink)
+            record.created.append(str(profile))
+        else:
+            undo.callback(profile.write_bytes, before)
+        record.profiles = sorted({*record.profiles, str(profile)})
+
+
+def _try(command: Path) -> str:
+    succeeded, output = agent_gets_table(command)
+    if not succeeded:
+        raise AdminError(f"the new installation did not answer a query, so nothing was changed:\n{output}")
+    return output
+
+
+def _replace(path: Path, content: bytes, mode: int, undo: ExitStack) -> None:
+    if path.exists():
+        undo.callback(_write_atomically, path, path.read_bytes(), mode)
+    else:
+        undo.callback(path.unlink, missing_ok=True)
+    _write_atomically(path, content, mode)
+
+
+def _write_atomically(path: Path, content: bytes, mode: int) -> None:
+    draft = path.with_name(f".{path.name}.new")
+    try:
+        draft.write_bytes(content)
+        draft.chmod(mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _make(folder: Path, undo: ExitStack) -> list[Path]:
+    """Returns the folders that had to be made."""
+    missing = [each for each in (*reversed(folder.parents), folder) if not each.exists()]
+    for each in missing:
+        each.mkdir()
+        undo.callback(remove_if_empty, each)
+    return missing
+
+
+def remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+@contextmanager
+def _only_installer(layout: Layout) -> Iterator[None]:
+    folder = os.open(layout.home, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)

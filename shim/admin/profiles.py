@@ -1,0 +1,47 @@
+"""The marked block in shell profiles that puts the shim first on PATH."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+from shim.admin.record import Layout
+
+# Last in its folder, after whatever else changes PATH.
+SYSTEM_PROFILE = Path("/etc/profile.d/zz-duckdb-shim.sh")
+
+
+def profiles_to_edit(layout: Layout) -> list[Path]:
+    home = Path.home()
+    zsh = Path(os.environ.get("ZDOTDIR") or home)
+    always = [home / ".profile", home / ".bashrc", *([zsh / ".zshenv"] if shutil.which("zsh") else [])]
+    # Creating one of these would change which files the shell reads.
+    if_present = [home / ".bash_profile", home / ".bash_login", zsh / ".zprofile", zsh / ".zshrc"]
+    is_for_everyone = os.geteuid() == 0 and layout.prefix.parts[1:2] in (("usr",), ("opt",))
+    wanted = [*always, *filter(Path.exists, if_present), *([SYSTEM_PROFILE] if is_for_everyone else [])]
+    return [path for path in wanted if path.parent.is_dir()]
+
+
+def with_block(content: bytes, layout: Layout) -> bytes:
+    """The block goes last, after whatever else the file does to PATH."""
+    first, last = _marks(layout)
+    shim, folder = shlex.quote(str(layout.shim)), shlex.quote(str(layout.bin))
+    line = f'[ "$(command -v duckdb)" = {shim} ] || export PATH={folder}:"$PATH"'
+    return without_block(content, layout) + os.fsencode(f"\n{first}\n{line}\n{last}\n")
+
+
+def without_block(content: bytes, layout: Layout) -> bytes:
+    first, last = (re.escape(os.fsencode(mark)) for mark in _marks(layout))
+
+    def remove(block: re.Match[bytes]) -> bytes:
+        before, after = content[: block.start()], content[block.end() :]
+        return b"\n" if after and before and not before.endswith(b"\n") else b""
+
+    return re.sub(rb"(?:\r?\n)?%s\r?\n[^\n]*\n%s(?:\r?\n)?" % (first, last), remove, content)
+
+
+def _marks(layout: Layout) -> tuple[str, str]:
+    return f"# >>> duckdb-shim in {layout.prefix} >>>", "# <<< duckdb-shim <<<"

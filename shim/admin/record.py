@@ -1,0 +1,63 @@
+"""Where an installation keeps its files, and its record of what it changed."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from shim.real.find import Recorded
+
+FORMAT = 1
+
+
+class AdminError(Exception):
+    """Its text is for the user."""
+
+
+def default_prefix() -> str:
+    return "/usr/local" if os.geteuid() == 0 else "~/.local"
+
+
+class Layout:
+    def __init__(self, prefix: str) -> None:
+        self.prefix = Path(os.path.abspath(os.path.expanduser(prefix)))
+        self.bin = self.prefix / "bin"
+        self.shim = self.bin / "duckdb"
+        self.admin = self.bin / "duckdb-shim"
+        self.manual = self.prefix / "share" / "man" / "man1" / "duckdb-shim.1"
+        self.home = self.prefix / "lib" / "duckdb-shim"
+        self.record = self.home / "record.json"
+
+
+@dataclass
+class Record:
+    real: str = ""
+    real_version: str = ""
+    real_stamp: str = ""
+    passed_over: list[str] = field(default_factory=list)  # binaries that were on PATH, and were not chosen
+    moved: dict[str, str] = field(default_factory=dict)  # a path that we took -> where its file is now
+    profiles: list[str] = field(default_factory=list)  # files that hold our block
+    created: list[str] = field(default_factory=list)  # profiles and folders that did not exist before
+
+    @staticmethod
+    def load(layout: Layout) -> Record | None:
+        if not layout.record.exists():
+            return None
+        try:
+            fields = json.loads(layout.record.read_bytes())
+            if fields.pop("format") > FORMAT:
+                raise AdminError(f"{layout.record} was written by a newer duckdb-shim; use that version")
+            return Record(**fields)
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise AdminError(
+                f"{layout.record} is damaged ({error}); delete it and run install.sh again."
+                f" A binary that was moved aside is {layout.shim}.real"
+            ) from None
+
+    def as_bytes(self) -> bytes:
+        return json.dumps({"format": FORMAT, **asdict(self)}, indent=2).encode() + b"\n"
+
+    def for_launcher(self) -> Recorded:
+        return Recorded(self.real, self.real_stamp, self.real_version, tuple(self.passed_over))

@@ -1,0 +1,68 @@
+"""Call an installed `duckdb` as its users would. Each trial returns whether it passed, and what it saw."""
+
+from __future__ import annotations
+
+import os
+import select
+import subprocess
+from pathlib import Path
+
+from shim.reader.agents import all_markers
+
+TIMEOUT_SECONDS = 60
+QUERY = ["-init", os.devnull, "-c", "SELECT 6 * 7 AS answer"]
+TABLE = "| answer:INTEGER |\n|---|\n| 42 |"
+
+
+def _environment() -> dict[str, str]:
+    """Ours, without whatever would decide the trial beforehand."""
+    unwanted = {*all_markers(dict(os.environ)), "DUCKDB_AGENT_MODE", "DUCKDB_SHIM_DEBUG"}
+    return {name: value for name, value in os.environ.items() if name not in unwanted}
+
+
+def _capture(command: list[str], environment: dict[str, str]) -> tuple[str, str]:
+    try:
+        done = subprocess.run(
+            command,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=TIMEOUT_SECONDS,
+            start_new_session=True,  # or an interactive shell would take over our terminal
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return "", str(error)
+    return done.stdout.strip(), done.stderr.strip()
+
+
+def agent_gets_table(command: Path) -> tuple[bool, str]:
+    stdout, stderr = _capture([str(command), *QUERY], _environment() | {"AI_AGENT": "duckdb-shim"})
+    return (True, stdout) if stdout == TABLE else (False, stderr or stdout)
+
+
+def person_gets_real_binary(command: Path, flags: list[str]) -> tuple[bool, str]:
+    import ptyprocess
+
+    seen = b""
+    try:
+        # People's terminals inherit this marker, so it must not be enough.
+        terminal = ptyprocess.PtyProcess.spawn([str(command), *flags, *QUERY], env=_environment() | {"CLAUDECODE": "1"})
+    except (OSError, ptyprocess.PtyProcessError) as error:
+        return False, str(error)
+    try:
+        while select.select([terminal.fd], [], [], TIMEOUT_SECONDS)[0]:
+            seen += terminal.read()
+    except EOFError:
+        pass
+    finally:
+        terminal.close(force=True)
+    text = seen.decode(errors="replace").strip()
+    return "┌" in text and "42" in text, text
+
+
+def shell_finds(shell: list[str]) -> str:
+    """The `duckdb` that this shell would run; empty if it has none."""
+    stdout, _ = _capture([*shell, 'printf "\\n<duckdb>%s</duckdb>" "$(command -v duckdb)"'], dict(os.environ))
+    return stdout.rpartition("<duckdb>")[2].partition("</duckdb>")[0] if "<duckdb>" in stdout else ""

@@ -1,0 +1,40 @@
+"""Put everything back as it was."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from pathlib import Path
+
+from shim.admin import launchers, profiles
+from shim.admin.install import remove_if_empty
+from shim.admin.record import AdminError, Layout, Record
+
+
+def uninstall(layout: Layout) -> None:
+    record = Record.load(layout)
+    if record is None:
+        raise AdminError(f"install.sh has installed nothing under {layout.prefix}; pip, pipx and uv remove their own")
+
+    for profile in filter(Path.exists, map(Path, record.profiles)):
+        content = profiles.without_block(profile.read_bytes(), layout)
+        if content or str(profile) not in record.created:
+            profile.write_bytes(content)
+        else:
+            profile.unlink()
+
+    for path in (layout.shim, layout.manual, layout.admin):
+        aside = record.moved.get(str(path), "")
+        is_ours = path == layout.manual or launchers.is_launcher(path) or not os.path.lexists(path)
+        if not is_ours:
+            print(f"left {path}, which has been replaced since" + (f"; the one before it is {aside}" if aside else ""))
+        elif os.path.lexists(aside):
+            os.replace(aside, path)
+            print(f"put back {path}")
+        else:
+            path.unlink(missing_ok=True)
+
+    shutil.rmtree(layout.home)
+    for folder in sorted(record.created, key=len, reverse=True):
+        remove_if_empty(Path(folder))
+    print(f"uninstalled duckdb-shim from {layout.prefix}")

@@ -1,0 +1,103 @@
+"""Nothing is read twice: input from a pipe arrives whole in every kind of statement."""
+
+import shlex
+
+import pytest
+from sandbox import rows_in
+
+ROWS = 30_000  # more than the sniffer samples
+SUM = str(ROWS * (ROWS + 1) // 2)
+WAYS = {
+    "stdin": ("seq {rows} | duckdb {arguments}", "/dev/stdin"),
+    "named pipe": (
+        "mkfifo in.csv; timeout 60 sh -c 'seq {rows} > in.csv' &> /dev/null & timeout 60 duckdb {arguments}",
+        "in.csv",
+    ),
+    "substitution": ("duckdb {arguments} 7< <(seq {rows})", "/dev/fd/7"),
+}
+TOTAL = "SELECT sum(column0) FROM"
+STATEMENTS = {
+    "select": f"{TOTAL} read_csv('PATH')",
+    "duplicate names": "SELECT sum(column0) AS a, 1 AS a FROM read_csv('PATH')",
+    "beside a big table": f"{TOTAL} (FROM range(2000000) LIMIT 1), read_csv(['PATH'])",
+    "in a subquery": f"SELECT ({TOTAL} read_csv('PATH')) FROM range(2000000) LIMIT 1",
+    "create table": f"CREATE OR REPLACE TABLE t AS FROM read_csv('PATH'); {TOTAL} t",
+    "insert": f"CREATE TABLE t(column0 INT); BEGIN; INSERT INTO t FROM read_csv('PATH'); COMMIT; {TOTAL} t",
+    "returning": f"CREATE TABLE t(s HUGEINT); INSERT INTO t {TOTAL} read_csv('PATH') RETURNING s",
+    "update": f"CREATE TABLE t AS SELECT 0 s; UPDATE t SET s = n FROM ({TOTAL} read_csv('PATH')) x(n); FROM t",
+    "delete": f"CREATE TABLE t AS FROM range(1, {ROWS + 2});"
+    f" DELETE FROM t USING read_csv('PATH') WHERE column0 = range; SELECT sum(range) * {ROWS // 2} FROM t",
+    "copy from": f"CREATE TABLE t(column0 INT); COPY t FROM 'PATH' (FORMAT csv); {TOTAL} t",
+    "copy to": f"COPY (FROM read_csv('PATH')) TO 'o.parquet'; {TOTAL} 'o.parquet'",
+    "variable": f"SET VARIABLE p = 'PATH'; {TOTAL} read_csv(getvariable('p'))",
+    "computed": f"{TOTAL} read_csv('' || 'PATH')",
+    "table macro": f"CREATE MACRO rd(p) AS TABLE FROM read_csv(p); {TOTAL} rd('PATH')",
+    "query function": f"{TOTAL} query($$FROM read_csv('PATH')$$)",
+    "set variable": f"SET VARIABLE n = ({TOTAL} read_csv('PATH')); SELECT getvariable('n')",
+}
+
+
+def pipe_into(box, way, statement, *arguments, rows=ROWS):
+    command, path = WAYS[way]
+    words = shlex.join([*arguments, "-c", statement.replace("PATH", path)])
+    return box.shell(command.format(rows=rows, arguments=words))
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_every_kind_of_statement(box, way):
+    for name, statement in STATEMENTS.items():
+        (box.work / "in.csv").unlink(missing_ok=True)
+        result = pipe_into(box, way, statement)
+        assert [row[0] for row in rows_in(result)] == [SUM], (name, result.stderr)
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("query", [f"{TOTAL} outer_view", "SELECT pi() FROM range(2000000) LIMIT 1"])
+def test_a_path_in_a_stored_view_or_macro(box, way, query):
+    path = WAYS[way][1]
+    box.write("in.csv", "1\n2\n")
+    setup = (
+        f"CREATE VIEW v AS FROM read_csv('{path}'); CREATE VIEW outer_view AS FROM v, (FROM range(2000000) LIMIT 1);"
+    )
+    setup += f"CREATE MACRO pi() AS ({TOTAL} read_csv('{path}'))"
+    assert box.run(["bash", "-c", '"$0" my.db -c "$1" < in.csv 7< in.csv', box.official, setup]).returncode == 0
+    (box.work / "in.csv").unlink()
+    assert rows_in(pipe_into(box, way, query, "my.db")) == [[SUM]]
+
+
+@pytest.mark.parametrize("way", ["stdin", "substitution"])
+@pytest.mark.parametrize(
+    "statement",
+    [
+        f"CREATE VIEW v AS FROM read_csv('PATH'); {TOTAL} v",
+        "PIVOT (SELECT 'k' AS k, column0 FROM read_csv('PATH')) ON k USING sum(column0)",
+        f"SELECT count * {ROWS + 1} // 2 FROM (SUMMARIZE FROM read_csv('PATH'))",
+        f"PREPARE p AS {TOTAL} read_csv('PATH'); EXECUTE p",
+    ],
+)
+def test_statements_that_duckdb_itself_reads_twice(box, way, statement):
+    assert rows_in(pipe_into(box, way, statement)) == [[SUM]]
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_six_million_rows(box, way):
+    assert rows_in(pipe_into(box, way, "SELECT count(*) FROM read_csv('PATH')", rows=6_000_000)) == [["6000000"]]
+
+
+def test_call_json_and_a_writing_cte(latest):
+    assert f"of {ROWS} rows" in pipe_into(latest, "stdin", "CALL read_csv('PATH')").stdout
+    assert rows_in(latest.agent("-c", "FROM read_json('/dev/stdin')", stdin='{"a": 1}\n')) == [["1"]]
+    cte = (
+        f"CREATE TABLE t(column0 INT); WITH w AS (INSERT INTO t FROM read_csv('PATH') RETURNING *) {TOTAL} w; {TOTAL} t"
+    )
+    assert rows_in(pipe_into(latest, "stdin", cte)) == [[SUM], [SUM]]
+
+
+def test_data_on_stdin_is_not_taken_for_the_script(box):
+    result = box.agent("-cmd", f"{TOTAL} read_csv('/dev/stdin')", stdin="1\n2\n3\n")
+    assert (rows_in(result), result.returncode) == ([["6"]], 0)
+
+
+def test_a_sequence_advances_once(box):
+    result = box.agent("-c", "CREATE SEQUENCE s; SELECT count(*) FROM range(nextval('s')); SELECT currval('s')")
+    assert rows_in(result) == [["1"], ["1"]]

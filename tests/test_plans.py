@@ -1,0 +1,98 @@
+"""Estimates, progress, time limits and EXPLAIN."""
+
+import json
+import re
+
+import pytest
+from sandbox import commands, errors_in
+
+from shim.engine.plans import _compact
+
+SETUP = """CREATE TABLE big AS SELECT range AS i, range % 7 AS k FROM range(1200000);
+    CREATE TABLE sm AS FROM range(2000) t(i)"""
+ENDLESS = "SELECT count(*) FROM range(100000000000) WHERE hash(range) = 1"
+
+
+def estimates(result):
+    return [line for line in result.stderr.splitlines() if line.startswith("estimate:")]
+
+
+def test_estimates_are_the_official_ones(box, oracle):
+    queries = [
+        "SELECT sum(big.i) FROM big JOIN sm ON k = sm.i",
+        "FROM big LIMIT 3",
+        "CREATE VIEW v AS FROM big; SELECT sum(i) FROM v",
+        "SELECT sum(i) FROM big WHERE k > 3",
+        "SELECT sum(a.i * b.i) FROM sm a, sm b",
+        "COPY big TO 'big.parquet'",
+        "SELECT sum(i) FROM 'big.parquet'",
+        "INSERT INTO sm SELECT i FROM big",
+        "DESCRIBE big; EXPLAIN FROM big",
+        "SELECT sum(range) FROM (" + " UNION ALL ".join(f"FROM range({200_000 + n})" for n in range(7)) + ")",
+    ]
+    arguments = commands(SETUP, *queries)
+    ours, official = estimates(box.agent(*arguments)), estimates(oracle(*arguments))
+    assert ours == official and len(ours) == 8
+
+
+def test_a_long_query_reports_progress(box):
+    process = box.start_agent("-c", "SET progress_bar_time = 100; " + ENDLESS)
+    line = next(line for line in iter(process.stderr.readline, b"") if line.startswith(b"progress"))
+    process.terminate()
+    assert process.communicate()[0] == b""
+    assert re.fullmatch(rb"progress: (\d+% \(elapsed [\d.]+s, remaining ~[\d.]+s\)|elapsed [\d.]+s)\n", line)
+
+
+def test_progress_without_a_percentage_and_done(box):
+    process = box.start_agent("-c", "SET progress_bar_time = 100; FROM read_csv('/dev/stdin')")
+    assert process.stderr.readline().startswith(b"duckdb agent mode on")
+    assert re.fullmatch(rb"progress: elapsed [\d.]+s\n", process.stderr.readline())
+    assert b"progress: done (elapsed " in process.communicate(b"1\n")[1]
+
+
+@pytest.mark.parametrize(
+    ("first", "env"), [("SET max_execution_time = 200", {}), ("SELECT 1", {"DUCKDB_AGENT_TIMEOUT": "0.2"})]
+)
+@pytest.mark.parametrize("query", [ENDLESS, f"CREATE TABLE t AS {ENDLESS}"])
+def test_time_limits(box, first, env, query):
+    result = box.agent(stdin=f"{first};\n{query};\n.print next\n", env=env)
+    (error,) = errors_in(result)
+    assert (error["exception_type"], error["exception_message"]) == (
+        "INTERRUPT",
+        "Query exceeded maximum execution time",
+    )
+    assert result.stdout.endswith("next\n") and result.returncode == 1
+
+
+def test_a_time_limit_can_be_lifted_and_a_bad_one_is_named(box):
+    query = "RESET max_execution_time; SELECT count(*) FROM range(60000000) WHERE hash(range) = 1"
+    assert box.agent("-c", query, env={"DUCKDB_AGENT_TIMEOUT": "0.05"}).returncode == 0
+    result = box.agent("-c", "SELECT 1", env={"DUCKDB_AGENT_TIMEOUT": "5s"})
+    assert result.stderr.startswith("warning: ignoring DUCKDB_AGENT_TIMEOUT=5s") and result.returncode == 0
+
+
+def test_explain_is_compact(box):
+    lines = box.agent(*commands(SETUP, "EXPLAIN SELECT i + 1 FROM big")).stdout.splitlines()
+    assert lines[0].startswith("PROJECTION (est=1200000) Projections: ")
+    assert re.fullmatch(r"  SEQ_SCAN \(est=1200000\) Table: \S*big; Type: Sequential Scan; Projections: i", lines[1])
+    assert json.loads(box.agent("-c", "EXPLAIN (FORMAT json) SELECT 1").stdout)[0]["name"] == "PROJECTION"
+
+
+def test_our_rendering_of_a_json_plan_is_the_official_compact_one(oracle):
+    query = """WITH c AS MATERIALIZED (SELECT k, count(*) n FROM big WHERE i > 5 AND k < 4 GROUP BY k)
+        SELECT *, rank() OVER (ORDER BY n) FROM c JOIN sm ON k = i
+        WHERE n > (SELECT avg(n) FROM c) ORDER BY 1, 2 LIMIT 3"""
+    plan = json.loads(oracle(*commands(SETUP, f"EXPLAIN (FORMAT json) {query}")).stdout)
+    assert _compact(plan) == oracle(*commands(SETUP, f"EXPLAIN {query}")).stdout
+
+
+@pytest.mark.parametrize("keyword", ["EXPLAIN ANALYZE", "explain (analyze)"])
+def test_explain_analyze_names_the_slowest_operator_and_bad_estimates(box, keyword):
+    text = box.agent(*commands(SETUP, f"{keyword} SELECT count(*) FROM big WHERE hash(i) % 1000 = 1")).stdout
+    assert text.startswith("QUERY") and "time=0.00s" not in text and "EXPLAIN_ANALYZE" not in text
+    assert re.search(r"\nslowest: \w+.* of operator time\); estimate off: .*\(est=\d+, rows=1\d{3}\)\n$", text)
+
+
+def test_explain_analyze_writes_once(box):
+    box.agent("my.db", "-c", "CREATE TABLE t(i INT); EXPLAIN ANALYZE INSERT INTO t VALUES (1); EXPLAIN DELETE FROM t")
+    assert box.ask_real("my.db", "SELECT count(*) FROM t") == ["1"]

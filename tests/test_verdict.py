@@ -1,0 +1,100 @@
+"""The table of agents, and the verdict, from data."""
+
+import json
+import random
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import pytest
+
+from shim.invocation import Invocation
+from shim.reader.agents import AGENTS, agent_running_as, all_markers, marked_agent, matches
+from shim.reader.snapshot import Process, Snapshot, Stream
+from shim.reader.verdict import decide
+from shim.real.handoff import DUCKDB_MARKERS
+
+SNAPSHOTS = [json.loads(line) for line in Path(__file__).with_name("snapshots.jsonl").read_text().splitlines()]
+MODULES = "/usr/lib/node_modules"
+PROCESSES = {
+    "claude": "claude-code",
+    f"node {MODULES}/@anthropic-ai/claude-code/cli.js": "claude-code",
+    "/home/u/.local/share/claude/versions/2.1.0 -p": "claude-code",
+    f"node {MODULES}/@openai/codex/bin/codex.js": "codex",
+    "codex-linux-sandbox --": "codex",
+    "node --max-old-space-size=8000 /usr/bin/gemini": "gemini-cli",
+    "node /usr/bin/qwen": "qwen-code",
+    "/home/u/.local/bin/agent --use-system-ca /home/u/.local/share/cursor-agent/versions/1/index.js": "cursor",
+    f"{MODULES}/@github/copilot-linux-x64/copilot": "github-copilot",
+    "opencode": "opencode",
+    "kilo": "kilo",
+    "/v/bin/python /v/bin/aider": "aider",
+    "python3.12 -X utf8 -m aider": "aider",
+    "goose run": "goose",
+    f"{MODULES}/@ampcode/cli/bin/amp.exe": "amp",
+    f"{MODULES}/cline/bin/.cline": "cline",
+    "python -m openhands.agent_server": "openhands",
+    "tmux -Lopenhands new-session": "openhands",
+    "crush": "crush",
+    "bash -c script factory-execute-supervisor 1 /bin/bash command": "droid",
+    "kiro-cli chat": "kiro",
+    "node /usr/bin/auggie": "augment",
+    "node /usr/bin/cn": "continue",
+    "hermes": "hermes",
+    "devin": "devin",
+    "junie": "junie",
+    "agy": "antigravity",
+    **dict.fromkeys(
+        ["ssh-agent", "buildkite-agent start", "agent", "goose up", "goose -dir m status", "amp notes.txt"]
+    ),
+    **dict.fromkeys(["bash /home/u/claude", "python claude.py", "vim claude", "node claude-notes.js", "less /x/aider"]),
+    **dict.fromkeys(["python /v/bin/gemini", "python /v/bin/codex", "python /v/bin/crush", "python /v/bin/hermes"]),
+    **dict.fromkeys(["pi", "python /v/bin/pi", "copilot svc ls", "kiro-cli-term", "tmux", "python -c aider", "q"]),
+    **dict.fromkeys([f"vim {MODULES}/@openai/codex/bin/codex.js", f"bash -c ls {MODULES}/@openai/codex/"]),
+}
+
+
+@pytest.mark.parametrize(("command", "label"), PROCESSES.items())
+def test_agents_and_their_look_alikes(command, label):
+    agent = agent_running_as(Process(1, command.split()))
+    assert (agent and agent.label) == label
+
+
+def test_node_is_judged_by_its_executable_and_its_real_script():
+    assert agent_running_as(Process(1, ["pi"], executable="/usr/bin/node")).label == "pi"
+    assert not agent_running_as(Process(1, ["node", "/usr/bin/gemini"], script_target=f"{MODULES}/gemini/bin/gemini"))
+
+
+def test_markers():
+    assert len(AGENTS) >= 25 and len({agent.label for agent in AGENTS}) == len(AGENTS)
+    for name in DUCKDB_MARKERS:
+        assert all_markers({name: "0"}) == [name] and not all_markers({name: "", name.lower(): "1"})
+    peoples = (
+        "CURSOR_TRACE_ID CODEX_HOME COPILOT_MODEL AIDER_API_KEY GOOSE_PROVIDER REPL_ID ZED_TERM JUNIE_DATA OR_APP_NAME"
+    )
+    assert not all_markers(dict.fromkeys(peoples.split(), "1") | {"AWS_EXECUTION_ENV": "CloudShell"})
+    assert marked_agent({"AWS_EXECUTION_ENV": "CloudShell AmazonQ-For-CLI Version/1"}).label == "amazon-q"
+    assert marked_agent({"KILO": "1", "OPENCODE": "1"}).label == "kilo"
+
+
+def test_patterns_match_as_fnmatch_does():
+    rng = random.Random(8)
+    for _ in range(20_000):
+        pattern, text = ("".join(rng.choices(letters, k=rng.randint(0, 5))) for letters in ("ab*", "ab"))
+        assert matches(pattern, text) == fnmatchcase(text, pattern), (pattern, text)
+
+
+def stream(fields):
+    readers = [Process(**reader) for reader in fields.get("readers", [])]
+    return Stream(**fields | {"readers": readers, "onward": fields.get("onward") and stream(fields["onward"])})
+
+
+@pytest.mark.parametrize("case", SNAPSHOTS, ids=[case["name"] for case in SNAPSHOTS])
+def test_recorded_snapshots(case):
+    snapshot = Snapshot(
+        case["environment"],
+        stdin_is_terminal=case.get("stdin_is_terminal", False),
+        terminal=case.get("terminal", ""),
+        ancestors=[Process(**process) for process in case["ancestors"]],
+        stdout=stream(case["stdout"]),
+    )
+    assert decide(Invocation(case.get("arguments", ["-c", "SELECT 1"])), snapshot).reader == case["reader"]
