@@ -1,0 +1,48 @@
+"""A sandbox to install into."""
+
+import json
+import os
+
+from prepare import DEV, LATEST, ROOT, WHEELS
+from sandbox import PYTHON, Sandbox, rows_in
+
+
+class Machine(Sandbox):
+    """Has Python and a shell, and no duckdb."""
+
+    def __init__(self, folder, *, uv=True):
+        super().__init__(folder, LATEST)
+        self.tools = folder / "tools"
+        self.tools.mkdir()
+        (self.tools / "python3").symlink_to(PYTHON)
+        if uv:
+            (self.tools / "uv").symlink_to(DEV / "bin" / "uv")
+        self.move_prefix(self.home / "my $tools")
+        self.env |= {"PATH": f"{self.tools}:/usr/bin:/bin", "PYTHON": PYTHON, "UV_CACHE_DIR": str(folder / "cache")}
+
+    def move_prefix(self, prefix):
+        self.prefix, self.shim, self.admin = prefix, prefix / "bin" / "duckdb", prefix / "bin" / "duckdb-shim"
+
+    def install(self, *options, env=None, status=0):
+        result = self.run([ROOT / "install.sh", "--prefix", self.prefix, "--wheels", WHEELS, *options], env=env)
+        assert result.returncode == status and "Traceback" not in result.stderr, result.stderr
+        return result
+
+    def files(self):
+        return {
+            str(path.relative_to(self.home)): os.readlink(path)
+            if path.is_symlink()
+            else path.is_file() and path.read_bytes()
+            for path in self.home.rglob("*")
+        }
+
+    def versions(self):
+        """The engine's version, as an agent sees it, and the real binary's."""
+        return rows_in(self.agent("-c", "SELECT version()"))[0][0][1:], self.agent("-version").stdout.split()[0][1:]
+
+    def doctor(self, env=None):
+        result = self.run([self.admin, "doctor", "--json"], env=env)
+        report = json.loads(result.stdout)
+        assert report["ok"] == (result.returncode == 0)
+        assert all(bool(check["fix"]) == (check["status"] != "ok") for check in report["checks"])
+        return {check["name"]: check["status"] for check in report["checks"] if check["status"] != "ok"}

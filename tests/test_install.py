@@ -1,0 +1,202 @@
+"""install.sh, uninstall and doctor, on a clean HOME and offline."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+
+import pytest
+from machine import Machine
+from prepare import CLI_RELEASES, DEV, LATEST, ROOT, WHEELS, official_cli
+from sandbox import PYTHON, rows_in
+
+from shim.admin import environment, profiles
+from shim.admin.launchers import shim_launcher
+from shim.admin.record import Layout
+from shim.real.find import Recorded
+
+
+@pytest.fixture
+def machine(tmp_path):
+    return Machine(tmp_path)
+
+
+def test_a_fresh_machine_without_uv_from_install_to_uninstall(tmp_path):
+    machine = Machine(tmp_path, uv=False)
+    (machine.home / ".bashrc").write_bytes(b"# caf\xe9, and no newline")
+    (machine.home / ".bash_profile").write_text("PATH=/usr/bin:/bin\n")
+    before = machine.files()
+    assert machine.install().stdout.count("| 42 |") == 1
+    assert machine.versions() == (LATEST, LATEST)
+
+    for shell in (["bash", "-lc"], ["bash", "-ic"], ["sh", "-lc"]):
+        assert machine.run([*shell, "command -v duckdb"]).stdout == f"{machine.shim}\n"
+    assert set(machine.doctor().items()) >= {("sh -c", "warn"), ("bash -c", "warn")}
+    machine.env["PATH"] = f"{machine.shim.parent}:{machine.env['PATH']}"
+    assert machine.doctor() == {}
+    assert machine.run(["man", "-w", "duckdb-shim"]).stdout == f"{machine.prefix}/share/man/man1/duckdb-shim.1\n"
+
+    machine.write("_duckdb.py", "raise SystemExit('imported from the working directory')")
+    hostile = {"PYTHONPATH": str(machine.work), "PYTHONHOME": "/nowhere", "VIRTUAL_ENV": str(DEV)}
+    assert rows_in(machine.agent("-c", "SELECT 1", env=hostile)) == [["1"]]
+
+    assert machine.run([machine.admin, "uninstall"]).returncode == 0
+    assert machine.files() == before
+
+
+@pytest.mark.parametrize("version", CLI_RELEASES)
+def test_the_engine_has_the_version_of_the_binary_on_path(machine, version):
+    machine.env["PATH"] += f":{official_cli(version).parent}"
+    machine.install("--no-modify-path")
+    assert machine.versions() == (version, version)
+    assert set(machine.doctor().values()) == {"warn"} and not (machine.home / ".profile").exists()
+
+
+def test_upgrading_in_place_and_choosing_a_version(machine):
+    machine.env["PATH"] += f":{official_cli(LATEST).parent}"
+    machine.install("--duckdb-version", "1.4.4")
+    profile = (machine.home / ".profile").read_bytes()
+    assert machine.versions() == ("1.4.4", "1.4.4")
+    machine.install()
+    assert machine.versions() == ("1.4.4", "1.4.4") and (machine.home / ".profile").read_bytes() == profile
+    assert machine.run([machine.admin, "install", "--wheels", WHEELS, "--real", official_cli("1.5.6")]).returncode == 0
+    assert machine.versions() == ("1.5.6", "1.5.6")
+    assert len(list((machine.prefix / "lib" / "duckdb-shim").glob("env-*"))) == 1
+
+
+@pytest.mark.parametrize("kind", ["binary", "relative link"])
+def test_a_binary_in_our_place_is_moved_aside_and_put_back(machine, kind):
+    machine.shim.parent.mkdir(parents=True)
+    if kind == "binary":
+        shutil.copy(official_cli("1.5.6"), machine.shim)
+    else:
+        machine.shim.symlink_to(os.path.relpath(official_cli("1.5.6"), machine.shim.parent))
+    machine.env["PATH"] = f"{machine.shim.parent}:{machine.env['PATH']}:{official_cli(LATEST).parent}"
+    before = machine.files()
+    for _ in range(2):
+        machine.install(*(["--real", machine.shim] if kind == "binary" else []))
+        assert machine.versions() == ("1.5.6", "1.5.6")
+    machine.run([machine.admin, "uninstall"])
+    assert machine.files() == before
+
+
+def test_a_binary_written_over_the_shim_is_taken_up_and_none_is_lost(machine):
+    machine.shim.parent.mkdir(parents=True)
+    machine.shim.symlink_to(official_cli("1.4.4"))
+    machine.install()
+    machine.shim.unlink()
+    machine.shim.symlink_to(official_cli("1.5.6"))
+    assert machine.doctor() == {"command": "fail"}
+    machine.install()
+    assert machine.versions() == ("1.5.6", "1.5.6")
+    machine.run([machine.admin, "uninstall"])
+    links = {path.name: path.readlink() for path in machine.shim.parent.iterdir()}
+    assert links == {"duckdb": official_cli("1.5.6"), "duckdb.real": official_cli("1.4.4")}
+
+
+def test_a_failure_leaves_things_as_they_were(machine):
+    machine.shim.parent.mkdir(parents=True)
+    machine.shim.symlink_to(official_cli("1.5.6"))
+    for is_upgrade in (False, True):
+        before = machine.files()
+        assert "could not install DuckDB 1.5.6" in machine.install("--wheels", machine.work, status=1).stderr
+        assert "could not fetch" in machine.install("--duckdb-version", "9.9", status=1).stderr
+        assert "not a real DuckDB CLI" in machine.install("--real", "/nowhere", status=1).stderr
+        # This one fails after the commands have been swapped.
+        assert "Is a directory" in machine.install(env={"GITHUB_PATH": str(machine.work)}, status=1).stderr
+        assert machine.files() == before
+        if not is_upgrade:
+            machine.install()
+    assert machine.versions() == ("1.5.6", "1.5.6")
+
+
+def test_doctor_fails_on_a_shadowed_or_mismatched_shim(machine):
+    machine.install()
+    path = machine.env["PATH"]
+    found = machine.doctor({"PATH": f"{official_cli(LATEST).parent}:{machine.shim.parent}:{path}"})
+    assert found.items() >= {"sh -c": "fail", "bash -c": "fail"}.items() and "login shell" not in found
+    found = machine.doctor({"PATH": f"{machine.shim.parent}:{official_cli('1.5.6').parent}:{path}"})
+    assert found == {"engine": "fail", "agent": "fail"}
+    assert machine.run([machine.admin, "doctor"]).stdout.startswith(f"ok    command: {machine.shim} is the shim\n")
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [("exit 1", "is too old"), ('case "$3" in *ensurepip*) exit 1; esac', "lacks the venv module")],
+)
+def test_an_unfit_python_is_named(tmp_path, script, message):
+    machine = Machine(tmp_path, uv=False)
+    python = machine.write("python", f"#!/bin/sh\n{script}\n")
+    python.chmod(0o755)
+    assert message in machine.install(env={"PYTHON": str(python)}, status=1).stderr
+
+
+def test_a_python_whose_path_has_spaces(latest):
+    python = latest.work / "my python" / "python3"
+    python.parent.mkdir()
+    python.symlink_to(PYTHON)
+    latest.shim.write_bytes(shim_launcher(str(python), [str(ROOT), *sys.path], Recorded()))
+    assert rows_in(latest.agent("-c", "SELECT 'a b'")) == [["a b"]]
+
+
+def test_profile_blocks_come_out_cleanly_whatever_is_around_them():
+    layout, other = Layout("/a b"), Layout("/a")
+    for content in (b"", b"x", b"x\n", b"x\r\n\r\n", b"\xef\xbb\xbfx\n"):
+        edited = profiles.with_block(content, layout)
+        assert profiles.with_block(edited, layout) == profiles.without_block(edited, other) == edited
+        assert profiles.without_block(edited, layout) == content
+        assert profiles.without_block(edited + b"y\n", layout).splitlines() == [*content.splitlines(), b"y"]
+        assert b"duckdb" not in profiles.without_block(edited.replace(b"\n", b"\r\n"), layout)
+
+
+def test_the_installer_and_pyproject_want_the_same_packages():
+    wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert wanted == [f"duckdb{environment.SUPPORTED_RANGE}", *environment.OTHER_REQUIREMENTS]
+
+
+def test_a_record_of_format_1_is_still_understood(machine):
+    home = machine.prefix / "lib" / "duckdb-shim"
+    home.mkdir(parents=True)
+    machine.shim.parent.mkdir()
+    aside = machine.shim.with_name("duckdb.real")
+    aside.write_text("the real one")
+    record = {"format": 1, "real": str(aside), "real_version": "2.0.1", "real_stamp": "1:2", "passed_over": []}
+    record |= {"moved": {str(machine.shim): str(aside)}, "profiles": [], "created": [str(home.parent)]}
+    uninstall = [machine.work.parent / "bin" / "duckdb-shim", "uninstall", "--prefix", machine.prefix]
+    for content, message in (("{", "is damaged"), (json.dumps(record | {"format": 2}), "newer duckdb-shim")):
+        (home / "record.json").write_text(content)
+        assert message in machine.run(uninstall).stderr
+    (home / "record.json").write_text(json.dumps(record))
+    assert machine.run(uninstall).returncode == 0
+    assert machine.shim.read_text() == "the real one" and not home.parent.exists()
+
+
+def can_play_root():
+    is_set_up = os.geteuid() == 0 and shutil.which("setpriv") and shutil.which("unshare")
+    check = f"import sys; sys.exit(sys.version_info[:2] != {sys.version_info[:2]})"
+    commands = (["unshare", "--mount", "true"], ["/usr/bin/python3", "-c", check])
+    return (
+        is_set_up and os.path.exists(commands[1][0]) and not any(subprocess.run(each).returncode for each in commands)
+    )
+
+
+@pytest.mark.skipif(not can_play_root(), reason="needs root, mount namespaces and this Python version in /usr/bin")
+def test_roots_default_install_serves_another_user_from_a_read_only_system(machine):
+    del machine.env["PYTHON"]
+    script = f"""set -e
+        mount -t tmpfs -o mode=755 none /usr/local
+        mount -t tmpfs -o mode=755 none /etc/profile.d
+        (umask 077; '{ROOT}/install.sh' --wheels '{WHEELS}' > /dev/null)
+        mount -o remount,ro /usr/local
+        cd /
+        setpriv --reuid 65534 --regid 65534 --clear-groups env -i HOME=/nowhere TMPDIR=/usr/local bash -lc '
+            CLAUDECODE=1 duckdb -c "SELECT 1"; duckdb -csv -c "SELECT 2 a"; duckdb-shim doctor'
+        mount -o remount,rw /usr/local
+        /usr/local/bin/duckdb-shim uninstall > /dev/null
+        find /usr/local /etc/profile.d -mindepth 1"""
+    result = machine.run(["unshare", "--mount", "bash", "-c", script])
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert result.stdout.startswith("| 1:INTEGER |\n|---|\n| 1 |\na\n2\nok ")
+    assert result.stdout.endswith("interactive shell: finds the shim first\n")

@@ -1,0 +1,128 @@
+"""Python's own installers, and the scripts under packaging/, called as their hosts would call them."""
+
+import json
+import shutil
+
+import pytest
+from machine import Machine
+from prepare import DEV, LATEST, ROOT, WHEELS
+from ruamel.yaml import YAML
+from sandbox import PYTHON, rows_in
+
+from shim import VERSION
+
+PACKAGING = ROOT / "packaging"
+OFFLINE = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(WHEELS), "UV_OFFLINE": "1", "UV_FIND_LINKS": str(WHEELS)}
+
+
+@pytest.fixture
+def machine(tmp_path):
+    machine = Machine(tmp_path)
+    machine.env |= OFFLINE
+    return machine
+
+
+def succeed(machine, *command, env=None):
+    result = machine.run(command, env=env)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result
+
+
+def project_as(machine, kind):
+    """A wheel, or the URL of a local repository."""
+    source = machine.tmp / "source"
+    for name in ("shim", "man"):
+        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    if kind == "wheel":
+        succeed(machine, "uv", "build", "--wheel", "--python", PYTHON, "--out-dir", machine.tmp, source)
+        return next(machine.tmp.glob("*.whl"))
+    git = ["git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for arguments in (["init"], ["add", "."], ["commit", "-m", "all"]):
+        succeed(machine, *git, *arguments)
+    return f"git+file://{source}"
+
+
+def pip_install(machine, *requirements):
+    if not machine.prefix.exists():
+        succeed(machine, PYTHON, "-m", "venv", "--without-pip", machine.prefix)
+    succeed(machine, DEV / "bin" / "pip", "--python", machine.prefix / "bin" / "python", "install", *requirements)
+
+
+@pytest.mark.parametrize("kind", ["wheel", "git"])
+@pytest.mark.parametrize("installer", ["pip", "pipx", "uv"])
+def test_pythons_installers_give_a_duckdb_that_answers_an_agent(machine, installer, kind):
+    machine.move_prefix(machine.home / ".local")
+    project = project_as(machine, kind)
+    if installer == "pip":
+        pip_install(machine, project)
+    elif installer == "pipx":
+        succeed(machine, DEV / "bin" / "pipx", "install", "--python", PYTHON, project, env={"PATH": "/usr/bin:/bin"})
+    else:
+        succeed(machine, "uv", "tool", "install", "--no-index", "--python", PYTHON, project, env={"UV_OFFLINE": "0"})
+    assert rows_in(machine.agent("-c", "SELECT 42")) == [["42"]]
+    assert machine.agent("-version").returncode == 127
+    assert set(machine.doctor().values()) == {"warn"}
+
+
+def test_duckdb_cli_in_the_same_environment(machine):
+    machine.move_prefix(machine.home / "venv")
+    wheel = project_as(machine, "wheel")
+    pip_install(machine, "duckdb-cli")
+    pip_install(machine, wheel)
+    assert machine.versions() == (LATEST, LATEST)
+
+    pip_install(machine, "--force-reinstall", "duckdb-cli")
+    assert f"fix: run `duckdb-shim install --prefix {machine.prefix}`" in machine.run([machine.admin, "doctor"]).stdout
+    succeed(machine, machine.admin, "install", "--prefix", machine.prefix, "--no-modify-path")
+    assert machine.versions() == (LATEST, LATEST) and "fail" not in machine.doctor().values()
+
+
+def test_the_devcontainer_feature(machine):
+    feature = machine.work / ".devcontainer" / "duckdb-shim"
+    succeed(machine, PACKAGING / "devcontainer" / "stage.sh", feature)
+    manifest = json.loads((feature / "devcontainer-feature.json").read_text())
+    # What the published schema allows, of the keys that we use.
+    assert manifest.keys() == {"id", "version", "name", "description", "options"}
+    assert (manifest["id"], manifest["version"]) == (feature.name, VERSION)
+    for option in manifest["options"].values():
+        assert {"type", "default"} <= option.keys() <= {"type", "default", "description", "proposals"}
+        assert option["type"] == "string" and isinstance(option["default"], str)
+
+    chosen = {"duckdbVersion": "1.5.6", "installPrefix": str(machine.prefix)}
+    assert chosen.keys() == manifest["options"].keys()
+    succeed(
+        machine, "sh", "-c", f"cd {feature} && ./install.sh", env={key.upper(): value for key, value in chosen.items()}
+    )
+    assert machine.versions() == ("1.5.6", "1.5.6")
+
+
+def test_the_github_action(machine):
+    action = PACKAGING / "github-action" / "action.yml"
+    succeed(machine, DEV / "bin" / "check-jsonschema", "--builtin-schema", "vendor.github-actions", action)
+    machine.move_prefix(machine.tmp / "duckdb-shim")
+    added = machine.write("github_path", "")
+    runner = {"GITHUB_ACTION_PATH": str(action.parent), "GITHUB_PATH": str(added), "RUNNER_TEMP": str(machine.tmp)}
+    inputs = {"${{ inputs.duckdb-version }}": "1.4.4", "${{ inputs.prefix }}": ""}
+    for step in YAML(typ="safe").load(action)["runs"]["steps"]:
+        env = runner | {name: inputs[value] for name, value in step.get("env", {}).items()}
+        env["PATH"] = ":".join([*added.read_text().splitlines(), machine.env["PATH"]])
+        succeed(machine, "bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"], env=env)
+    assert added.read_text() == f"{machine.shim.parent}\n" and machine.versions() == ("1.4.4", "1.4.4")
+
+
+def test_the_dockerfile(machine):
+    """Its COPY and RUN lines, with its /tmp and /usr/local moved into the sandbox."""
+    machine.env["PATH"] = f"{machine.shim.parent}:{machine.env['PATH']}"
+    text = (PACKAGING / "docker" / "Dockerfile").read_text().replace("\\\n", "").replace(" /tmp/", f" {machine.tmp}/")
+    arguments = {"PREFIX": str(machine.prefix)}
+    for instruction, _, rest in (line.partition(" ") for line in text.splitlines()):
+        if instruction == "ARG":
+            arguments |= dict([rest.split("=")])
+        elif instruction == "COPY":
+            source, target = rest.split()
+            succeed(machine, "sh", "-c", 'mkdir -p "${2%/*}" && cp -r "$1" "$2"', "copy", ROOT / source, target)
+        elif instruction == "RUN":
+            succeed(machine, "sh", "-c", rest.replace("install.sh", 'install.sh --prefix "$PREFIX"'), env=arguments)
+    assert not (machine.tmp / "duckdb-shim").exists() and machine.versions() == (LATEST, LATEST)
