@@ -45,9 +45,9 @@ def _run(arguments: list[str], recorded: Recorded) -> int:
 
         _tell(as_text(explain(route), prefix="duckdb-shim: "))
     if route.plan and route.verdict:
-        from shim.shell.run import run
+        from shim.shell.start import start
 
-        return run(route.plan, route.verdict)
+        return start(route.plan, route.verdict)
     return _hand_off(route)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import cached_property
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -72,26 +71,34 @@ class Statement:
         self.text = text
         self.start = start  # in the chunk that it came from, in characters
         self.lower = text.lower()
-        first = self.lower[:40].split(None, 1)[0] if text.strip() else ""
+        self._tokens: list[str] | None = None
+        self._words: list[str] | None = None
+        first = (self.lower[:40].split(None, 1) or [""])[0]
         # The first keyword, inside any brackets.
         self.verb = first if first.isalpha() else next((word for word in self.words if word != "("), "")
+        # The verb by which it changes rows, also after or inside WITH; empty if there is none.
+        self.write_verb = self._find_write_verb()
+        # Whether it can stand in brackets as a subquery. It may still call `nextval`.
+        self.is_query = self.verb in QUERY_VERBS and not self.write_verb
 
-    @cached_property
+    @property
     def tokens(self) -> list[str]:
-        return [token[0] for token in lex(self.text)]
+        if self._tokens is None:
+            self._tokens = [token[0] for token in lex(self.text)]
+        return self._tokens
 
-    @cached_property
+    @property
     def words(self) -> list[str]:
         """The tokens in lower case."""
-        return [token.lower() for token in self.tokens]
+        if self._words is None:
+            self._words = [token.lower() for token in self.tokens]
+        return self._words
 
     def mentions(self, *parts: str) -> bool:
         """A quick test that errs towards yes: it also looks in strings, comments and longer words."""
-        return any(part in self.lower for part in parts)
+        return any(map(self.lower.__contains__, parts))
 
-    @cached_property
-    def write_verb(self) -> str:
-        """The verb by which this changes rows, also after or inside WITH; empty if there is none."""
+    def _find_write_verb(self) -> str:
         if self.verb != "with":
             return self.verb if self.verb in WRITE_VERBS else ""
         words, depth, found, in_body = self.words, 0, "", False
@@ -105,8 +112,3 @@ class Statement:
                 if words[position - 1] == "(" and words[position - 2] in ("as", "materialized"):
                     found = word
         return found
-
-    @property
-    def is_query(self) -> bool:
-        """Whether it can stand in brackets as a subquery. It may still call `nextval`."""
-        return self.verb in QUERY_VERBS and not self.write_verb

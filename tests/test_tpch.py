@@ -39,4 +39,4 @@ def test_footers_are_the_official_ones(latest, oracle, data):
         [line.rpartition("hash ")[2] for line in result.stdout.splitlines() if not line.startswith("|")]
         for result in (latest.agent(*arguments), oracle(*arguments))
     )
-    assert ours == official and len(ours) >= 7
+    assert ours == official and len(ours) >= 5

@@ -191,7 +191,7 @@ class Case:
                 source = self._without_conditions(starts[0] + 1, last)
         query = f"{self._with_clause_before(index)} SELECT {select} FROM {source}"
         statement = Statement(query.strip())
-        can_bind = reach_of(statement, self.catalog, thorough=True).repeatable and not statement.mentions("pivot")
+        can_bind = reach_of(statement, self.catalog).repeatable and not statement.mentions("pivot")
         return query if can_bind and statement.is_query else None
 
     def _without_conditions(self, first: int, last: int) -> str:
@@ -244,6 +244,6 @@ class Case:
         can_plan = statement.is_query or statement.write_verb or statement.verb == "create"
         if not can_plan or statement.mentions("pivot"):
             return None
-        if not reach_of(statement, self.catalog, thorough=True).repeatable:
+        if not reach_of(statement, self.catalog).repeatable:
             return None
         return self.database.planning_error(as_query(statement))

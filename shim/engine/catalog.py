@@ -33,6 +33,7 @@ class Catalog:
         self._views: dict[str, list[str]] | None = {} if is_empty else None
         self._macros: dict[str, list[str]] | None = {} if is_empty else None
         self._is_native: bool | None = True if is_empty else None
+        self._has_new_macros = False
         self._defaults: dict[str, str] = {}
         self.rows_written = 0  # since the sizes were read
 
@@ -57,8 +58,8 @@ class Catalog:
         return self._views.get(name, [])
 
     def macros(self, name: str, *, if_known: bool) -> list[str]:
-        """Listing macros takes as long as a whole small call, so `if_known` answers only from what is at hand."""
-        if self._macros is None and not if_known:
+        """Listing macros takes as long as a whole small call, so `if_known` does not ask for the stored ones."""
+        if self._macros is None and (self._has_new_macros or not if_known):
             self._macros = self._definitions(_MACROS)
         return (self._macros or {}).get(name, [])
 
@@ -70,7 +71,7 @@ class Catalog:
             if "view" in head:
                 self._views = None
             if "macro" in head or "function" in head:
-                self._macros = None
+                self._macros, self._has_new_macros = None, True
             if statement.mentions("getenv", "pivot"):
                 self._sizes = None
         elif verb == "alter":

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
+
 import _duckdb
 
 from shim.engine import versions
 from shim.engine.errors import ENGINE_ERRORS, to_failure
-from shim.engine.locks import one_creator_at_a_time, when_unlocked
+from shim.engine.locks import is_new, one_creator_at_a_time, when_unlocked
+from shim.engine.startup import Opening
 from shim.failure import Failure
 
 TYPE_CHECKING = False
@@ -22,13 +25,29 @@ MEMORY = ":memory:"
 
 
 class Options:
-    """The flags that take effect as a database opens."""
+    """How databases are opened."""
 
-    def __init__(self) -> None:
-        self.read_only = False
-        self.safe = False
-        self.config: dict[str, Any] = {}
+    def __init__(self, *, read_only: bool = False, safe: bool = False, config: dict[str, Any] | None = None) -> None:
+        self.read_only = read_only
+        self.safe = safe
         self.time_limit_ms = 0
+        # Otherwise `FROM rows` would find a Python variable of that name.
+        self._config = {"python_enable_replacements": False, **(config or {})}
+        if safe:
+            self._config["enable_external_access"] = False
+        self._early: Opening | None = None
+
+    def open_early(self, path: str) -> None:
+        """Begin what the first `connect` will finish. Creating a file has to wait for its turn."""
+        if path in ("", MEMORY) or not is_new(path):
+            self._early = Opening(path or MEMORY, self.read_only, self._config)
+
+    def connect(self, path: str) -> _duckdb.DuckDBPyConnection:
+        opening, self._early = self._early or Opening(path, self.read_only, self._config), None
+        try:
+            return opening.result()
+        except ENGINE_ERRORS as error:
+            raise to_failure(error) from None
 
 
 class Database:
@@ -39,9 +58,10 @@ class Database:
         self.is_shareable = True
         # On 1.x we keep the time limit ourselves.
         self.own_time_limit_ms = 0 if versions.HAS_MAX_EXECUTION_TIME else options.time_limit_ms
+        self._has_run_more_than_queries = False
         self._logs_read = 0
         self._second_connection: _duckdb.DuckDBPyConnection | None = None
-        self.connection = when_unlocked(lambda: one_creator_at_a_time(path, lambda: _connect(path, options)), note)
+        self.connection = when_unlocked(lambda: one_creator_at_a_time(path, lambda: options.connect(path)), note)
         self.execute(_preamble(options))
 
     def execute(self, text: str, prefix: str = "", suffix: str = "") -> _duckdb.DuckDBPyConnection:
@@ -102,6 +122,7 @@ class Database:
 
     def track(self, statement: Statement, succeeded: bool) -> None:
         verb = statement.verb
+        self._has_run_more_than_queries |= not statement.is_query or verb == "call"
         if verb in ("begin", "start"):
             self.in_transaction = self.in_transaction or succeeded
         elif verb in ("commit", "end", "rollback", "abort"):
@@ -120,23 +141,18 @@ class Database:
         new, self._logs_read = rows[self._logs_read :], len(rows)
         return [message for (message,) in new]
 
+    @property
+    def needs_closing(self) -> bool:
+        """False where closing would only free memory, which ending the process does sooner."""
+        leftovers = [".tmp", f"{self.path}.tmp", f"{self.path}.wal"]
+        return self._has_run_more_than_queries or any(map(os.path.exists, leftovers))
+
     def close(self) -> None:
         """Rolls back an open transaction, and folds the write-ahead log into the file."""
         try:
             self.connection.close()
         except ENGINE_ERRORS as error:
             raise to_failure(error) from None
-
-
-def _connect(path: str, options: Options) -> _duckdb.DuckDBPyConnection:
-    # Otherwise `FROM rows` would find a Python variable of that name.
-    config = {"python_enable_replacements": False, **options.config}
-    if options.safe:
-        config["enable_external_access"] = False
-    try:
-        return _duckdb.connect(path, read_only=options.read_only, config=config)
-    except ENGINE_ERRORS as error:
-        raise to_failure(error) from None
 
 
 def _preamble(options: Options) -> str:

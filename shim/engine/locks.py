@@ -39,13 +39,17 @@ def when_unlocked(attempt: Callable[[], Result], note: Callable[[str], None]) ->
         time.sleep(RETRY_SECONDS)
 
 
+def is_new(path: str) -> bool:
+    """Missing, or still being created."""
+    try:
+        return os.stat(path).st_size < HEADER_BYTES
+    except OSError:
+        return True
+
+
 def one_creator_at_a_time(path: str, attempt: Callable[[], Result]) -> Result:
     """DuckDB sees that a file is missing before it locks it, so a second creator could write over the first."""
-    try:
-        is_new = os.stat(path).st_size < HEADER_BYTES
-    except OSError:
-        is_new = True
-    if not is_new or path.startswith(":memory:"):
+    if path.startswith(":memory:") or not is_new(path):
         return attempt()
 
     import fcntl

@@ -1,67 +1,66 @@
 """The select lists that make the engine turn any result into text, in a single binding.
 
-Each ends with a column that is always NULL, and whose type holds the names and types of the original columns.
+Each ends with columns that are always NULL, and whose names and types are those of the original ones.
 Functions are named in full, so that no macro of the user's can stand in for one.
 """
 
 from __future__ import annotations
 
-from shim.render.cells import CONTROLS, JSON_ESCAPES, SPACES
+from shim.render.cells import DEFERRED
 from shim.render.fingerprint import NULL_HASH
 from shim.sql import literal
 
 _F = "system.main"
 _TEXT = "COLUMNS(*)::VARCHAR"
 _TYPE = f"{_F}.typeof(COLUMNS(*))"
-_ORIGINALS = f"CASE WHEN false THEN {_F}.struct_pack(*COLUMNS(*)) END"
 # The text of these types never needs cutting or escaping. The test is folded away when the query is planned.
 _PLAIN_TYPES = r"^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\([\d,]+\)|BOOLEAN|DATE|TIME[A-Z_ ]*|UUID)$"
 _LONGEST_PLAIN_TEXT = 64
+# A bar, a control character or an unusual space; a quote that could matter; and, to be appended, the text for NULL.
+_ODD = r"""[|\x00-\x1f\x7f-\xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}]"""
+_ODD += r"""|^"|^ .*["\\]|["\\].* $|^"""
 _JSON_CAST_TYPES = r"^(STRUCT|MAP|UNION|TUPLE)\b|\]$|^(FLOAT|DOUBLE|VARIANT)$"
 
-CELLS = f"{_TEXT}, {_ORIGINALS}"
-JSON_CELLS = (
-    f"CASE WHEN {_F}.regexp_matches({_TYPE}, '{_JSON_CAST_TYPES}') THEN COLUMNS(*)::JSON::VARCHAR ELSE {_TEXT} END,"
-    f" {_ORIGINALS}"
+
+class Projection:
+    def __init__(self, cells: str, *, joins_cells: bool = False) -> None:
+        self.joins_cells = joins_cells
+        # One struct is quicker to fetch than many columns, but slower to plan.
+        originals = f"{_F}.struct_pack(*COLUMNS(*))" if joins_cells else "COLUMNS(*)"
+        self.sql = f"{cells}, CASE WHEN false THEN {originals} END"
+
+
+CELLS = Projection(_TEXT)
+JSON_CELLS = Projection(
+    f"CASE WHEN {_F}.regexp_matches({_TYPE}, '{_JSON_CAST_TYPES}') THEN COLUMNS(*)::JSON::VARCHAR ELSE {_TEXT} END"
 )
 
 
-def table_lines(null_text: str, width: int) -> str:
-    """One string and one hash a row: what `render.cells.cell` and `render.fingerprint` do, in vectorised code."""
-    shown = _escaped(_TEXT, null_text)
+def table_lines(null_text: str, width: int) -> Projection:
+    """One string and one hash a row, in the engine's vectorised code.
+
+    It writes the cells that are plain, or only need quotes. It defers the others to `render.cells.finish_line`:
+    escaping them here would make every query slower to plan.
+    """
+    is_odd = f"{_F}.regexp_matches({_TEXT}, {literal(_ODD + _hexadecimal(null_text) + '$')})"
+    kept = _TEXT
     if width:
-        marker = f"'…(+', {_F}.length({_TEXT}) - {width}, ' chars)'"
-        cut = _escaped(f"{_F}.concat({_F}.left({_TEXT}, {width}), {marker})", null_text)
-        shown = (
-            f"CASE WHEN {_F}.strlen({_TEXT}) > {width} AND {_F}.length({_TEXT}) > {width} THEN {cut} ELSE {shown} END"
-        )
-    if null_text in ("NULL", "") and not 0 < width < _LONGEST_PLAIN_TEXT:
-        shown = f"CASE WHEN {_F}.regexp_matches({_TYPE}, '{_PLAIN_TYPES}') THEN {_TEXT} ELSE {shown} END"
-    line = f"{_F}.concat_ws(' | ', UNPACK(coalesce({shown}, {literal(null_text)})))"
+        is_odd, kept = f"{_F}.strlen({_TEXT}) > {width} OR {is_odd}", f"{_F}.left({_TEXT}, {width})"
+    has_plain_types = null_text in ("NULL", "") and not 0 < width < _LONGEST_PLAIN_TEXT
+    cell = f"""CASE {f"WHEN {_F}.regexp_matches({_TYPE}, '{_PLAIN_TYPES}') THEN {_TEXT}" if has_plain_types else ""}
+        WHEN {is_odd} THEN {_F}.concat('{DEFERRED}', {_F}.length({_TEXT}), ':', {kept})
+        WHEN {_F}.prefix({_TEXT}, ' ') OR {_F}.suffix({_TEXT}, ' ') THEN {_F}.concat('"', {_TEXT}, '"')
+        ELSE {_TEXT} END"""
+    line = f"{_F}.concat_ws(' | ', UNPACK(coalesce({cell}, {literal(null_text)})))"
 
     # As bytes, since the hash of a string follows its collation.
     cell_hash = (
         f"CASE WHEN {_F}.strlen({_TEXT}) >= 0 THEN {_F}.hash({_F}.encode({_TEXT})) ELSE {NULL_HASH}::UBIGINT END"
     )
     mix = f"lambda so_far, cell: {_F}.hash({_F}.xor(so_far, cell))"
-    return f"{line}, {_F}.list_reduce({_F}.list_value(UNPACK({cell_hash})), {mix}, 0::UBIGINT), {_ORIGINALS}"
+    row_hash = f"{_F}.list_reduce({_F}.list_value(UNPACK({cell_hash})), {mix}, 0::UBIGINT)"
+    return Projection(f"{line}, {row_hash}", joins_cells=True)
 
 
-def _escaped(value: str, null_text: str) -> str:
-    """The rare control characters stay raw in their quotes, for `render.cells.escape_rare`."""
-    spaces = _character_class(SPACES)
-    needs_quotes = rf'{_character_class(CONTROLS)}|^{spaces}|{spaces}$|^"(.*")?$|^{_pattern(null_text)}$'
-    quoted = value
-    for raw, escape in JSON_ESCAPES.items():
-        quoted = f"{_F}.replace({quoted}, {literal(raw)}, {literal(escape)})"
-    as_json = f"{_F}.concat('\"', {quoted}, '\"')"
-    choice = f"CASE WHEN {_F}.regexp_matches({value}, '{needs_quotes}') THEN {as_json} ELSE {value} END"
-    return f"{_F}.replace({choice}, '|', '\\|')"
-
-
-def _pattern(text: str) -> str:
+def _hexadecimal(text: str) -> str:
     return "".join(f"\\x{{{ord(character):x}}}" for character in text)
-
-
-def _character_class(characters: str) -> str:
-    return f"[{_pattern(characters)}]"

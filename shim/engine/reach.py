@@ -36,7 +36,7 @@ _ENDS_SOURCES = frozenset(
     {"select", "where", "group", "having", "qualify", "window", "order", "limit", "values", "set", "returning", "with"}
 )
 _HAVE_FROM_INSIDE = frozenset({"extract", "substring", "trim", "overlay"})
-# Only a matter of speed: a statement that calls nothing else is not worth listing the macros for.
+# We take it that no macro stored in a database both has one of these names and reads a pipe.
 _COMMON_BEFORE_BRACKET = frozenset(
     """abs all and any any_value arg_max arg_min as avg by cast coalesce concat count date_diff date_part date_trunc day
     decimal dense_rank else epoch exclude exists extract filter first floor from greatest if in join lag last lead least
@@ -71,17 +71,15 @@ class Reach:
         self.add_source(UNBOUNDED)
 
 
-def reach_of(statement: Statement, catalog: Catalog, *, thorough: bool = False) -> Reach:
-    """Unless `thorough`, a macro that has the name of a common function may go unseen."""
-    walk = _Walk(catalog, thorough)
+def reach_of(statement: Statement, catalog: Catalog) -> Reach:
+    walk = _Walk(catalog)
     walk.visit(statement)
     return walk.reach
 
 
 class _Walk:
-    def __init__(self, catalog: Catalog, thorough: bool) -> None:
+    def __init__(self, catalog: Catalog) -> None:
         self.catalog = catalog
-        self.thorough = thorough
         self.reach = Reach()
         self._seen: set[str] = set()
         self._queue: list[Statement] = []
@@ -128,8 +126,8 @@ class _Walk:
             self.reach.rows_returned = UNBOUNDED
         try:
             if is_call:
-                cheaply = not self.thorough and name in _COMMON_BEFORE_BRACKET
-                macros = self.catalog.macros(name, if_known=cheaply)
+                is_no_macro = name in _COMMON_BEFORE_BRACKET or text.words[position - 1] in ("as", "into")
+                macros = self.catalog.macros(name, if_known=is_no_macro)
                 self._follow(f"{name}()", macros)
                 if at_source and not macros:
                     self._visit_table_function(text, position)

@@ -11,20 +11,24 @@ if TYPE_CHECKING:
     from typing import Any
 
     from shim.engine.database import Row
+    from shim.engine.projections import Projection
 
 BATCH_ROWS = 2048  # the engine's own chunk, which shows in the count of a query that is stopped early
 
 
 class Rows:
-    """Reads a cursor or relation over one of `projections`. Each row has one last cell that means nothing."""
+    """Reads a cursor or relation over one of `projections`. Each row ends with cells that mean nothing."""
 
-    def __init__(self, source: Any, text: str, prefix: str = "", keep_alive: object = None) -> None:
+    def __init__(
+        self, source: Any, projection: Projection, text: str, prefix: str = "", keep_alive: object = None
+    ) -> None:
         self._source = source
         self._text, self._prefix = text, prefix
         self._keep_alive = keep_alive
-        columns = source.description[-1][1].children
-        self.names: list[str] = [name for name, _ in columns]
-        self.types = [str(kind) for _, kind in columns]
+        description = source.description
+        columns = description[-1][1].children if projection.joins_cells else description[len(description) // 2 :]
+        self.names: list[str] = [column[0] for column in columns]
+        self.types = [str(column[1]) for column in columns]
         self.finished = False
         self._next: list[Row] = []
 

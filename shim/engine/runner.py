@@ -10,9 +10,8 @@ from shim.sql import Statement, identifier
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from shim.engine.database import Database
+    from shim.engine.projections import Projection
 
 # On 1.x, where the engine does not say whether a statement returns a table.
 _RETURN_TABLES = ("returning", "return_files", "return_stats")
@@ -27,18 +26,18 @@ def as_query(statement: Statement) -> str:
 
 
 def run_query(
-    database: Database, statement: Statement, projection: str, can_rebind: Callable[[], bool], *, is_small: bool
+    database: Database, statement: Statement, projection: Projection, *, can_rebind: bool, is_small: bool
 ) -> Rows:
     """Stream a query, as a subquery of the projection."""
-    text, prefix = as_query(statement), f"SELECT {projection} FROM ("
+    text, prefix = as_query(statement), f"SELECT {projection.sql} FROM ("
     # The subquery renames duplicate columns, and our connection cannot ask for the true names while it streams.
     # Another connection can, unless it would see other things; then we have to ask beforehand.
-    asks_first = not (is_small or database.is_shareable) and can_rebind()
+    asks_first = not (is_small or database.is_shareable) and can_rebind
     described = database.fetch(text, "DESCRIBE ") if asks_first else None
-    rows = Rows(database.execute(text, prefix, "\n)"), text, prefix)
+    rows = Rows(database.execute(text, prefix, "\n)"), projection, text, prefix)
     if may_be_renamed(rows.names):
         rows.read_ahead()
-        if not described and (rows.finished or database.is_shareable) and can_rebind():
+        if not described and (rows.finished or database.is_shareable) and can_rebind:
             described = database.look_up(f"DESCRIBE {text}", aside=not rows.finished)
         if described and len(described) == len(rows.names):
             rows.names = [row[0] for row in described]
@@ -66,7 +65,7 @@ class Verbatim:
         self._database = database
         self._prepared: dict[str, Statement] = {}
 
-    def run(self, statement: Statement, projection: str) -> Rows | int | None:
+    def run(self, statement: Statement, projection: Projection) -> Rows | int | None:
         """A table, or the number of rows changed, or nothing."""
         try:
             if versions.HOLDS_RESULTS_NATIVELY:
@@ -86,7 +85,7 @@ class Verbatim:
             return statement
         return self._prepared.get(statement.words[1].strip('"'), statement)
 
-    def _submit(self, text: str, projection: str) -> Rows | int | None:
+    def _submit(self, text: str, projection: Projection) -> Rows | int | None:
         connection = self._database.connection
         result = connection._submit(text)
         if result.return_type != "query_result":
@@ -95,11 +94,13 @@ class Verbatim:
             return count if count >= 0 else None
         names = [column[0] for column in result.description]
         held = connection._register_collection(result)
-        rows = Rows(connection.execute(f"SELECT {projection} FROM {identifier(held.name)}"), "", keep_alive=held)
+        rows = Rows(
+            connection.execute(f"SELECT {projection.sql} FROM {identifier(held.name)}"), projection, "", keep_alive=held
+        )
         rows.names = names
         return rows
 
-    def _run_on_1x(self, statement: Statement, projection: str) -> Rows | int | None:
+    def _run_on_1x(self, statement: Statement, projection: Projection) -> Rows | int | None:
         connection, meaning = self._database.connection, self.meaning(statement)
         if not self._returns_table(meaning):
             result = connection.execute(statement.text)
@@ -108,7 +109,7 @@ class Verbatim:
         relation = connection.sql(statement.text)
         if relation is None:
             return None
-        rows = Rows(relation.project(projection), "")
+        rows = Rows(relation.project(projection.sql), projection, "")
         rows.names = names_as_typed(rows.names, meaning.lower.rpartition("returning")[2])
         return rows
 

@@ -5,23 +5,24 @@ from __future__ import annotations
 # Unicode's control characters, and its two line breaks that are not among them.
 CONTROLS = "".join(map(chr, [*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029]))
 SPACES = "".join(map(chr, [0x20, 0xA0, 0x1680, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000]))
-JSON_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 CUT_MARK = "…(+"
+# In a line from the engine, this starts a cell that is still raw: its length, a colon, and as much as may be shown.
+DEFERRED = "\x01"
 
 _CONTROL_SET = frozenset(CONTROLS)
-_RARE = {ord(each): f"\\u{ord(each):04x}" for each in CONTROLS if each not in JSON_ESCAPES} | {8: "\\b", 12: "\\f"}
-_ALL = _RARE | {ord(raw): escape for raw, escape in JSON_ESCAPES.items()}
-_REQUIRED_BY_JSON = {code: escape for code, escape in _ALL.items() if code < 0x7F}
+_ESCAPES = {ord(control): f"\\u{ord(control):04x}" for control in CONTROLS}
+_ESCAPES |= {ord(raw): f"\\{letter}" for raw, letter in zip('\\"\b\f\n\r\t', '\\"bfnrt', strict=True)}
+_REQUIRED_BY_JSON = {code: escape for code, escape in _ESCAPES.items() if code < 0x7F}
 
 
-def cell(value: str | None, null_text: str | None, width: int) -> str:
-    """A width of 0 cuts nothing."""
+def cell(value: str | None, null_text: str | None, width: int, length: int = 0) -> str:
+    """A width of 0 cuts nothing. `length` is that of the whole value, where only its start is given."""
     if value is None:
         return null_text or ""
-    if 0 < width < len(value):
-        value = f"{value[:width]}{CUT_MARK}{len(value) - width} chars)"
+    if 0 < width < (length := length or len(value)):
+        value = f"{value[:width]}{CUT_MARK}{length - width} chars)"
     if value == null_text or (value and _could_mislead(value)):
-        value = f'"{value.translate(_ALL)}"'
+        value = f'"{value.translate(_ESCAPES)}"'
     return value.replace("|", "\\|")
 
 
@@ -44,9 +45,16 @@ def read_cell(text: str, null_text: str) -> str | None:
     return str(json.loads(text)) if len(text) > 1 and text[0] == text[-1] == '"' else text
 
 
-def escape_rare(lines: list[str]) -> list[str]:
-    """Finish lines from the engine, which quotes cells but leaves the rare control characters to us."""
-    return lines if all(map(str.isprintable, lines)) else [line.translate(_RARE) for line in lines]
+def finish_line(line: str, null_text: str, width: int) -> str:
+    """Render the cells that the engine has deferred."""
+    pieces, done = [], 0
+    while (mark := line.find(DEFERRED, done)) >= 0:
+        start = line.index(":", mark) + 1
+        length = int(line[mark + 1 : start - 1])
+        end = start + (min(length, width) if width else length)
+        pieces += [line[done:mark], cell(line[start:end], null_text, width, length)]
+        done = end
+    return "".join(pieces) + line[done:]
 
 
 def json_string(value: str) -> str:

@@ -22,7 +22,7 @@ class Fingerprint:
         self._sum += total
 
     def add_rows(self, rows: Sequence[Sequence[str | None]]) -> None:
-        self._sum += sum(map(_hash_row, self._unhashed))
+        self._sum += _sum_of_hashes(self._unhashed)
         self._unhashed = rows
 
     def __str__(self) -> str:
@@ -30,11 +30,13 @@ class Fingerprint:
         return f"{self._sum & _MASK:016x}"
 
 
-def _hash_row(cells: Sequence[str | None]) -> int:
-    number = 0
-    for text in cells:
-        number = _hash_number(number ^ (NULL_HASH if text is None else _hash_text(text)))
-    return number
+def _sum_of_hashes(rows: Sequence[Sequence[str | None]]) -> int:
+    """A row's number starts at 0, and each cell in turn is mixed into it."""
+    numbers = [0] * len(rows)
+    for column in zip(*rows, strict=True):
+        hashes = {text: NULL_HASH if text is None else _hash_text(text) for text in set(column)}
+        numbers = [_hash_number(number ^ hashes[text]) for number, text in zip(numbers, column, strict=True)]
+    return sum(numbers)
 
 
 def _hash_number(number: int) -> int:

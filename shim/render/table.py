@@ -56,12 +56,17 @@ class Sample:
         self._size = 0  # of the rows so far, counted until they are over the cap
         self._over_size = False
 
+    @property
+    def is_full(self) -> bool:
+        """Whether only the number of further rows matters, and the last few of them."""
+        return self.capped and (self._over_size or not self.caps.size)
+
     def add(self, lines: list[str]) -> None:
         caps = self.caps
         for line in lines:
             self._over_size = self._over_size or 0 < caps.size <= self._size
             self.capped = self.capped or self._over_size or len(self.admitted) == caps.rows
-            if self.capped and (self._over_size or not caps.size):
+            if self.is_full:
                 break
             self._size += _cost(line)
             if not self.capped:

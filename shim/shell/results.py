@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shim.engine import projections
 from shim.render import table
-from shim.render.cells import cell, escape_rare
+from shim.render.cells import DEFERRED, cell, finish_line
 from shim.render.fingerprint import Fingerprint
 from shim.shell.settings import TABLE
 
@@ -45,7 +45,7 @@ class Printer:
         self.was_cut = False
 
     @property
-    def projection(self) -> str:
+    def projection(self) -> projections.Projection:
         if self._settings.mode == TABLE and self._engine_renders:
             return projections.table_lines(self._null_text, self._caps.width)
         is_json = self._settings.mode in ("json", "jsonlines") and not self._settings.style.like_sqlite
@@ -85,7 +85,7 @@ class Printer:
         limit = min(COUNT_ROWS, COUNT_CELLS // len(rows.names))
         limit = limit if self._expected_rows is None or self._expected_rows <= limit else 0
         sample = table.Sample(self._caps)
-        for lines in self._lines(rows):
+        for lines in self._lines(rows, sample):
             sample.add(lines)
             past_reach = sample.capped and sample.count > max(limit, len(sample.admitted) + LOOK_AHEAD_ROWS)
             if past_reach and not (rows.finished or must_finish):
@@ -98,22 +98,25 @@ class Printer:
     def _headings(self, rows: Rows) -> list[str]:
         return table.headings(rows.names, rows.types, self._null_text, self._caps.width)
 
-    def _lines(self, rows: Rows) -> Iterator[list[str]]:
-        if self._engine_renders:
-            for batch in rows.batches():
-                self._fingerprint.add_hashes(sum([row[1] for row in batch]))
-                yield escape_rare([row[0] for row in batch])
-            return
-        batches = self._cells(rows)
+    def _lines(self, rows: Rows, sample: table.Sample | None = None) -> Iterator[list[str]]:
+        """Once a sample is full, only the last rows of each batch are rendered. The others come as empty lines."""
+        batches = rows.batches() if self._engine_renders else self._cells(rows)
         if self._slims_describe and rows.names == _DESCRIBE_COLUMNS:
             batches = iter([_without_silent_columns(rows, [row for batch in batches for row in batch])])
         null_text, width = self._null_text, self._caps.width
         for batch in batches:
-            yield [table.SEPARATOR.join([cell(value, null_text, width) for value in row]) for row in batch]
+            shown = batch[-table.SAMPLE_ROWS :] if sample and sample.is_full else batch
+            if self._engine_renders:
+                self._fingerprint.add_hashes(sum([row[1] for row in batch]))
+                lines = [finish_line(line, null_text, width) if DEFERRED in line else line for line, _, _ in shown]
+            else:
+                lines = [table.SEPARATOR.join([cell(value, null_text, width) for value in row]) for row in shown]
+            yield [""] * (len(batch) - len(shown)) + lines
 
     def _cells(self, rows: Rows) -> Iterator[list[Row]]:
+        count = len(rows.names)
         for batch in rows.batches():
-            cells = [row[:-1] for row in batch]
+            cells = [row[:count] for row in batch]
             if self._settings.mode == TABLE:
                 self._fingerprint.add_rows(cells)
             yield cells

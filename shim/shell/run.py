@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from shim.engine.database import Options
 from shim.failure import Failure, invalid_input
 from shim.reader.switches import mode_warning
 from shim.shell.output import Output
@@ -12,20 +11,20 @@ from shim.shell.watch import Cancelled, Watch, exit_as_if_signalled, exit_on_clo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from shim.engine.database import Options
     from shim.reader.verdict import Verdict
     from shim.shell.preflight import Plan
     from shim.shell.script import Unit
 
 FAILED, STOPPED_EARLY = 1, 3
 TIMEOUT_VARIABLE = "DUCKDB_AGENT_TIMEOUT"
-_CONFIG_OF_FLAG = {"unsigned": "allow_unsigned_extensions", "unredacted": "allow_unredacted_secrets"}
 
 
-def run(plan: Plan, verdict: Verdict) -> int:
+def run(plan: Plan, verdict: Verdict, options: Options) -> int:
     output = Output()
     if warning := mode_warning(plan.invocation, plan.environment):
         output.tell(warning)
-    options = _options(plan, output)
+    options.time_limit_ms = _time_limit_ms(plan, output)
     watch = Watch(output)
     session = Session(plan, verdict, options, output, watch)
     for phase in (_run_steps, Session.finish):
@@ -52,18 +51,12 @@ def run(plan: Plan, verdict: Verdict) -> int:
     return STOPPED_EARLY if session.stopped_early else 0
 
 
-def _options(plan: Plan, output: Output) -> Options:
-    options, flags = Options(), dict(plan.invocation.flags)
-    options.read_only, options.safe = "readonly" in flags, "safe" in flags
-    options.config = {setting: True for flag, setting in _CONFIG_OF_FLAG.items() if flag in flags}
-    if "storage-version" in flags:
-        options.config["storage_compatibility_version"] = flags["storage-version"]
-    if seconds := plan.environment.get(TIMEOUT_VARIABLE, "").strip():
-        if seconds.isascii() and seconds.replace(".", "", 1).isdigit() and float(seconds) < 1e9:
-            options.time_limit_ms = int(-(-float(seconds) * 1000 // 1))
-        else:
-            output.tell(f"warning: ignoring {TIMEOUT_VARIABLE}={seconds} (expected a number of seconds)")
-    return options
+def _time_limit_ms(plan: Plan, output: Output) -> int:
+    seconds = plan.environment.get(TIMEOUT_VARIABLE, "").strip() or "0"
+    if seconds.isascii() and seconds.replace(".", "", 1).isdigit() and float(seconds) < 1e9:
+        return max(round(float(seconds) * 1000), 1) if float(seconds) else 0
+    output.tell(f"warning: ignoring {TIMEOUT_VARIABLE}={seconds} (expected a number of seconds)")
+    return 0
 
 
 def _run_steps(session: Session) -> None:

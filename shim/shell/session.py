@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from shim.sql import Statement
 
 MAX_READ_DEPTH = 50
+_left_open: list[Database] = []  # held, or Python would close them after all
 
 
 class Stop(Exception):
@@ -92,20 +93,23 @@ class Session:
                 raise Stop from None
         self.open(path)
 
-    def close(self) -> None:
+    def close(self, *, is_last: bool = False) -> None:
         if not self._runner:
             return
         self.catch_up()
         database, self._runner = self.database, None
         if database.in_transaction:
             self.output.note("the transaction was still open, so it was rolled back; COMMIT keeps its changes")
+        if is_last and not database.needs_closing:
+            _left_open.append(database)
+            return
         try:
             database.close()
         except Failure as failure:
             self.report(failure)
 
     def finish(self) -> None:
-        self.close()
+        self.close(is_last=True)
         for text in self.counts.take(final=True):
             self.output.note(text)
         if self._created and not self.plan.may_write:
@@ -212,7 +216,7 @@ class Session:
         return True
 
     def _run_chunk(self, chunk: Chunk) -> bool:
-        statement, started = None, _clocks()
+        statement, started = None, None if self.settings.timer_digits is None else _clocks()
         try:
             if not chunk.spans:
                 self.output.write_stdout(chunk.text + "\n" if self.settings.echo and self._scripts else "")
@@ -260,8 +264,8 @@ class Session:
         self.watch.end(succeeded=True)
         self._note_if_created(path, was_missing)
 
-    def _print_chunk_figures(self, started: tuple[float, float, float]) -> None:
-        if self.settings.timer_digits is not None:
+    def _print_chunk_figures(self, started: tuple[float, float, float] | None) -> None:
+        if started:
             real, user, system = (now - then for now, then in zip(_clocks(), started, strict=True))
             text = f"Run Time (s): real {real:.{self.settings.timer_digits}f} user {user:.6f} sys {system:.6f}\n"
             self.output.write_stdout(text)
@@ -297,8 +301,10 @@ class Session:
 
 
 def _clocks() -> tuple[float, float, float]:
-    times = os.times()
-    return time.monotonic(), times.user, times.system
+    import resource
+
+    usage = resource.getrusage(resource.RUSAGE_SELF)
+    return time.monotonic(), usage.ru_utime, usage.ru_stime
 
 
 def _is_text(text: str) -> bool:

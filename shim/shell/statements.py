@@ -114,7 +114,7 @@ class StatementRunner:
                 self.database,
                 statement,
                 printer.projection,
-                lambda: self._can_rebind(statement, reach),
+                can_rebind=reach.repeatable,
                 is_small=printer.is_small,
             )
         elif statement.verb == "attach" and not self.database.in_transaction:
@@ -130,15 +130,12 @@ class StatementRunner:
         except Failure as failure:
             is_ours = session.watch.signal or session.watch.timed_out
             if versions.LOSES_LATE_ERRORS and failure.kind == "INTERRUPT" and not is_ours:
-                raise find_lost_error(self.database, statement, self._can_rebind(statement, reach)) from None
+                raise find_lost_error(self.database, statement, reach.repeatable) from None
             raise
         session.stopped_early = session.stopped_early or printer.stopped_early
         if printer.was_cut and session.verdict.reader_unseen and session.output.is_stdout:
             session.output.note("this result was cut for an agent; if a program reads it, pass -csv")
         return None
-
-    def _can_rebind(self, statement: Statement, reach: Reach) -> bool:
-        return reach.repeatable and reach_of(statement, self.catalog, thorough=True).repeatable
 
     def _estimate(self, statement: Statement, reach: Reach) -> float | None:
         """Announce a large read. Returns how many rows to expect, or None."""
@@ -151,7 +148,7 @@ class StatementRunner:
         )
         has_plan = (statement.is_query and statement.verb not in _DESCRIBING) or statement.write_verb or makes_table
         # Planning a PIVOT reads its source, and planning a COPY FROM only guesses.
-        if not has_plan or statement.mentions("pivot") or not self._can_rebind(statement, reach):
+        if not has_plan or statement.mentions("pivot") or not reach.repeatable:
             return None
 
         from shim.engine.estimate import rows_returned, sources

@@ -1,0 +1,25 @@
+"""Start an in-process call: set the database opening, then load the shell."""
+
+from __future__ import annotations
+
+from shim.engine.database import Options
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from shim.reader.verdict import Verdict
+    from shim.shell.preflight import Plan
+
+_CONFIG_OF_FLAG = {"unsigned": "allow_unsigned_extensions", "unredacted": "allow_unredacted_secrets"}
+
+
+def start(plan: Plan, verdict: Verdict) -> int:
+    flags = dict(plan.invocation.flags)
+    config: dict[str, object] = {setting: True for flag, setting in _CONFIG_OF_FLAG.items() if flag in flags}
+    if "storage-version" in flags:
+        config["storage_compatibility_version"] = flags["storage-version"]
+    options = Options(read_only="readonly" in flags, safe="safe" in flags, config=config)
+    options.open_early(plan.invocation.database or "")
+
+    from shim.shell.run import run
+
+    return run(plan, verdict, options)
