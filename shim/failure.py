@@ -12,6 +12,10 @@ class Failure(Exception):
         self.position: int | None = None  # of the text at fault in its statement, in characters
         self.length: int | None = None  # of that text, in bytes, where the engine says
 
+    def shift(self, characters: int) -> None:
+        if self.position is not None:
+            self.position = max(self.position + characters, 0)
+
 
 def invalid_input(message: str, **fields: str) -> Failure:
     return Failure("Invalid Input", message, **fields)

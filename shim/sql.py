@@ -17,7 +17,7 @@ WRITE_VERBS = frozenset({"insert", "update", "delete", "merge", "copy", "truncat
 # Patterns are compiled on first use, through re's own cache: most calls need few of them.
 _TOKEN = (
     r"(?s)--[^\n]*|/\*|[eE]'(?:[^'\\]+|\\.|'')*'?|\w[\w$]*|'[^']*(?:''[^']*)*'?|\"[^\"]*(?:\"\"[^\"]*)*\"?"
-    r"|(\$(?:[^\W\d]\w*)?\$)(?:.*?\1|.*)|[^\s\ufeff]"
+    r"|`[^`\n]*`|(\$(?:[^\W\d]\w*)?\$)(?:.*?\1|.*)|[^\s\ufeff]"
 )
 
 
@@ -47,13 +47,13 @@ def is_string(token: str) -> bool:
 
 
 def is_name(token: str) -> bool:
-    return token[0] == '"' or ((token[0].isalpha() or token[0] == "_") and not token.endswith("'"))
+    return token[0] in '"`' or ((token[0].isalpha() or token[0] == "_") and not token.endswith("'"))
 
 
 def unquote(token: str) -> str:
     """The text of a plain string or a quoted name; any other token as it is."""
     mark = token[0]
-    return token[1:-1].replace(mark * 2, mark) if mark in "'\"" else token
+    return token[1:-1].replace(mark * 2, mark) if mark in "'\"`" else token
 
 
 def literal(text: str) -> str:
@@ -93,6 +93,10 @@ class Statement:
         if self._words is None:
             self._words = [token.lower() for token in self.tokens]
         return self._words
+
+    @property
+    def attached_path(self) -> str:
+        return unquote(next(filter(is_string, self.tokens), "''")) if self.verb == "attach" else ""
 
     def mentions(self, *parts: str) -> bool:
         """A quick test that errs towards yes: it also looks in strings, comments and longer words."""

@@ -138,6 +138,23 @@ def test_all_types(latest, oracle, copies):
     assert latest.agent(*everything).stdout[-17:] == oracle(*everything).stdout[-17:]
 
 
+@pytest.mark.parametrize("copies", [1, 3000])
+def test_files_whose_text_is_not_the_engines_own(box, oracle, tmp_path, copies):
+    csv, json = tmp_path / "odd.csv", tmp_path / "odd.jsonl"
+    csv.write_text("a,b,c,d\n" + "250.00,TRUE,01/13/2024,1e3\n7.50,false,02/14/2024,+5\n" * copies)
+    json.write_text('{"a": 1.50, "d": "2024-01-01 01:02:03", "s": {"k": [1e3]}}\n' * copies)
+    sources = [f"'{csv}'", f"read_csv('{csv}' || '')", f"'{json}'", "'odd.parquet'", "v"]
+    queries = ["FROM @", "SELECT d FROM @", "SELECT d, a FROM @ WHERE a > 1", "FROM @ LIMIT 2500"]
+    # What a cast of the user's own gives differs between versions.
+    queries += ["SELECT d::VARCHAR AS d FROM @"] if box.version.startswith("2") else []
+    cases = [[query.replace("@", source)] for source in sources for query in queries]
+    setup = f"CREATE VIEW v AS FROM '{csv}'; COPY v TO 'odd.parquet'"
+    assert_same(box, oracle, cases, setup)
+    for mode in ("csv", "json"):
+        arguments = commands(setup, f".mode {mode}", *(text for (text,) in cases))
+        assert box.agent(*arguments).stdout == box.real(*arguments).stdout
+
+
 def test_what_only_the_newest_engine_has(latest, oracle):
     statements = [
         "WITH w AS (INSERT INTO t VALUES (1), (2) RETURNING a) SELECT a, a FROM w; FROM t",

@@ -20,6 +20,7 @@ STATEMENTS = {
     "select": f"{TOTAL} read_csv('PATH')",
     "duplicate names": "SELECT sum(column0) AS a, 1 AS a FROM read_csv('PATH')",
     "beside a big table": f"{TOTAL} (FROM range(2000000) LIMIT 1), read_csv(['PATH'])",
+    "prefix alias": f"{TOTAL} (FROM range(2000000) LIMIT 1), piped: read_csv('PATH')",
     "in a subquery": f"SELECT ({TOTAL} read_csv('PATH')) FROM range(2000000) LIMIT 1",
     "create table": f"CREATE OR REPLACE TABLE t AS FROM read_csv('PATH'); {TOTAL} t",
     "insert": f"CREATE TABLE t(column0 INT); BEGIN; INSERT INTO t FROM read_csv('PATH'); COMMIT; {TOTAL} t",

@@ -119,13 +119,25 @@ def test_waits_for_a_lock_and_says_for_whom(box, arguments):
     assert waiter.communicate()[0].endswith(b"| 7 |\n")
 
 
+def test_a_file_with_a_writer_is_not_even_tried(latest, monkeypatch):
+    """DuckDB 2.0 would read its header, and might then get the lock and write over the other's commit."""
+    holder = latest.start_agent("my.db", bufsize=0)
+    holder.stdin.write(b".print ready\n")
+    assert holder.stdout.readline() == b"ready\n"
+    monkeypatch.setattr(locks, "WAIT_SECONDS", 0)
+    with pytest.raises(Failure, match=f"PID {holder.pid}"):
+        locks.when_unlocked(str(latest.work / "my.db"), lambda: "opened", print)
+    holder.communicate()
+    assert locks.when_unlocked(str(latest.work / "my.db"), lambda: "opened", print) == "opened"
+
+
 def test_gives_up_on_a_lock_naming_the_holder(monkeypatch):
     def locked():
         raise Failure("IO", f'Could not set lock on file "x": Conflicting lock is held in y (PID {sleeper.pid})')
 
     monkeypatch.setattr(locks, "WAIT_SECONDS", 0)
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as sleeper, pytest.raises(Failure) as failure:
-        locks.when_unlocked(locked, print)
+        locks.when_unlocked("x", locked, print)
     assert failure.value.fields["hint"].startswith(f"cat (PID {sleeper.pid}) still has the file open")
 
 

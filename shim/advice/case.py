@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shim.engine.reach import reach_of
 from shim.engine.runner import as_query
+from shim.engine.versions import PUSHES_CASTS_INTO_READERS
+from shim.failure import Failure
 from shim.shell.listings import name_quoter
 from shim.sql import Statement, is_name, is_string, lex, unquote
 
@@ -16,7 +18,6 @@ if TYPE_CHECKING:
 
     from shim.engine.catalog import Catalog
     from shim.engine.database import Database, Row
-    from shim.failure import Failure
 
 SAMPLED_VALUES = 500
 CHEAP_ROWS = 5_000_000
@@ -67,7 +68,7 @@ class Case:
         return re.search(pattern, self.message)
 
     def ask(self, query: str) -> list[Row]:
-        return self.database.look_up(query, aside=self.database.in_transaction) or []
+        return self.database.look_up(query) or []
 
     @cached_property
     def quote(self) -> Callable[[str], str]:
@@ -236,14 +237,23 @@ class Case:
             return []
         return [value for (value,) in self.ask(f"{query} LIMIT {SAMPLED_VALUES}") if value and value.strip()]
 
+    def shielded(self, column: str) -> str:
+        """A column inside a TRY_CAST, which some versions would otherwise run as a CAST while they read a CSV file."""
+        reads_files = PUSHES_CASTS_INTO_READERS and reach_of(Statement(self.text), self.catalog).text_bytes
+        return f"trim({column})" if reads_files else column
+
     def attempt(self, text: str) -> Failure | None:
         """The error that a statement would meet before it runs. Nothing is run, and no pipe is opened."""
         statement = Statement(text)
-        if failure := self.database.syntax_error(text):
-            return failure
+        if error := self.database.syntax_error(text):
+            return error
         can_plan = statement.is_query or statement.write_verb or statement.verb == "create"
         if not can_plan or statement.mentions("pivot"):
             return None
         if not reach_of(statement, self.catalog).repeatable:
             return None
-        return self.database.planning_error(as_query(statement))
+        try:
+            self.database.fetch(as_query(statement), "EXPLAIN ")
+        except Failure as failure:
+            return failure
+        return None

@@ -13,7 +13,10 @@ from shim.sql import identifier, literal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Iterable, Iterator
+
+    from shim.engine.database import Database
+    from shim.engine.reach import FileRead
 
     Record = list[str]
 
@@ -39,19 +42,46 @@ class Sniffed:
         return csv.reader(lines, delimiter=self.delimiter, quotechar=self.quote)
 
 
-def findings(path: str, sniffed: Sniffed, options: list[str], rows_kept: Callable[[], int | None]) -> list[str]:
-    """`options` are the words of the reader's arguments: what the user has set is not for us to doubt."""
-    if len(sniffed.delimiter) != 1 or "encoding" in options or path.endswith((".gz", ".zst")):
+class Reader:
+    """A file as the user's statement reads it. Through the engine: where that may not read it, neither may we."""
+
+    def __init__(self, database: Database, file: FileRead) -> None:
+        self._database = database
+        self._arguments = literal(file.path) + file.options
+        self.options = file.options.lower().split()  # what the user has set is not for us to doubt
+
+    def sniff(self, *more: str) -> Sniffed | None:
+        source = f"sniff_csv({', '.join([self._arguments, *more])})"
+        rows = self._database.look_up(f"SELECT Delimiter, Quote, SkipRows, HasHeader, Columns FROM {source}")
+        return Sniffed(*rows[0]) if rows else None
+
+    def count(self) -> int | None:
+        rows = self._database.look_up(f"SELECT count(*), count(COLUMNS(*)) FROM read_csv({self._arguments})")
+        return rows[0][0] if rows else None
+
+    def mend_for_ragged_lines(self, delimiter: str) -> str:
+        """The fewest options with which the sniffer keeps every line and splits it, after "; use "."""
+        delim = "delim=" + ("'\\t'" if delimiter == "\t" else literal(delimiter))
+        for more in ([], [delim], ["skip=0"], [delim, "skip=0"]):
+            sniffed = self.sniff(*more, "null_padding=true")
+            if sniffed and not sniffed.skip and len(sniffed.names) > 1:
+                return f"; use {', '.join([*more, 'null_padding=true'])}"
+        return ""
+
+
+def findings(path: str, reader: Reader) -> list[str]:
+    sniffed, options = reader.sniff(), reader.options
+    if sniffed is None or len(sniffed.delimiter) != 1 or "encoding" in options or path.endswith((".gz", ".zst")):
         return []
     try:
         with open(path, encoding="utf-8-sig", errors="replace", newline="") as file:
             records = sniffed.records(file)
             top = list(islice(records, sniffed.skip + FIRST_LOOK_ROWS))
-            if layout := _layout_finding(top, sniffed, options):
+            if layout := _layout_finding(top, sniffed, reader):
                 return [layout]
             rows = [row for row in top[sniffed.skip + sniffed.has_header :] if row]
             if "ignore_errors" in options and os.path.getsize(path) <= COUNTED_FILE_BYTES:
-                return _dropped_rows(len(rows) + sum(map(bool, records)), rows_kept())
+                return _dropped_rows(len(rows) + sum(map(bool, records)), reader.count())
             if any(option in options for option in _OWN_TYPES):
                 return []
             if _numeric_columns(rows[1:-1], sniffed.text_columns):
@@ -61,23 +91,25 @@ def findings(path: str, sniffed: Sniffed, options: list[str], rows_kept: Callabl
         return []
 
 
-def _layout_finding(top: list[Record], sniffed: Sniffed, options: list[str]) -> str:
+def _layout_finding(top: list[Record], sniffed: Sniffed, reader: Reader) -> str:
+    options = reader.options
     lines = [sniffed.delimiter.join(record) for record in top if record]
     if len(sniffed.names) == 1 and lines and not {"delim", "sep", "delimiter"} & set(options):
         for delimiter in sorted(",;\t|", key=lines[0].count, reverse=True):
             is_quoted = delimiter == sniffed.delimiter and all(len(record) <= 1 for record in top)
             if not is_quoted and delimiter in lines[0] and sum(delimiter in line for line in lines) * 2 > len(lines):
-                shown = "'\\t'" if delimiter == "\t" else literal(delimiter)
-                return f"read as one column, since its lines differ in length; use delim={shown}, null_padding=true"
+                return f"read as one column, since its lines differ in length{reader.mend_for_ragged_lines(delimiter)}"
     if "skip" in options:
         return ""
 
     skipped = [record for record in top[: sniffed.skip] if any(record) and not record[0].startswith("#")]
     if skipped:
         lost = f"its first {sniffed.skip} lines were skipped, starting {_shown(sniffed.delimiter.join(skipped[0]))}"
-        if len(skipped[0]) == 1:
-            return f"{lost}; skip={sniffed.skip} confirms that they are a title, skip=0, null_padding=true keeps them"
-        return f"{lost}, since later lines have another number of fields; skip=0, null_padding=true keeps them"
+        if all(len(record) == 1 for record in skipped):
+            return f"{lost}; if that is only a title, skip={sniffed.skip} says so"
+        return (
+            f"{lost}, since later lines have another number of fields{reader.mend_for_ragged_lines(sniffed.delimiter)}"
+        )
 
     first = top[sniffed.skip] if sniffed.skip < len(top) else []
     if len(first) > 1 and first[0].strip() and sum(map(_is_filled, first)) * 2 <= len(first):

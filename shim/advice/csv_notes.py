@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 
 from shim.engine.reach import CSV_READERS
-from shim.sql import literal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,21 +25,6 @@ def csv_notes(database: Database, files: list[FileRead], is_news: Callable[[str]
             continue
         status = os.stat(path)
         if is_news(f"csv {status.st_dev} {status.st_ino} {status.st_size} {status.st_mtime_ns} {file.options}"):
-            yield from (f"{file.path}: {finding}" for finding in _check(database, file, path))
+            from shim.advice.csv_findings import Reader, findings
 
-
-def _check(database: Database, file: FileRead, path: str) -> list[str]:
-    from shim.advice.csv_findings import Sniffed, findings
-
-    # Through the engine first: where that may not read the file, neither may we.
-    query = f"SELECT Delimiter, Quote, SkipRows, HasHeader, Columns FROM sniff_csv({literal(file.path)}{file.options})"
-    rows = database.look_up(query, aside=database.in_transaction)
-    if not rows:
-        return []
-
-    def rows_kept() -> int | None:
-        source = f"read_csv({literal(file.path)}{file.options})"
-        counts = database.look_up(f"SELECT count(*), count(COLUMNS(*)) FROM {source}", aside=database.in_transaction)
-        return counts[0][0] if counts else None
-
-    return findings(path, Sniffed(*rows[0]), file.options.lower().split(), rows_kept)
+            yield from (f"{file.path}: {finding}" for finding in findings(path, Reader(database, file)))

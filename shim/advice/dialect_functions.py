@@ -19,7 +19,6 @@ _RENAMED_FROM = {
     "list": "collect_list",
     "unnest": "explode",
     "len": "size array_size cardinality",
-    "length": "char_len",
     "trim": "btrim",
     "trunc": "truncate",
     "count": "count_big",
@@ -51,7 +50,6 @@ _RENAMED_FROM = {
     "bool_and": "logical_and booland_agg every",
     "starts_with": "startswith",
     "ends_with": "endswith",
-    "read_csv": "csv_scan",
 }
 RENAMED = {name: ours for ours, names in _RENAMED_FROM.items() for name in names.split()}
 
@@ -69,8 +67,8 @@ _TEMPLATES = {
     "to_number to_double/1": ["CAST({0} AS DOUBLE)"],
     "try_to_number try_to_double/1": ["TRY_CAST({0} AS DOUBLE)"],
     "to_char to_varchar/1": ["CAST({0} AS VARCHAR)"],
-    "convert/2": ["CAST({1} AS {0})", "CAST({0} AS {1})"],
-    "try_convert/2": ["TRY_CAST({1} AS {0})"],
+    "convert/2": ["CAST({1} AS {0:t})", "CAST({0} AS {1:t})"],
+    "try_convert/2": ["TRY_CAST({1} AS {0:t})"],
     "charindex locate/2": ["strpos({1}, {0})"],
     "initcap/1": ["array_to_string([upper(w[1]) || lower(w[2:]) FOR w IN split({0}, ' ')], ' ')"],
     "space/1": ["repeat(' ', {0})"],
@@ -109,6 +107,7 @@ _UNITS = {
     **{"day": "days dd d", "hour": "hours hh hh24", "minute": "minutes mi", "second": "seconds ss"},
 }
 _UNIT_OF = {spelling: unit for unit, others in _UNITS.items() for spelling in (unit, *others.split())}
+_TYPE = r"(?i)(n?(var)?char|text|\w*int(eger)?|signed|decimal|numeric|float|double|real|date(time)?|time)(\(.*\))?"
 _SIMPLE = r"""[\w.]+|'[^']*'|"[^"]*"|\w+\([^()]*\)|(?i:date|timestamp) '[^']*'"""
 
 
@@ -125,6 +124,10 @@ class _Argument:
             return literal(unit) if change == "u" else unit.upper()
         if change in ("f", "g"):  # a date pattern: of any dialect, or BigQuery's
             return literal(to_strftime(text, is_bigquery=change == "g"))
+        if change == "t":  # a type
+            if not re.fullmatch(_TYPE, text):
+                raise LookupError(text)
+            return text
         if change == "i":  # the number in an INTERVAL
             return text if text.isdecimal() else f"({text})"
         if change == "n" and text.lower() == "'now'":

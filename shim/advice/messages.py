@@ -10,16 +10,15 @@ MOST_CSV_FIXES = 2
 LONGEST_MESSAGE = 2000
 
 
-def shorten(message: str) -> str:
-    for shortener in (_overloads, _named_parameters, _csv):
-        message = shortener(message)
+def shorten(message: str, *, has_hint: bool) -> str:
+    message = _csv(_named_parameters(_overloads(message, 1 if has_hint else MOST_CANDIDATES)))
     if len(message) > LONGEST_MESSAGE:
         half = LONGEST_MESSAGE // 2
         message = f"{message[:half]}…(+{len(message) - 2 * half} chars)…{message[-half:]}"
     return message
 
 
-def _overloads(message: str) -> str:
+def _overloads(message: str, most: int) -> str:
     head, marker, listed = message.partition("\n\tCandidate functions:\n")
     candidates = [line.strip() for line in listed.splitlines() if line.strip()]
     if len(candidates) <= MOST_CANDIDATES:
@@ -37,7 +36,7 @@ def _overloads(message: str) -> str:
         is_usual = re.search(r"\b(DOUBLE|BIGINT|DATE|TIMESTAMP)\b", candidate.rpartition(" -> ")[0])
         return abs(len(parameters) - len(given)), mismatches, not is_usual
 
-    best = [re.sub(r", (?:/|\*, .*)\)", ")", each) for each in sorted(candidates, key=distance)[:MOST_CANDIDATES]]
+    best = [re.sub(r", (?:/|\*, .*)\)", ")", each) for each in sorted(candidates, key=distance)[:most]]
     best = [each if len(each) < 120 else each[:120] + "…" for each in best]
     return f"{head}\nCandidates: {'; '.join(best)}; {len(candidates) - len(best)} more" if marker else message
 

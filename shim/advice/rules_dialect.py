@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from shim.advice.case import Case, Fix
 from shim.advice.dialect_functions import RENAMED, translations
+from shim.engine.versions import TAKES_BACKTICKS
 from shim.sql import identifier
 
 if TYPE_CHECKING:
@@ -17,10 +18,10 @@ _TERM = r"""((?:\w+\.)?(?:\w+|"_*"|'_*'))"""
 SYNTAX = [
     (r"\blimit (\d+) ?, ?(\d+)", "LIMIT {2} OFFSET {1}", ""),
     (r"\bminus\b", "EXCEPT", ""),
-    (r"\bunion distinct\b", "UNION", ""),
     (r"\* except ?\(", "* EXCLUDE (", ""),
     (rf"{_TERM} not (?:regexp|rlike) {_TERM}", "NOT regexp_matches({1}, {2})", ""),
     (rf"{_TERM} (?:regexp|rlike) {_TERM}", "regexp_matches({1}, {2})", ""),
+    (r"(?<![:\w])(\w+):(\w+(?:\.\w+)*)(?=::|\b)", "({1} ->> '$.{2}')", ""),
     (r"\bdiv\b", "//", ""),
     (rf"{_TERM} ?<=> ?{_TERM}", "{1} IS NOT DISTINCT FROM {2}", ""),
     (r"\bsafe_cast\b", "TRY_CAST", ""),
@@ -55,9 +56,13 @@ _SEQUENCE = "there is no {0}: run CREATE SEQUENCE ids, and give the column INTEG
 
 
 def other_quotes(case: Case) -> Iterator[Fix]:
-    if "`" in case.code:
-        names = re.finditer(r"`[^`]+`", case.code)
-        yield _requoted(case, [name.span() for name in names], "use double quotes instead of backticks")
+    ticked = [at for at, token in enumerate(case.tokens) if len(token.text) > 2 and token.text[0] == "`"]
+    for at in ticked:
+        if re.fullmatch(r"`\w+(\.\w+)+`", case.tokens[at].text):  # BigQuery quotes a whole path
+            yield case.replace_tokens(at, at, case.tokens[at].text[1:-1])
+    if ticked and not TAKES_BACKTICKS:
+        spans = [(case.tokens[at].start, case.tokens[at].end) for at in ticked]
+        yield _requoted(case, spans, "use double quotes instead of backticks")
     if case.failure.kind in ("Parser", "Binder", "Catalog"):
         names = re.finditer(r"""(?<![\w)\]"'])\[[^\W\d][^\[\]',]*\]""", case.code)
         spans = [name.span() for name in names]
@@ -73,7 +78,7 @@ def _requoted(case: Case, spans: list[tuple[int, int]], hint: str) -> Fix:
     text = case.text
     for start, end in reversed(spans):
         text = text[:start] + identifier(text[start + 1 : end - 1]) + text[end:]
-    return Fix(hint, text, *(spans[0][:1] * 2 if spans else (0, 0)))
+    return Fix(hint, text, spans[0][0], spans[0][0])
 
 
 def top(case: Case) -> Iterator[Fix]:
@@ -91,11 +96,12 @@ def top(case: Case) -> Iterator[Fix]:
 
 def function(case: Case) -> Iterator[Fix]:
     for call in case.calls():
-        if call.name in RENAMED:
-            index = next(at for at, token in enumerate(case.tokens) if token.start == call.start)
-            yield case.replace_tokens(index, index, RENAMED[call.name])
         for expression in translations(call.name, call.arguments):
             yield case.replace(call.start, call.end, expression)
+        if call.name in RENAMED:
+            index = next(at for at, token in enumerate(case.tokens) if token.start == call.start)
+            fix = case.replace_tokens(index, index, RENAMED[call.name])
+            yield fix._replace(hint=f"use {RENAMED[call.name]}() instead of {case.tokens[index].text}()")
     ordered = re.search(r"(?is)\b(?:listagg|string_agg)\s*\(([^()]*)\)\s*within\s+group\s*\(([^()]*)\)", case.code)
     if ordered:
         parts = (case.text[slice(*ordered.span(group))] for group in (1, 2))
@@ -127,9 +133,13 @@ def type_name(case: Case) -> Iterator[Fix]:
 
 
 def arrow_lambda(case: Case) -> Iterator[Fix]:
-    if case.says("lambda arrow"):
-        for arrow in re.finditer(r"(?<=,)\s*((\w+)\s*->|\(([\w\s,]+)\)\s*->)(?!>|\s*')", case.code):
-            fix = case.replace(*arrow.span(1), f"lambda {arrow[2] or arrow[3].strip()}:")
-            yield fix._replace(
-                statement=re.sub(r"(?<=,)\s*\(?(\w+(?:, *\w+)*)\)?\s*->(?!>|\s*')", r" lambda \1:", case.text)
-            )
+    if not case.says("lambda arrow"):
+        return
+    text = case.text
+    hints: list[str] = []
+    for arrow in reversed(list(re.finditer(r"(?<=,)\s*((\w+)\s*->|\(([\w\s,]+)\)\s*->)(?!>|\s*')", case.code))):
+        new = f"lambda {arrow[2] or arrow[3].strip()}:"
+        hints.insert(0, case.replace(*arrow.span(1), new).hint)
+        text = text[: arrow.start(1)] + new + text[arrow.end(1) :]
+    if hints:
+        yield Fix("; ".join(dict.fromkeys(hints)), text)

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 LIST_CHARACTERS = 350
 _MISSING_COLUMN = (
     r'Referenced column "?(.+?)"? (?:was )?not found|does not have a column (?:named|with name) "(.+)"'
-    r'|Referenced update column (.+) not found|Column "(.+)" does not exist on|Referenced table "(.+)" not found'
+    r'|Referenced update column (.+) not found|Could not find key "(.+)" in'
+    r'|Column "(.+)" does not exist on|Referenced table "(.+)" not found'
     r'|Column "(.+)" in \w+ list not found'
 )
 _BEFORE_A_VALUE = frozenset({"=", ">", "<", "like", "ilike", "then", "else", "when", "|", "between", "and", "date"})
@@ -65,6 +66,10 @@ def unknown_column(case: Case) -> Iterator[Fix]:
 
     for path in _nested_paths(columns, name):
         yield case.replace_tokens(first, last, ".".join(filter(None, [qualifier, *map(case.quote, path)])))
+    for column in (column for column, kind in columns.items() if str(kind) == "JSON" and first == last):
+        value = f"({case.quote(column)} ->> {literal(name)})"
+        if case.sample(index, value):
+            yield case.replace_tokens(index, index, value)
     if index < last and any(column.lower() == name.lower() for column in columns):
         yield case.replace_tokens(first, last, case.quote(name), f"no table here is called {case.tokens[index].text}")
     same = [column for column in columns if column.lower() != name.lower() and _letters(column) == _letters(name)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from typing import TYPE_CHECKING
 
@@ -55,4 +56,4 @@ def hint_for_missing_file(failure: Failure) -> str:
         r'Failed to open file "(.*)": No such file|Cannot open database "(.*)" in read-only', failure.message
     )
     near = missing and similar_file(missing[1] or missing[2] or "")
-    return f"did you mean {near}?" if near else ""
+    return f"did you mean {near.removeprefix(os.getcwd() + '/')}?" if near else ""

@@ -53,13 +53,13 @@ def text_as_number(case: Case) -> Iterator[Fix]:
         elif numbers.THOUSANDS in shapes or numbers.DECORATED in shapes:
             cleaned = f"regexp_replace({column}, '[^0-9.-]', '', 'g')"
         else:
-            cleaned = column
+            cleaned = case.shielded(column)
         odd = next((value for value in values if numbers.shape_of(value) in (numbers.TEXT, numbers.ABSENT)), None)
         if shapes == {numbers.TEXT} and not values[0].isdecimal():
             if not _is_about_time(case) and not _time_cast(values, column):
+                example = literal(values[0][:30])
                 yield Fix(
-                    f"{column} is VARCHAR and holds text like {literal(values[0][:30])}, not numbers;"
-                    f" TRY_CAST({column} AS DOUBLE) would give NULL, and || joins text"
+                    f"{column} is VARCHAR with text like {example}: TRY_CAST to a number gives NULL, || joins text"
                 )
         elif not _is_about_time(case):
             why = f"{literal(odd[:30])} becomes NULL" if odd and not odd.isdecimal() else "other text becomes NULL"
@@ -75,7 +75,7 @@ def _is_about_time(case: Case) -> bool:
 def text_as_time(case: Case) -> Iterator[Fix]:
     for first, last in _operands(case, ("varchar",)):
         column = case.span(first, last)
-        if expression := _time_cast(case.sample(last, column), column):
+        if expression := _time_cast(case.sample(last, column), case.shielded(column)):
             yield _cast(case, first, last, expression, "it is VARCHAR")
 
 

@@ -6,10 +6,10 @@ import os
 
 import _duckdb
 
+from shim.background import Background
 from shim.engine import versions
 from shim.engine.errors import ENGINE_ERRORS, to_failure
-from shim.engine.locks import is_new, one_creator_at_a_time, when_unlocked
-from shim.engine.startup import Opening
+from shim.engine.startup import connect
 from shim.failure import Failure
 
 TYPE_CHECKING = False
@@ -27,42 +27,74 @@ MEMORY = ":memory:"
 class Options:
     """How databases are opened."""
 
-    def __init__(self, *, read_only: bool = False, safe: bool = False, config: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self,
+        note: Callable[[str], None],
+        *,
+        read_only: bool = False,
+        safe: bool = False,
+        config: dict[str, Any] | None = None,
+    ) -> None:
         self.read_only = read_only
         self.safe = safe
         self.time_limit_ms = 0
+        self._note = note
         # Otherwise `FROM rows` would find a Python variable of that name.
         self._config = {"python_enable_replacements": False, **(config or {})}
         if safe:
             self._config["enable_external_access"] = False
-        self._early: Opening | None = None
+        self._early: Background[_duckdb.DuckDBPyConnection] | None = None
 
     def open_early(self, path: str) -> None:
-        """Begin what the first `connect` will finish. Creating a file has to wait for its turn."""
-        if path in ("", MEMORY) or not is_new(path):
-            self._early = Opening(path or MEMORY, self.read_only, self._config)
+        """Begin what the first `connect` will finish."""
+        self._early = Background(lambda: self._connect(path or MEMORY))
 
     def connect(self, path: str) -> _duckdb.DuckDBPyConnection:
-        opening, self._early = self._early or Opening(path, self.read_only, self._config), None
-        try:
-            return opening.result()
-        except ENGINE_ERRORS as error:
-            raise to_failure(error) from None
+        early, self._early = self._early, None
+        return early.result() if early else self._connect(path)
+
+    def _connect(self, path: str) -> _duckdb.DuckDBPyConnection:
+        def attempt() -> _duckdb.DuckDBPyConnection:
+            try:
+                return connect(path, self.read_only, self._config)
+            except ENGINE_ERRORS as error:
+                raise to_failure(error) from None
+
+        if path == MEMORY:
+            return attempt()
+        from shim.engine.locks import when_unlocked
+
+        return when_unlocked(path, attempt, self._note)
+
+
+def open_database(path: str, options: Options) -> Database:
+    database = Database(path, options.connect(path))
+    database.execute(_preamble(options))
+    if not versions.HAS_MAX_EXECUTION_TIME:
+        database.own_time_limit_ms = options.time_limit_ms
+    return database
 
 
 class Database:
-    def __init__(self, path: str, options: Options, note: Callable[[str], None]) -> None:
+    def __init__(self, path: str, connection: _duckdb.DuckDBPyConnection) -> None:
         self.path = path
+        self.connection = connection
         self.in_transaction = False
         # True while a second connection would see what ours sees: no transaction, temporary object or setting.
         self.is_shareable = True
-        # On 1.x we keep the time limit ourselves.
-        self.own_time_limit_ms = 0 if versions.HAS_MAX_EXECUTION_TIME else options.time_limit_ms
+        self.own_time_limit_ms = 0  # on 1.x, where the engine has no limit of its own
         self._has_run_more_than_queries = False
         self._logs_read = 0
-        self._second_connection: _duckdb.DuckDBPyConnection | None = None
-        self.connection = when_unlocked(lambda: one_creator_at_a_time(path, lambda: options.connect(path)), note)
-        self.execute(_preamble(options))
+
+    def second(self) -> Database:
+        """Another connection, which can disturb neither a transaction nor an open result of this one."""
+        other = Database(self.path, self.connection.cursor())
+        other.look_up("SET errors_as_json = true")
+        return other
+
+    def harmless(self) -> Database:
+        """A connection on which a question of ours may fail. In a transaction, that would abort it."""
+        return self.second() if self.in_transaction else self
 
     def execute(self, text: str, prefix: str = "", suffix: str = "") -> _duckdb.DuckDBPyConnection:
         """Run the user's text, with ours around it."""
@@ -77,35 +109,17 @@ class Database:
         except ENGINE_ERRORS as error:
             raise to_failure(error, text, prefix) from None
 
-    def look_up(self, query: str, *, aside: bool = False) -> list[Row] | None:
-        """Answer a question of our own, or None. Asked aside, it cannot disturb a transaction or an open result."""
+    def look_up(self, query: str) -> list[Row] | None:
+        """Answer a question of our own; None if that fails."""
         try:
-            return self._asking(aside).execute(query).fetchall()
+            return self.connection.execute(query).fetchall()
         except ENGINE_ERRORS:
             return None
 
     def columns_of(self, query: str) -> dict[str, Any]:
-        try:
-            result = self._asking(self.in_transaction).execute(f"{query}\nLIMIT 0")
-        except ENGINE_ERRORS:
+        if self.look_up(f"{query}\nLIMIT 0") is None:
             return {}
-        columns = {column[0]: column[1] for column in result.description}
-        result.fetchall()
-        return columns
-
-    def planning_error(self, text: str) -> Failure | None:
-        try:
-            self._asking(self.in_transaction).execute(f"EXPLAIN {text}").fetchall()
-        except ENGINE_ERRORS as error:
-            return to_failure(error, text, "EXPLAIN ")
-        return None
-
-    def _asking(self, aside: bool) -> _duckdb.DuckDBPyConnection:
-        if aside and not self._second_connection:
-            self._second_connection = self.connection.cursor()
-            # Its errors are only for us, so it does no harm if the configuration is locked.
-            self.look_up("SET errors_as_json = true; SET enable_progress_bar = false", aside=True)
-        return self._second_connection if aside and self._second_connection else self.connection
+        return {column[0]: column[1] for column in self.connection.description}
 
     def setting(self, name: str) -> Any:
         rows = self.look_up(f"SELECT system.main.current_setting('{name}')")
@@ -137,7 +151,7 @@ class Database:
         if not versions.HAS_WARNINGS:
             return []
         query = "SELECT message FROM system.main.duckdb_logs() WHERE log_level = 'WARNING'"
-        rows = self.look_up(query, aside=self.in_transaction) or []
+        rows = self.harmless().look_up(query) or []
         new, self._logs_read = rows[self._logs_read :], len(rows)
         return [message for (message,) in new]
 

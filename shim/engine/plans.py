@@ -46,7 +46,7 @@ def explain(database: Database, statement: Statement) -> str:
     try:
         rows = database.fetch(statement.text[body_start:], prefix)
     except Failure as failure:
-        failure.position = None if failure.position is None else failure.position + body_start
+        failure.shift(body_start)
         raise
     return "".join(text if is_native else _compact(json.loads(text)) for _, text in rows)
 
@@ -83,7 +83,7 @@ def _compact(document: Any) -> str:
 def _node(fields: dict[str, Any]) -> Node:
     details = dict(fields.get("extra_info") or {})
     estimate = str(details.pop(_ESTIMATE, "")).lstrip("~")
-    if fields.get("total_row_groups_to_scan"):
+    if fields.get("row_groups_scanned", 0) < fields.get("total_row_groups_to_scan", 0):
         details["Row Groups Scanned"] = f"{fields['row_groups_scanned']} / {fields['total_row_groups_to_scan']}"
     return Node(
         (fields.get("type") or fields.get("operator_type") or fields["name"]).strip(),

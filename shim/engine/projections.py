@@ -6,6 +6,7 @@ Functions are named in full, so that no macro of the user's can stand in for one
 
 from __future__ import annotations
 
+from shim.engine.versions import PUSHES_CASTS_INTO_READERS
 from shim.render.cells import DEFERRED
 from shim.render.fingerprint import NULL_HASH
 from shim.sql import literal
@@ -23,14 +24,18 @@ _JSON_CAST_TYPES = r"^(STRUCT|MAP|UNION|TUPLE)\b|\]$|^(FLOAT|DOUBLE|VARIANT)$"
 
 
 class Projection:
-    def __init__(self, cells: str, *, joins_cells: bool = False) -> None:
+    def __init__(self, cells: str, *, joins_cells: bool = False, over_files: bool = True) -> None:
         self.joins_cells = joins_cells
         # One struct is quicker to fetch than many columns, but slower to plan.
         originals = f"{_F}.struct_pack(*COLUMNS(*))" if joins_cells else "COLUMNS(*)"
-        self.sql = f"{cells}, CASE WHEN false THEN {originals} END"
+        # Unless a column is also used as it is, the optimiser moves our cast into the CSV reader, which then gives
+        # `1e3` for 1000.0. This test costs nothing to run, and cannot be folded away.
+        never = f"{_F}.vector_type({originals}) = ''" if over_files and PUSHES_CASTS_INTO_READERS else "false"
+        self.sql = f"{cells}, CASE WHEN {never} THEN {originals} END"
 
 
 CELLS = Projection(_TEXT)
+CELLS_OF_TABLES = Projection(_TEXT, over_files=False)
 JSON_CELLS = Projection(
     f"CASE WHEN {_F}.regexp_matches({_TYPE}, '{_JSON_CAST_TYPES}') THEN COLUMNS(*)::JSON::VARCHAR ELSE {_TEXT} END"
 )

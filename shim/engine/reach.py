@@ -10,7 +10,7 @@ import os
 import stat
 
 from shim.engine.catalog import Unknowable
-from shim.sql import Statement, is_name, is_string, unquote
+from shim.sql import Statement, is_name, unquote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,6 +59,7 @@ class Reach:
         self.writes = False  # through a sequence
         self.rows_read: float = 0  # at most
         self.rows_returned: float = 1  # at most, if nothing is known to multiply them
+        self.text_bytes = 0  # of CSV and JSON files
         self.files: list[FileRead] = []
         self.with_getenv: list[Statement] = []
 
@@ -114,7 +115,7 @@ class _Walk:
                     in_sources = at_source = True
             elif word in _ENDS_SOURCES and is_keyword and before != ".":
                 in_sources, at_source = in_sources and word == "with" and after == "ordinality", False
-            elif word != "." and not (after == "." and is_name(word)):
+            elif word not in (".", ":") and not (after in (".", ":") and is_name(word) and at_source):
                 self._visit_word(text, position, at_source)
                 at_source = False
 
@@ -129,10 +130,12 @@ class _Walk:
                 is_no_macro = name in _COMMON_BEFORE_BRACKET or text.words[position - 1] in ("as", "into")
                 macros = self.catalog.macros(name, if_known=is_no_macro)
                 self._follow(f"{name}()", macros)
-                if at_source and not macros:
+                if (at_source or _is_file_reader(name)) and not macros:
                     self._visit_table_function(text, position)
-            elif at_source and (is_name(word) or is_string(word)):
+            elif at_source and (word[0] == "'" or (is_name(word) and text.words[position + 1 : position + 2] != ["&"])):
                 self._visit_table(text, position)
+            elif at_source:
+                self.reach.add_unknown()
             if position and text.words[position - 1] == "into":
                 self._follow(f"{name} defaults", [self.catalog.getenv_defaults(name)])
         except Unknowable:
@@ -167,8 +170,7 @@ class _Walk:
         if name in _GENERATORS or name.startswith(_GENERATOR_PREFIXES):
             self.reach.add_source(UNBOUNDED)
             return
-        is_reader = name in _FILE_READERS or name.startswith(_FILE_READER_PREFIXES)
-        paths, options = _literal_paths(text.tokens, position + 2) if is_reader else ([], "")
+        paths, options = _literal_paths(text.tokens, position + 2) if _is_file_reader(name) else ([], "")
         for path in paths:
             self._visit_file(FileRead(path, name, options))
         if not paths:
@@ -181,8 +183,15 @@ class _Walk:
             self.reach.add_source(UNBOUNDED)
         elif (size := _size_if_regular(path)) is None:
             self.reach.add_unknown()
+        elif path.lower().endswith(_TEXT_FILES):
+            self.reach.text_bytes += size
+            self.reach.add_source(size // 2)
         else:
-            self.reach.add_source(size // 2 if path.lower().endswith(_TEXT_FILES) else UNBOUNDED)
+            self.reach.add_source(UNBOUNDED)
+
+
+def _is_file_reader(name: str) -> bool:
+    return name in _FILE_READERS or name.startswith(_FILE_READER_PREFIXES)
 
 
 def _starts_sources(words: list[str], position: int, enclosing: str) -> bool:
@@ -193,11 +202,11 @@ def _starts_sources(words: list[str], position: int, enclosing: str) -> bool:
         )
     if word == "using":
         return words[0] in ("delete", "merge", "with", "explain") and after != "sample"
-    if word in ("join", "lateral"):
-        return True
     if word == "table":
-        return before in ("", "(", "as", "describe", "summarize") or not is_name(before)
-    return before in ("", "(", ")", "as", "analyze", "explain") and not (word == "desc" and before == ")")
+        return before not in ("create", "replace", "temp", "temporary", "alter", "drop")
+    if word in ("call", "copy", "update", "desc"):  # not reserved, or also in ORDER BY
+        return before in ("", "(", "as", "analyze", "explain") or (before == ")" and word == "update")
+    return True
 
 
 def _literal_paths(tokens: list[str], start: int) -> tuple[list[str], str]:

@@ -38,7 +38,7 @@ def run_query(
     if may_be_renamed(rows.names):
         rows.read_ahead()
         if not described and (rows.finished or database.is_shareable) and can_rebind:
-            described = database.look_up(f"DESCRIBE {text}", aside=not rows.finished)
+            described = (database if rows.finished else database.second()).look_up(f"DESCRIBE {text}")
         if described and len(described) == len(rows.names):
             rows.names = [row[0] for row in described]
         elif statement.verb == "select":

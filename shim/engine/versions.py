@@ -18,6 +18,8 @@ SUPPORTED = RELEASE in ((1, 4), (1, 5)) or (
 # The engine.
 HAS_COMPACT_PLANS = RELEASE >= (2, 0)
 HAS_MAX_EXECUTION_TIME = RELEASE >= (2, 0)
+TAKES_BACKTICKS = RELEASE >= (2, 0)
+PUSHES_CASTS_INTO_READERS = RELEASE >= (2, 0)  # and takes a TRY_CAST there for a CAST
 HAS_WARNINGS = RELEASE >= (1, 5)
 NEEDS_ABORT = RELEASE >= (2, 0)  # or the next statement runs an abandoned query to its end
 PARSER_COUNTS_CHARACTERS = RELEASE < (2, 0)  # every other position is in bytes

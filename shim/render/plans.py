@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -11,6 +13,8 @@ MISESTIMATE_FACTOR = 10
 MOST_MISESTIMATES = 3
 # These only carry the profile itself.
 _SCAFFOLDING = ("RESULT_COLLECTOR", "EXPLAIN_ANALYZE")
+_REPACKING = r"(?:(?:#\d+|__internal_\w+\([^()]*\))(?:, |$))+"
+_JOIN_FILTERS = "Dynamic Filters"
 
 
 class Node:
@@ -62,14 +66,27 @@ def _line(node: Node) -> str:
 
 
 def compact_profile(profile: Profile) -> str:
-    roots = profile.roots
-    while len(roots) == 1 and roots[0].name in _SCAFFOLDING and roots[0].children:
-        roots = roots[0].children
+    roots = [node for root in profile.roots for node in _essentials(root)]
     nodes = [node for root in roots for _, node in root.walk()]
     figures = [f"time={profile.seconds:.4f}s"] * bool(profile.seconds)
     figures += [f"read={_size(profile.bytes_read)}"] * bool(profile.bytes_read)
     heading = f"QUERY ({', '.join(figures)})" if figures else "QUERY"
     return f"{heading}\n{''.join(map(compact_plan, roots))}{_findings(nodes)}"
+
+
+def _essentials(node: Node) -> list[Node]:
+    """Without the operators and details that are the engine's own housekeeping."""
+    node.children = [kept for child in node.children for kept in _essentials(child)]
+    details = node.details
+    only_repacks = node.name == "PROJECTION" and re.fullmatch(_REPACKING, details.get("Projections", ""))
+    if node.children and (node.name in _SCAFFOLDING or only_repacks) and not round(node.seconds, 2):
+        return node.children
+    if details.get("Type") == "Sequential Scan":
+        del details["Type"]
+    if _JOIN_FILTERS in details:
+        columns = re.findall(r"(\w+) ?(?:[<>=]|IN\b)", details[_JOIN_FILTERS])
+        details[_JOIN_FILTERS] = "on " + ", ".join(dict.fromkeys(columns)) if columns else details[_JOIN_FILTERS]
+    return [node]
 
 
 def _findings(nodes: list[Node]) -> str:
@@ -90,8 +107,8 @@ def _findings(nodes: list[Node]) -> str:
 
 
 def _error_factor(node: Node) -> float:
-    # The planner writes 0 where it has made no estimate.
-    if not node.estimate or node.rows is None:
+    # The planner writes 0 where it has made no estimate, and cannot count on the filters that a join passes down.
+    if not node.estimate or node.rows is None or (_JOIN_FILTERS in node.details and node.rows < node.estimate):
         return 1
     low, high = sorted([node.estimate, max(node.rows, 1)])
     return high / low

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from functools import cache
 
-from shim.engine.database import MEMORY, Database, Options
+from shim.engine.database import MEMORY, Options, open_database
 from shim.failure import NeedsRealBinary
 from shim.sql import Statement, is_string, unquote
 
@@ -47,7 +47,7 @@ def check_statement(statement: Statement) -> None:
 
 @cache
 def _built_in() -> frozenset[str]:
-    database = Database(MEMORY, Options(), note=print)
+    database = open_database(MEMORY, Options(note=print))
     try:
         return frozenset(name.lower() for (name,) in database.fetch(_BUILT_IN))
     finally:

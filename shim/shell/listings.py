@@ -27,7 +27,7 @@ _KEYWORDS = """
 
 def name_quoter(database: Database) -> Callable[[str], str]:
     """Quotes a name only where SQL needs it."""
-    keywords = {word for (word,) in database.look_up(_KEYWORDS, aside=database.in_transaction) or []}
+    keywords = {word for (word,) in database.look_up(_KEYWORDS) or []}
     return lambda name: name if name.isidentifier() and name.lower() not in keywords else identifier(name)
 
 

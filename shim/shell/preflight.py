@@ -26,6 +26,7 @@ _REAL_ONLY_WORDS = (
     *("enable_profil", "profiling_output", "profile_output", "profiling_mode", "log_query_path", "enable_logging"),
     *("enable_progress_bar_print", "enable_print_progress_bar"),
 )
+MOST_QUERIES_AHEAD = 100
 _READS_ONLY = frozenset({"explain", "set", "reset", "use", "attach", "detach", "load", "install", "pragma"})
 
 
@@ -60,6 +61,15 @@ class Plan:
         self.stdin: Script | None = None
         self.has_effects = False  # anything beyond printing, as far as could be seen
         self.may_write = False
+        self.creates_database = not os.path.lexists(invocation.database or ".")
+        self.first_queries: list[Statement] = []
+
+    def query_after(self, statement: Statement) -> Statement | None:
+        """The next statement, in a call that is known to hold nothing but queries."""
+        queries = self.first_queries
+        if self.has_effects or not queries or queries.pop(0).text != statement.text:
+            queries.clear()
+        return queries[0] if queries else None
 
 
 def make_plan(invocation: Invocation, environment: dict[str, str], *, extensions_match: bool, read_stdin: bool) -> Plan:
@@ -183,6 +193,8 @@ class _Inspector:
 
             check_statement(statement)
         self._has_sql = True
+        if len(self.plan.first_queries) < MOST_QUERIES_AHEAD:
+            self.plan.first_queries.append(statement)
         self._mentions_stdin = self._mentions_stdin or statement.mentions("/dev/stdin", "/fd/0")
         if not statement.is_query or statement.verb == "call" or statement.mentions("nextval"):
             self.plan.has_effects = True

@@ -31,7 +31,7 @@ def describe(
         statement = _statement_at_fault(failure, unit)
     if "hint" not in failure.fields and (hint := _hint(failure, unit, statement, runner, session.options.safe)):
         failure.fields["hint"] = hint
-    failure.message = shorten(failure.message)
+    failure.message = shorten(failure.message, has_hint="hint" in failure.fields)
 
     is_one_line = script is None or (script.units is not None and len(script.units) == 1)
     is_one_line = is_one_line and (unit is None or "\n" not in unit.text.strip())
@@ -66,7 +66,7 @@ def _hint(
         if isinstance(unit, DotCommand):
             return hint_for_command(failure, unit) if failure.kind == "Invalid Input" else ""
         if statement and runner:
-            return hint_for_statement(failure, statement.text, runner.database, runner.catalog)
+            return hint_for_statement(failure, statement.text, runner.database.harmless(), runner.catalog)
     except Exception:
         pass  # the rules guess at broken SQL, and a rule that trips must not cost the user the error itself
     return ""

@@ -30,13 +30,12 @@ class Printer:
     """Prints one result. `expected_rows` is None where nothing is known."""
 
     def __init__(
-        self, settings: Settings, output: Output, *, for_model: bool, expected_rows: float | None, describes: bool
+        self, settings: Settings, output: Output, expected_rows: float | None, *, for_model: bool, describes: bool
     ) -> None:
         self._settings = settings
         self._output = output
         self._caps = settings.caps(for_model=for_model)
         self._null_text = settings.style.null_text
-        self._expected_rows = expected_rows
         self._slims_describe = describes and for_model
         self.is_small = describes or (expected_rows is not None and expected_rows <= SMALL_ROWS)
         self._engine_renders = not self.is_small and self._null_text.isprintable()
@@ -44,21 +43,21 @@ class Printer:
         self.stopped_early = False
         self.was_cut = False
 
-    @property
-    def projection(self) -> projections.Projection:
+    def projection(self, *, over_files: bool) -> projections.Projection:
         if self._settings.mode == TABLE and self._engine_renders:
             return projections.table_lines(self._null_text, self._caps.width)
-        is_json = self._settings.mode in ("json", "jsonlines") and not self._settings.style.like_sqlite
-        return projections.JSON_CELLS if is_json else projections.CELLS
+        if self._settings.mode in ("json", "jsonlines") and not self._settings.style.like_sqlite:
+            return projections.JSON_CELLS
+        return projections.CELLS if over_files else projections.CELLS_OF_TABLES
 
-    def print(self, rows: Rows, *, must_finish: bool) -> None:
+    def print(self, rows: Rows, expected_rows: float | None, *, must_finish: bool) -> None:
         try:
             if self._settings.mode != TABLE:
                 pieces = self._formatted(rows)
             elif self._caps.rows is None and not self._caps.size:
                 pieces = self._whole_table(rows)
             else:
-                pieces = self._capped_table(rows, must_finish)
+                pieces = self._capped_table(rows, expected_rows, must_finish)
             for piece in pieces:
                 self._output.write(piece)
                 if self._output.is_lost:
@@ -81,9 +80,9 @@ class Printer:
             count += len(lines)
         yield ("" if count else table.header(self._headings(rows))) + table.footer(count, self._fingerprint)
 
-    def _capped_table(self, rows: Rows, must_finish: bool) -> Iterator[str]:
+    def _capped_table(self, rows: Rows, expected_rows: float | None, must_finish: bool) -> Iterator[str]:
         limit = min(COUNT_ROWS, COUNT_CELLS // len(rows.names))
-        limit = limit if self._expected_rows is None or self._expected_rows <= limit else 0
+        limit = limit if expected_rows is None or expected_rows <= limit else 0
         sample = table.Sample(self._caps)
         for lines in self._lines(rows, sample):
             sample.add(lines)

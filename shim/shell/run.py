@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from shim.failure import Failure, invalid_input
 from shim.reader.switches import mode_warning
-from shim.shell.output import Output
 from shim.shell.preflight import Script
 from shim.shell.session import Quit, Session, Stop
 from shim.shell.watch import Cancelled, Watch, exit_as_if_signalled, exit_on_closed_pipe
@@ -13,6 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.engine.database import Options
     from shim.reader.verdict import Verdict
+    from shim.shell.output import Output
     from shim.shell.preflight import Plan
     from shim.shell.script import Unit
 
@@ -20,8 +20,7 @@ FAILED, STOPPED_EARLY = 1, 3
 TIMEOUT_VARIABLE = "DUCKDB_AGENT_TIMEOUT"
 
 
-def run(plan: Plan, verdict: Verdict, options: Options) -> int:
-    output = Output()
+def run(plan: Plan, verdict: Verdict, options: Options, output: Output) -> int:
     if warning := mode_warning(plan.invocation, plan.environment):
         output.tell(warning)
     options.time_limit_ms = _time_limit_ms(plan, output)
@@ -61,7 +60,7 @@ def _time_limit_ms(plan: Plan, output: Output) -> int:
 
 def _run_steps(session: Session) -> None:
     plan, verdict = session.plan, session.verdict
-    session.open(plan.invocation.database or "")
+    session.open(plan.invocation.database or "", was_missing=plan.creates_database)
     if plan.init and not session.run_script(plan.init):
         session.report(invalid_input(f'Encountered errors while executing init file "{plan.init.name}". Exiting.'))
         return

@@ -108,7 +108,7 @@ class _Scanner:
         return Chunk("".join(self._parts), self._spans + unfinished, line)
 
     def feed(self, text: str) -> None:
-        next_mark = re.compile(r"""[;'"$]|--|/\*""").search
+        next_mark = re.compile(r"""[;'"$]|--|/\*|`[^`\n]*`""").search
         position = 0
         while position < len(text):
             if self._comment_depth:
@@ -142,7 +142,7 @@ class _Scanner:
                 tag = not _ends_in_word(text, at) and re.compile(r"\$(?:[^\W\d]\w*)?\$").match(text, at)
                 self._closer, self._has_escapes = tag[0] if tag else "", False
                 return tag.end() if tag else mark.end()
-            self._closer = mark[0]
+            self._closer = "" if mark[0][0] == "`" else mark[0]
             self._has_escapes = mark[0] == "'" and at > 0 and text[at - 1] in "eE" and not _ends_in_word(text, at - 1)
         return mark.end()
 

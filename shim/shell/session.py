@@ -8,13 +8,13 @@ import time
 from shim.advice.counts import Counts
 from shim.advice.told import is_news
 from shim.engine import versions
-from shim.engine.database import MEMORY, Database, Options
+from shim.engine.database import MEMORY, Database, Options, open_database
 from shim.failure import Failure, invalid_input
 from shim.shell.output import io_failure
 from shim.shell.preflight import Script, lacking_in
 from shim.shell.script import Chunk, DotCommand
 from shim.shell.settings import Settings
-from shim.shell.statements import StatementRunner, attached_path
+from shim.shell.statements import StatementRunner
 from shim.shell.watch import Cancelled
 
 TYPE_CHECKING = False
@@ -73,10 +73,9 @@ class Session:
     def database(self) -> Database:
         return self.runner.database
 
-    def open(self, path: str) -> None:
-        was_missing = bool(path) and not os.path.lexists(path)
+    def open(self, path: str, *, was_missing: bool) -> None:
         try:
-            self._runner = StatementRunner(self, Database(path or MEMORY, self.options, self.output.note))
+            self._runner = StatementRunner(self, open_database(path or MEMORY, self.options))
         except Failure as failure:
             self.report(failure)
             raise Stop from None
@@ -91,7 +90,7 @@ class Session:
             except OSError as error:
                 self.report(io_failure(f'cannot replace "{path}"', error))
                 raise Stop from None
-        self.open(path)
+        self.open(path, was_missing=not os.path.lexists(path))
 
     def close(self, *, is_last: bool = False) -> None:
         if not self._runner:
@@ -174,6 +173,10 @@ class Session:
         self._topics.add(topic)
         return not is_repeat and is_news(self.verdict.conversation, topic)
 
+    def announce(self, line: str) -> None:
+        self.flush_counts()
+        self.output.tell(line)
+
     def flush_counts(self) -> None:
         for text in self.counts.take():
             self.output.note(text)
@@ -249,7 +252,7 @@ class Session:
             raise _unreadable(statement.text)
         if word := lacking_in(statement):
             raise self.lacks(word)
-        path = attached_path(statement)
+        path = statement.attached_path
         was_missing = bool(path) and not os.path.lexists(path)
         if not statement.is_query and statement.verb in ("create", "insert", "copy", "import", "call"):
             self.plan.may_write = True

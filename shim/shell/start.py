@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from shim.engine.database import Options
+from shim.shell.output import Output
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,9 +18,10 @@ def start(plan: Plan, verdict: Verdict) -> int:
     config: dict[str, object] = {setting: True for flag, setting in _CONFIG_OF_FLAG.items() if flag in flags}
     if "storage-version" in flags:
         config["storage_compatibility_version"] = flags["storage-version"]
-    options = Options(read_only="readonly" in flags, safe="safe" in flags, config=config)
+    output = Output()
+    options = Options(output.note, read_only="readonly" in flags, safe="safe" in flags, config=config)
     options.open_early(plan.invocation.database or "")
 
     from shim.shell.run import run
 
-    return run(plan, verdict, options)
+    return run(plan, verdict, options, output)

@@ -1,0 +1,78 @@
+"""What to expect of a statement: announce a large read, and tell how many rows may come back."""
+
+from __future__ import annotations
+
+from shim.background import Background
+from shim.shell.results import COUNT_ROWS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from shim.engine.database import Database
+    from shim.engine.reach import Reach
+    from shim.render.plans import Node
+    from shim.sql import Statement
+
+ESTIMATE_FROM_ROWS = 1_000_000
+DESCRIBING = ("describe", "desc", "show")
+
+
+class Forecaster:
+    def __init__(self, database: Database, announce: Callable[[str], None]) -> None:
+        self._database = database
+        self._announce = announce
+        self._ahead: tuple[str, Background[Node | None]] | None = None
+
+    def rows(self, statement: Statement, reach: Reach) -> float | None:
+        """None where nothing is known."""
+        if not _needs_plan(statement, reach):
+            is_known = _is_modest(reach) and statement.verb not in ("execute", "pragma")
+            return reach.rows_returned if is_known else None
+        ahead, self._ahead = self._ahead, None
+        plan = ahead[1].result() if ahead and ahead[0] == statement.text else _plan(self._database, statement)
+        return self._read(plan, statement)
+
+    def rows_meanwhile(self, statement: Statement, reach: Reach) -> Background[float | None]:
+        """The same from a second connection, for a statement that is slow to bind."""
+        other = self._database.second()
+        return Background(
+            lambda: self._read(_plan(other, statement), statement) if _needs_plan(statement, reach) else None
+        )
+
+    def plan_ahead(self, statement: Statement, reach: Reach) -> None:
+        """Plan the next statement while this one runs. Nothing in between may change what it means."""
+        if _needs_plan(statement, reach):
+            other = self._database.second()
+            self._ahead = statement.text, Background(lambda: _plan(other, statement))
+
+    def _read(self, plan: Node | None, statement: Statement) -> float | None:
+        from shim.engine.estimate import rows_returned, sources
+        from shim.render.plans import estimate_line
+
+        if plan is None:
+            return None
+        scans, returned = sources(plan), rows_returned(plan, statement)
+        if sum(rows for _, rows in scans) >= ESTIMATE_FROM_ROWS and statement.verb != "call":
+            self._announce(estimate_line(scans, returned if statement.is_query else None))
+        # The planner takes no account of these, so only an estimate that is too high anyway can be trusted.
+        return None if statement.mentions("unnest", "recursive") and returned <= COUNT_ROWS else returned
+
+
+def _is_modest(reach: Reach) -> bool:
+    return reach.rows_read < ESTIMATE_FROM_ROWS and reach.rows_returned <= COUNT_ROWS
+
+
+def _needs_plan(statement: Statement, reach: Reach) -> bool:
+    # Planning a PIVOT reads its whole source.
+    if _is_modest(reach) or not reach.repeatable or statement.mentions("pivot"):
+        return False
+    if statement.verb == "create":
+        return "table" in statement.words[:5] and "macro" not in statement.words[:5]
+    return bool(statement.write_verb) or (statement.is_query and statement.verb not in DESCRIBING)
+
+
+def _plan(database: Database, statement: Statement) -> Node | None:
+    from shim.engine.plans import physical_plan
+
+    return physical_plan(database, statement)

@@ -1,0 +1,267 @@
+"""A hint must be right: each is applied as a reader would apply it, and the result is run in the real binary."""
+
+import re
+
+import corpus
+import pytest
+from sandbox import commands, errors_in
+
+from shim.advice.dialect_functions import RENAMED, TEMPLATES
+from shim.advice.rules_dialect import SYNTAX
+
+SETUP = """
+    CREATE TABLE t AS SELECT 7 AS n, 2 AS k, NULL::INT AS z, 'a-b c' AS s, DATE '2024-03-09' AS d,
+        TIMESTAMP '2024-01-31 13:04:05' AS ts, [3, 1] AS l, '{"a": {"b": "x"}}'::JSON AS j, '12' AS digits,
+        '1,5' AS comma, '$1,200.50' AS price, '2024-02-03' AS iso, '25/12/2024' AS dmy, '01/02/2024' AS unclear,
+        {'geo': {'city': 'Porto'}} AS who, 200 AS "http.status", 5 AS "Order ID", 1 AS "order", true AS yes;
+    CREATE SCHEMA staging; CREATE TABLE staging.raw AS SELECT 9 AS r; CREATE TABLE customers(id INT PRIMARY KEY);
+    ATTACH ':memory:' AS other; CREATE TABLE other.far AS SELECT 3;
+"""
+# Each expression, selected from t, with the value that its own database gives.
+EXPRESSIONS = {
+    **{"nvl(z, 1)": "1", "ISNULL(z, 1)": "1", "isnull(z)": "true", "nvl2(z, 1, 2)": "2", "zeroifnull(z)": "0"},
+    **{"nullifzero(n - 7)": "NULL", "iif(n > 1, 1, 2)": "1", "iff(n > 9, 1, 2)": "2", "safe_divide(n + 1, k)": "4.0"},
+    **{"try_divide(n, 0)": "NULL", "div0(n, k - 2)": "0.0", "total(z)": "0", "decode(k, 1, 'a', 2, 'b', 'c')": "b"},
+    **{"decode(z, NULL, 'none')": "none", "rand() < 1": "true", "truncate(2.79, 1)": "2.7", "n DIV k": "3"},
+    **{f"len({name}()::TEXT)": "36" for name in ("newid", "uuid_generate_v4", "generate_uuid", "uuid_string")},
+    **{"collect_list(n)": "[7]", "collect_set(n)": "[7]", "explode([n])": "7", "sort_array(l)": "[1, 3]"},
+    **{f"{name}(l)": "2" for name in ("size", "array_size", "cardinality")},
+    **{"array_construct(n, k)": "[7, 2]", "generate_array(1, 3)": "[1, 2, 3]", "sequence(1, 2)": "[1, 2]"},
+    **{"l[OFFSET(0)]": "3", "l[SAFE_ORDINAL(2)]": "1", "count_big(n)": "1", "stdev(n)": "NULL", "stdevp(n)": "0.0"},
+    **{
+        "std(n)": "0.0",
+        "percentile(n, 0.5)": "7.0",
+        "percentile_approx(n, 0.5)": "7",
+        "approx_percentile(n, 0.5)": "7",
+    },
+    **{"approx_distinct(n)": "1", "listagg(s, ',') WITHIN GROUP (ORDER BY n)": "a-b c"},
+    **{f"{name}(yes)": "true" for name in ("logical_or", "boolor_agg", "logical_and", "booland_agg", "every")},
+    **{"group_concat(s ORDER BY n SEPARATOR ';')": "a-b c", "btrim(' a ')": "a", "replicate('a', 2)": "aa"},
+    **{"charindex('b', s)": "3", "locate('c', s)": "5", "initcap('aB c')": "Ab C", "'<' || space(2) || '>'": "<  >"},
+    **{"startswith(s, 'a')": "true", "endswith(s, 'a')": "false", "substring_index(s, '-', -1)": "b c"},
+    **{f"{name}(s, 'b')": "true" for name in ("regexp_like", "regexp_contains", "rlike")},
+    **{"s REGEXP '^a'": "true", "s NOT RLIKE 'b'": "false", "regexp_substr(s, 'b.')": "b ", "'it\\'s'": "it's"},
+    **{"z <=> NULL": "true", "SAFE_CAST(s AS INT)": "NULL", "to_number(digits)": "12.0", "to_double(digits)": "12.0"},
+    **{"try_to_number(s)": "NULL", "try_to_double(s)": "NULL", "to_char(n)": "7", "to_varchar(n)": "7"},
+    **{"convert(VARCHAR, n)": "7", "convert(digits, INT)": "12", "try_convert(INT, s)": "NULL"},
+    **{"CAST(1.23456 AS NUMBER)": "1.23456", "CAST(n AS NUMBER(4, 1))": "7.0", "CAST(n AS FLOAT64)": "7.0"},
+    **{"CAST(n AS VARCHAR(MAX))": "7", "j::JSONB ->> '$.a.b'": "x", "j:a.b::TEXT": "x", "parse_json('1')": "1"},
+    **{f"{name}(j, '$.a.b')": "x" for name in ("get_json_object", "json_extract_scalar")},
+    **{f"{name}('a', n)": '{"a":7}' for name in ("json_build_object", "jsonb_build_object", "object_construct")},
+    **{f"{name}(n)": "[7]" for name in ("json_build_array", "json_agg", "jsonb_agg", "json_arrayagg")},
+    **{"json_unquote(json_extract(j, '$.a.b'))": "x", "jsonb_array_length('[1]')": "1"},
+    **{"to_char(d, 'YYYY-MM')": "2024-03", "to_char(ts, 'DD Mon yyyy HH24:MI:SS')": "31 Jan 2024 13:04:05"},
+    **{"to_varchar(d, 'YYYY')": "2024", "to_char(iso, 'MM')": "02", "format(d, 'yyyy-MM')": "2024-03"},
+    **{
+        "date_format(ts, '%M %e, %H:%i')": "January 31, 13:04",
+        "date_format(ts, 'yyyy-MM-dd HH:mm')": "2024-01-31 13:04",
+    },
+    **{f"format_{kind}('%F %M', ts)": "2024-01-31 04" for kind in ("date", "timestamp", "datetime")},
+    **{"to_date(iso)": "2024-02-03", "try_to_date(s)": "NULL", "to_date(dmy, 'DD/MM/YYYY')": "2024-12-25"},
+    **{"to_timestamp(dmy, 'DD/MM/YYYY')::DATE": "2024-12-25", "str_to_date(dmy, '%d/%m/%Y')::DATE": "2024-12-25"},
+    **{f"parse_{kind}('%d/%m/%Y', dmy)::DATE": "2024-12-25" for kind in ("date", "timestamp", "datetime")},
+    **{"from_unixtime(86400)::DATE": "1970-01-02", "timestamp_seconds(0)::DATE": "1970-01-01"},
+    **{"from_unixtime(86400, '%Y-%m-%d')": "1970-01-02", "timestamp_millis(1000)": "1970-01-01 00:00:01"},
+    **{f"{name}(ts)": "1706706245" for name in ("unix_timestamp", "unixepoch")},
+    **{"unix_seconds(ts)::BIGINT": "1706706245", "unix_millis(ts)": "1706706245000", "julianday(d)": "2460378.5"},
+    **{"unix_timestamp() > 0": "true", "unixepoch() > 0": "true", "SYSDATE > d": "true", "date('now') > d": "true"},
+    **{f"{name}() > d": "true" for name in ("getdate", "sysdate", "sysdatetime", "current_datetime", "curdate")},
+    **{
+        "datefromparts(2024, 1, 2)": "2024-01-02",
+        "date_from_parts(2024, 1, 2)": "2024-01-02",
+        "eomonth(d)": "2024-03-31",
+    },
+    **{f"{name}(day, -k, d)::DATE": "2024-03-07" for name in ("dateadd", "timestampadd", "date_add", "timeadd")},
+    **{
+        f"{name}(d, INTERVAL 1 DAY)::DATE": "2024-03-08"
+        for name in ("date_sub", "subdate", "timestamp_sub", "datetime_sub")
+    },
+    **{f"{name}(d, INTERVAL 1 DAY)::DATE": "2024-03-10" for name in ("adddate", "timestamp_add", "datetime_add")},
+    **{"add_months(ts, 1)::DATE": "2024-02-29", "dateadd('mm', 1, '2024-01-01')::DATE": "2024-02-01"},
+    **{"datediff(d, ts)": "38", "date_diff(d, ts)": "38", "datediff(month, ts, d)": "2", "date_diff(d, ts, DAY)": "38"},
+    **{"timestampdiff(MONTH, ts, d)": "1", "timestamp_diff(d, ts, DAY)": "37", "datetime_diff(d, ts, DAY)": "38"},
+    **{f"{name}(d, MONTH)::DATE": "2024-03-01" for name in ("date_trunc", "timestamp_trunc", "datetime_trunc")},
+    **{"trunc(d, 'MM')::DATE": "2024-03-01", "datetrunc(year, d)::DATE": "2024-01-01", "datepart(yy, d)": "2024"},
+    **{"date_part(day, d)": "9", "date(d, 'start of month', '-1 day')": "2024-02-29"},
+    **{"datetime(60, 'unixepoch')": "1970-01-01 00:01:00", "nvl(to_char(dateadd(day, 1, d), 'DD'), s)": "10"},
+    **{'s = "a-b c"': "true", 's IN ("x", "a-b c")': "true", "http.status": "200", "Order ID": "5", "order_id": "5"},
+    **{"order": "1", "[Order ID]": "5", "city": "Porto", "who.city": "Porto", "a": '{"b":"x"}', "digitz": "12"},
+    **{"x.n": "7", "digits + 1": "13.0", "avg(comma)": "1.5", "sum(price)": "1200.5", "digits > 5": "true"},
+    **{
+        "year(iso)": "2024",
+        "month(dmy)": "12",
+        "s + '!'": "a-b c!",
+        "n LIKE '7%'": "true",
+        "strfitme(d, '%Y')": "2024",
+    },
+}
+STATEMENTS = {
+    "SELECT TOP 1 range FROM range(5) ORDER BY 1 DESC": "4",
+    "SELECT (SELECT TOP (1) range FROM range(5) ORDER BY 1) + 1": "1",
+    "FROM range(5) LIMIT 3, 1": "3",
+    "SELECT 1 UNION SELECT 2 MINUS SELECT 1": "2",
+    "SELECT range FROM range(5) WHERE ROWNUM <= 1": "0",
+    "SELECT 1 FROM dual": "1",
+    "SELECT n FROM t WITH (NOLOCK)": "7",
+    "SELECT sum(x) FROM t LATERAL VIEW explode(l) e AS x": "4",
+    "SELECT count(*) FROM (SELECT k FROM t GROUP BY k WITH ROLLUP)": "2",
+    "INSERT IGNORE INTO customers VALUES (1) RETURNING id": "1",
+    "REPLACE INTO customers VALUES (1) RETURNING id": "1",
+    "SHOW COLUMNS FROM customers": "id|INTEGER|NO|PRI|NULL|NULL",
+    "SHOW CREATE TABLE customers": "CREATE TABLE customers(id INTEGER PRIMARY KEY);",
+    "SELECT n INTO u FROM t; FROM u": "7",
+    "CREATE TABLE u(i INT) ENGINE=InnoDB; SELECT count(*) FROM u": "0",
+    "SELECT k, count(*) FROM t": "2|1",
+    "SELECT k, n, count(*) FROM t GROUP BY k ORDER BY k": "2|7|1",
+    "FROM raw": "9",
+    "FROM `memory.staging.raw`": "9",
+    "FROM stagin.raw": "9",
+    "FROM far": "3",
+    "SELECT count(*) FROM customer": "0",
+    "WITH m AS (SELECT n AS total FROM t) SELECT m.totl FROM m": "7",
+    "SELECT n FROM t JOIN staging.raw ON r > digit::INT - 9": "7",
+    "UPDATE t SET digit = '1' RETURNING digits": "1",
+    "FROM 'ordres.csv'": "1|NA",
+    "FROM orders": "1|NA",
+    "FROM 'deep.csv'": "2",
+    "FROM data/deep.csv": "2",
+    "FROM read_csv('orders.csv', na_values = 'NA')": "1|NULL",
+    "FROM read_csv('orders.csv', types = {'b': 'INT'})": "1|NULL",
+}
+ONLY_WRONG_ON_1X = {"SELECT `Order ID` FROM `t`": "5", "SELECT * EXCEPT (a) FROM 'orders.csv'": "NA"}
+ONLY_WRONG_ON_2 = {
+    "SELECT list_reduce(list_transform(l, x -> x + 1), (a, b) -> a + b) FROM t": "6",
+    "SELECT max(x := 1)": "1",
+}
+
+
+def apply(hint, text):
+    for step in re.split(r"; (?=use |add |remove )", hint):
+        if step.startswith("use double quotes instead of"):
+            text = re.sub(r"`([^`]+)`" if "backticks" in step else r"\[([^\]]+)\]", r'"\1"', text)
+        elif found := re.fullmatch(r"use (LIMIT \d+) at the end instead of (.*)", step):
+            before, _, after = text.partition(found[2])
+            end = re.match(r"(?:[^()]|\([^()]*\))*", after).end()
+            text = f"{before}{after[:end]} {found[1]}{after[end:]}"
+        elif found := re.fullmatch(r"use (\w+)\(\) instead of (\w+)\(\)", step):
+            text = re.sub(rf"\b{found[2]}\(", f"{found[1]}(", text)
+        elif found := re.fullmatch(r"(?s)(?:use (.+?) instead of|remove) (.+?)(?: \((?:[a-z]+ ){1,2}[^()]*\))?", step):
+            new, old = found[1] or "", found[2] if found[2] in text else step.partition(" instead of ")[2]
+            edges = [r"(?<![\w.'\"])" * old[0].isalnum(), r"(?![\w'\"])" * old[-1].isalnum()]
+            edges[0] = edges[0].replace(".", "") if f".{old}" in text else edges[0]
+            text = re.sub(re.escape(old).join(edges), lambda _, new=new: new, text, count=1 if "keyword" in step else 0)
+        elif found := re.fullmatch(r"add (.*) to read_csv", step):
+            text = re.sub(r"(read_csv\('[^']*')", rf"\1, {found[1]}", text)
+        elif step == "add GROUP BY ALL":
+            text = re.sub(r"( ORDER BY .*)?$", r" GROUP BY ALL\1", text, count=1)
+    return text
+
+
+def prepare(box):
+    box.write("orders.csv", "a,b\n1,NA\n")
+    box.write("data/deep.csv", "c\n2\n")
+
+
+def test_each_fix_gives_the_intended_value(box):
+    prepare(box)
+    cases = {f"SELECT {expression} FROM t": value for expression, value in EXPRESSIONS.items()} | STATEMENTS
+    cases |= ONLY_WRONG_ON_2 if box.version.startswith("2") else ONLY_WRONG_ON_1X
+    fresh = [".open", SETUP]
+    replies = errors_in(
+        box.agent(*commands(".bail off", *(each for text in cases for each in (*fresh, text, ".nope"))))
+    )
+    hints, hint = [], ""
+    for error in replies:
+        hints += [hint] if error.get("name") == "nope" else []
+        hint = "" if error.get("name") == "nope" else error.get("hint", "no hint")
+
+    fixed = [apply(hint, text) for hint, text in zip(hints, cases, strict=True)]
+    script = "".join(f".open\n{SETUP}\n{text};\n.print =====\n" for text in fixed)
+    values = box.real("-list", "-noheader", stdin=script).stdout.split("=====\n")
+    wrong = {
+        text: (hint, value)
+        for text, hint, value in zip(cases, hints, values, strict=False)
+        if value != cases[text] + "\n"
+    }
+    assert not wrong, "\n".join(map(str, wrong.items()))
+    assert sum(map(bool, hints)) > len(cases) - 10  # a version may simply accept a few
+
+
+def test_every_rule_in_the_tables_has_a_case():
+    texts = " ".join([*EXPRESSIONS, *STATEMENTS, *ONLY_WRONG_ON_1X, *ONLY_WRONG_ON_2]).lower()
+    assert [name for name in [*RENAMED, *(name for name, _ in TEMPLATES)] if f"{name}(" not in texts] == []
+    everything = [*EXPRESSIONS, *STATEMENTS, *ONLY_WRONG_ON_1X, *ONLY_WRONG_ON_2]
+    patterns = [pattern.replace(r"\K", "") for pattern, _, _ in SYNTAX]
+    assert [
+        each for each in patterns if not any(re.search(each.replace("_*", ".*"), text, re.I) for text in everything)
+    ] == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "hint"),
+    [
+        (["-c", "SELECT revenue FROM 'orders.csv'"], "columns: a, b"),
+        (["-c", SETUP, "-c", "WITH m AS (SELECT n, k FROM t) SELECT m.spent FROM m, customers"], "columns of m: n, k"),
+        (["-c", SETUP, "-c", "FROM sales"], "tables: customers, t, staging.raw, other.far"),
+        (["-c", SETUP, "-c", "BEGIN; SELECT nvl(n, 0) FROM t"], "use coalesce() instead of nvl()"),
+        (["-c", SETUP, "-c", "SELECT s * 2 FROM t"], "s is VARCHAR with text like 'a-b c'"),
+        (["-c", SETUP, "-c", "FROM t WHERE row_number() OVER () = 1"], "move that condition to QUALIFY"),
+        (["-c", "CREATE TABLE u(id SERIAL)"], "there is no SERIAL: run CREATE SEQUENCE ids"),
+        (["-c", "FROM 'sales.parquet'"], "files: orders.csv"),
+        (["-c", "FROM sales"], "no database file was named, so this one is empty; here are: shop.duckdb"),
+        (["-readonly", "shpo.duckdb", "-c", "SELECT 1"], "did you mean shop.duckdb?"),
+        (["-c", ".read order.csv"], "did you mean orders.csv?"),
+        (["-c", ".mode csv\nSELECT 1"], "a -c is one dot command or SQL, never both"),
+        (["-c", ".mode csv; SELECT 1"], "a -c is one dot command or SQL, never both"),
+        (["-c", "SELECT 1;\n.tables"], "a -c is one dot command or SQL, never both"),
+        (["-c", "SELECT 1; .tables"], "a -c is one dot command or SQL, never both"),
+        (["-c", ".tables;"], "use .tables instead of .tables;"),
+        (["-c", ".describe t"], "use DESCRIBE instead of .describe"),
+        (["-c", "\\dt"], "use .tables instead of \\dt"),
+    ],
+)
+def test_hints_that_state_a_fact(box, arguments, hint):
+    prepare(box)
+    box.write("shop.duckdb", "")
+    assert errors_in(box.agent(*arguments))[0]["hint"].startswith(hint)
+
+
+@pytest.mark.parametrize(
+    "expression",
+    ["to_char(n, '999.99')", "to_char(d, 'Q')", "year(unclear)", "soundex(s)", "substring_index(s, '-', 2)", "1 +* 2"],
+)
+def test_where_we_do_not_know_we_say_nothing(box, expression):
+    assert "hint" not in errors_in(box.agent("-c", f"{SETUP} SELECT {expression} FROM t"))[0]
+
+
+def test_looking_for_a_hint_runs_nothing_and_reads_no_pipe(box):
+    script = "CREATE SEQUENCE s; CREATE TABLE t(i INT);"
+    texts = [".bail off", script, "INSERT INTO t SELECT nvl(1, 2)", "SELECT nvl(1, 2) FROM range(nextval('s') * nope)"]
+    texts += ["SELECT 1 1 FROM read_csv('/dev/stdin')", "SELECT TOP 1 * FROM read_csv('/dev/stdin')"]
+    last = "SELECT (SELECT count(*) FROM t), nextval('s'), count(*) FROM read_csv('/dev/stdin')"
+    assert box.agent(*commands(*texts, last), stdin="1\n2\n").stdout.endswith("| 0 | 1 | 2 |\n")
+
+
+def test_the_corpus_of_mistakes(latest):
+    """Nine in ten first replies hold the fix, and where a hint is an edit, it gives what was meant."""
+    corpus.set_up(latest)
+    database = latest.work / "shop.duckdb"
+    pristine, held, wrong = database.read_bytes(), 0, {}
+    for mistake in corpus.MISTAKES:
+        database.write_bytes(pristine)
+        result = latest.agent(*corpus.arguments_of(mistake))
+        held += corpus.holds_the_fix(mistake, result.stderr)
+        hint = next((error.get("hint", "") for error in errors_in(result)), "")
+        if "meant" in mistake and "sql" in mistake and (fixed := apply(hint, mistake["sql"])) != mistake["sql"]:
+            answers = []
+            for text in (fixed, mistake["meant"]):
+                database.write_bytes(pristine)
+                answers.append(loosely(latest.real(database, "-list", "-noheader", "-c", text).stdout))
+            wrong |= {mistake["name"]: (fixed, *answers)} if answers[0] != answers[1] else {}
+    assert not wrong, "\n".join(map(str, wrong.items()))
+    assert held >= 0.9 * len(corpus.MISTAKES)
+
+
+def loosely(text):
+    """`2.50` is `2.5`, and a date is its midnight."""
+    return re.sub(r"\d+\.\d+", lambda number: f"{float(number[0]):g}", text.replace("+00", "").replace(" 00:00:00", ""))
