@@ -13,7 +13,7 @@ for package, names in {
     "advice": "counts told",
     "engine": "catalog database errors projections reach rows runner startup versions",
     "render": "cells fingerprint formats table",
-    "shell": "forecast output pipes preflight results run script session settings start statements watch",
+    "shell": "forecast interpreter output pipes preflight results run script session settings start statements watch",
 }.items():
     IN_PROCESS |= {package, *(f"{package}.{name}" for name in names.split())}
 

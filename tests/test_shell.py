@@ -96,6 +96,11 @@ def test_after_an_error_stdin_stops_before_any_effect(box, effect):
     assert box.ask_real("my.db", "SELECT count(*), nextval('s') FROM t") == ["3|1"] and kept.read_text() == "kept"
 
 
+def test_plain_queries_on_the_line_of_an_effect_still_run(box):
+    result = box.agent(stdin="SELECT nope;\nSELECT 1; CREATE TABLE t(i INT); SELECT 2;\nSELECT 3;")
+    assert rows_in(result) == [["1"]] and "CREATE TABLE t(i INT) (line 2) and 2 more" in notes_in(result)[0]
+
+
 def test_bail_off_runs_everything(box):
     result = box.agent(stdin=".bail off\nSELECT nope;\nCREATE TABLE t AS SELECT 5;\nFROM t;")
     assert (rows_in(result), result.returncode) == ([["5"]], 1)

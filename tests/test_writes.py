@@ -40,6 +40,12 @@ def test_a_writing_cte(latest, reader):
     assert latest.ask_real("my.db", STATE) == [str(ROWS)]
 
 
+def test_a_closed_pipe_costs_a_script_on_stdin_no_write(box):
+    (box.home / ".duckdbrc").write_text("SET threads = 1;\n")
+    box.shell("printf 'FROM range(100000);\\nCREATE TABLE t AS SELECT 1;\\n' | duckdb my.db | head -1")
+    assert box.ask_real("my.db", "SELECT count(*) FROM t") == ["1"]
+
+
 def test_a_closed_pipe_ends_a_call_that_only_reads(box):
     result = box.shell("duckdb -c 'FROM range(100000000000)' | head -1; echo ${PIPESTATUS[0]}")
     assert result.stdout == "| range:BIGINT |\n141\n"

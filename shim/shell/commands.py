@@ -7,6 +7,7 @@ import re
 
 from shim.failure import Failure, NeedsRealBinary, invalid_input
 from shim.render.cells import json_string
+from shim.shell.interpreter import read_file, too_late_to_hand_off
 from shim.shell.output import io_failure
 from shim.shell.settings import DEFAULT_CAPS, TABLE
 
@@ -88,11 +89,19 @@ def resolve(typed: DotCommand) -> Command | None:
     return found
 
 
+def has_effects(typed: DotCommand) -> bool:
+    try:
+        found = resolve(typed)
+    except NeedsRealBinary:
+        return False
+    return bool(found and found.has_effects and typed.arguments)
+
+
 def run_command(session: Session, typed: DotCommand) -> None:
     try:
         found = resolve(typed)
     except NeedsRealBinary as need:
-        raise session.lacks(str(need)) from None
+        raise too_late_to_hand_off(str(need)) from None
     if found is None:
         raise invalid_input(f"Unknown Command Error: Unrecognized command '{typed.name}'", name=typed.name)
     if not found.accepts(typed.arguments):
@@ -226,7 +235,6 @@ def redirect_output(session: Session, arguments: list[str]) -> None:
     paths = [word for word in arguments if not word.startswith("-")]
     if len(paths) > 1:
         raise COMMANDS["output"].misuse()
-    session.once = 0
     session.output.redirect(paths[0] if paths else "")
     if paths and len(arguments) > 1:
         session.output.write("\ufeff")
@@ -235,7 +243,7 @@ def redirect_output(session: Session, arguments: list[str]) -> None:
 @command("once", "[--bom] [FILE]", "send the output of the next command to a file", has_effects=True)
 def redirect_once(session: Session, arguments: list[str]) -> None:
     redirect_output(session, arguments)
-    session.once = 2
+    session.output.until_next_command()
 
 
 @command("print", "[TEXT…]", "print text")
@@ -253,7 +261,7 @@ def change_folder(session: Session, arguments: list[str]) -> None:
 
 @command("read", "FILE", "run a script")
 def read_script(session: Session, arguments: list[str]) -> None:
-    session.read_file(arguments[0])
+    read_file(session, arguments[0])
 
 
 @command("open", "[--new] [--readonly] [FILE]", "close this database and open another", has_effects=True)

@@ -15,6 +15,7 @@ class Output:
         self.path = ""  # of the file that .output or .once has opened
         self.stdout_closed = False  # its reader has gone; what follows is dropped
         self._descriptor = STDOUT
+        self._commands_left = 0  # until `.once` ends
         # The watcher's lines must not land inside a row where both streams share a pipe.
         self._lock = _thread.allocate_lock()
 
@@ -58,7 +59,17 @@ class Output:
             raise io_failure(f'cannot write to "{path}"', error) from None
         self.path = path
 
+    def until_next_command(self) -> None:
+        self._commands_left = 2  # `.once` itself has yet to end
+
+    def end_command(self, *, is_sql: bool) -> None:
+        if self._commands_left > 1 and not is_sql:
+            self._commands_left -= 1
+        elif self._commands_left:
+            self.restore()
+
     def restore(self) -> None:
+        self._commands_left = 0
         descriptor, path, self._descriptor, self.path = self._descriptor, self.path, STDOUT, ""
         if descriptor != STDOUT:
             try:

@@ -33,10 +33,13 @@ _READS_ONLY = frozenset({"explain", "set", "reset", "use", "attach", "detach", "
 class Script:
     """A file or stdin. `units` is None where it can only be read as it arrives."""
 
-    def __init__(self, name: str, units: list[Unit] | None = None, source: ScriptInput | None = None) -> None:
+    def __init__(
+        self, name: str, units: list[Unit] | None = None, source: ScriptInput | None = None, *, is_open: bool = False
+    ) -> None:
         self.name = name
         self.units = units
         self.source = source
+        self.is_open = is_open  # its end was not in sight, so it may never come
 
     def read(self, before_waiting: Callable[[], None]) -> Iterable[Unit]:
         """Raises OSError for a file that cannot be opened."""
@@ -63,6 +66,11 @@ class Plan:
         self.may_write = False
         self.creates_database = not os.path.lexists(invocation.database or ".")
         self.first_queries: list[Statement] = []
+
+    def take_in(self, statement: Statement) -> None:
+        if not statement.is_query or statement.verb == "call" or statement.mentions("nextval"):
+            self.has_effects = True
+            self.may_write = self.may_write or statement.verb not in _READS_ONLY
 
     def query_after(self, statement: Statement) -> Statement | None:
         """The next statement, in a call that is known to hold nothing but queries."""
@@ -157,13 +165,12 @@ class _Inspector:
     def _stdin(self) -> Script:
         # An earlier statement may read stdin as data, also through a view, so it must find all of it there.
         if self._mentions_stdin:
-            self.plan.has_effects = self.plan.may_write = True
-            return Script("", source=ScriptInput(0))
+            return Script("", source=ScriptInput(0), is_open=True)
         has_earlier_sql = self._has_sql
         script = self._look_at("", 0, wait_for_a_line=not has_earlier_sql)
         if has_earlier_sql and stat.S_ISFIFO(os.fstat(0).st_mode):
             self.sources.pop().put_back()
-            return Script("", source=ScriptInput(0))
+            return Script("", source=ScriptInput(0), is_open=script.is_open)
         return script
 
     def _look_at(self, name: str, descriptor: int, *, wait_for_a_line: bool) -> Script:
@@ -172,7 +179,7 @@ class _Inspector:
         source.look_ahead(wait_for_a_line=wait_for_a_line)
         if source.finished:
             return Script(name, self._inspect(_split(source.seen)))
-        return Script(name, source=source)
+        return Script(name, source=source, is_open=True)
 
     def _inspect(self, units: list[Unit]) -> list[Unit]:
         for unit in units:
@@ -196,9 +203,7 @@ class _Inspector:
         if len(self.plan.first_queries) < MOST_QUERIES_AHEAD:
             self.plan.first_queries.append(statement)
         self._mentions_stdin = self._mentions_stdin or statement.mentions("/dev/stdin", "/fd/0")
-        if not statement.is_query or statement.verb == "call" or statement.mentions("nextval"):
-            self.plan.has_effects = True
-            self.plan.may_write = self.plan.may_write or statement.verb not in _READS_ONLY
+        self.plan.take_in(statement)
 
     def _inspect_command(self, command: DotCommand) -> None:
         from shim.shell.commands import resolve

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from shim.advice.messages import shorten
-from shim.failure import NeedsRealBinary
 from shim.render.errors import error_line, excerpt
 from shim.shell.script import Chunk, DotCommand
 from shim.sql import Statement
@@ -13,7 +12,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from shim.failure import Failure
-    from shim.shell.preflight import Script
     from shim.shell.script import Unit
     from shim.shell.session import Session
     from shim.shell.statements import StatementRunner
@@ -23,7 +21,6 @@ def describe(
     failure: Failure,
     unit: Unit | None,
     statement: Statement | None,
-    script: Script | None,
     session: Session,
     runner: StatementRunner | None,
 ) -> str:
@@ -33,6 +30,7 @@ def describe(
         failure.fields["hint"] = hint
     failure.message = shorten(failure.message, has_hint="hint" in failure.fields)
 
+    script = session.scripts[-1] if session.scripts else None
     is_one_line = script is None or (script.units is not None and len(script.units) == 1)
     is_one_line = is_one_line and (unit is None or "\n" not in unit.text.strip())
     place: dict[str, str] = {}
@@ -81,24 +79,9 @@ def _statement_at_fault(failure: Failure, chunk: Chunk) -> Statement | None:
     return Statement(chunk.text[start:end], start)
 
 
-def first_effect(unit: Unit, runner: StatementRunner) -> str:
-    """The text of the first thing in a unit that is more than a plain query; empty if there is none."""
-    if isinstance(unit, Chunk):
-        return next((each.text for each in unit.statements() if not runner.is_plain_query(each)), "")
-
-    from shim.shell.commands import resolve
-
-    try:
-        command = resolve(unit)
-    except NeedsRealBinary:
-        return ""
-    return unit.text if command and command.has_effects and unit.arguments else ""
-
-
-def not_run_note(effect: str, unit: Unit, rest: Iterator[Unit] | None) -> str:
-    if rest is None:
-        others = " and all after it"
-    else:
-        count = sum(1 if isinstance(each, DotCommand) else len(each.spans) for each in [unit, *rest]) - 1
+def not_run_note(text: str, line: int, rest_of_unit: int, later: Iterator[Unit] | None) -> str:
+    others = " and all after it"
+    if later is not None:
+        count = rest_of_unit + sum(1 if isinstance(unit, DotCommand) else len(unit.spans) for unit in later)
         others = f" and {count} more" if count else ""
-    return f"stopped after the error; not run: {excerpt(effect)} (line {unit.line}){others}; .bail off runs everything"
+    return f"stopped after the error; not run: {excerpt(text)} (line {line}){others}; .bail off runs everything"

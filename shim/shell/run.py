@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from shim.failure import Failure, invalid_input
 from shim.reader.switches import mode_warning
+from shim.shell.interpreter import run_script, run_unit
 from shim.shell.preflight import Script
 from shim.shell.session import Quit, Session, Stop
 from shim.shell.watch import Cancelled, Watch, exit_as_if_signalled, exit_on_closed_pipe
@@ -61,7 +62,7 @@ def _time_limit_ms(plan: Plan, output: Output) -> int:
 def _run_steps(session: Session) -> None:
     plan, verdict = session.plan, session.verdict
     session.open(plan.invocation.database or "", was_missing=plan.creates_database)
-    if plan.init and not session.run_script(plan.init):
+    if plan.init and not run_script(session, plan.init):
         session.report(invalid_input(f'Encountered errors while executing init file "{plan.init.name}". Exiting.'))
         return
     if session.settings.banner and (verdict.forced or session.is_news("banner")):
@@ -71,7 +72,7 @@ def _run_steps(session: Session) -> None:
         if isinstance(step, tuple):
             session.settings.apply_flag(*step)
         elif isinstance(step, Script):
-            if not session.run_script(step):
+            if not run_script(session, step):
                 return
         else:
             _run_argument(session, step)
@@ -79,13 +80,13 @@ def _run_steps(session: Session) -> None:
         if not _run_argument(session, unit):
             return
     if plan.stdin:
-        session.run_script(plan.stdin)
+        run_script(session, plan.stdin)
 
 
 def _run_argument(session: Session, unit: Unit) -> bool:
     """False after `.quit`, which the real CLI only obeys in positional SQL."""
     try:
-        if not session.run_unit(unit) and session.settings.bail is not False:
+        if not run_unit(session, unit) and session.settings.bail is not False:
             raise Stop
     except Quit:
         return False
