@@ -65,6 +65,8 @@ class Route:
         real_version = self.real.version if self.real else VERSION
         if not real_version:
             return "the real binary does not say its version"
+        if self.real and self.real.added_flag:
+            return self._broken(f"{self.real.path} is a wrapper that adds {self.real.added_flag}", " --real BINARY")
         if release(real_version) != release(VERSION):
             return self._broken(f"the real duckdb is {real_version} but the shim's engine is {VERSION}")
         if not SUPPORTED:
@@ -80,6 +82,6 @@ class Route:
             return f"{need} needs the real binary"
         return ""
 
-    def _broken(self, fault: str) -> str:
-        self.repair = f"note: agent mode is off because {fault}; `duckdb-shim install` mends this"
+    def _broken(self, fault: str, options: str = "") -> str:
+        self.repair = f"note: agent mode is off because {fault}; `duckdb-shim install{options}` mends this"
         return fault

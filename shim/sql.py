@@ -16,7 +16,7 @@ WRITE_VERBS = frozenset({"insert", "update", "delete", "merge", "copy", "truncat
 
 # Patterns are compiled on first use, through re's own cache: most calls need few of them.
 _TOKEN = (
-    r"(?s)--[^\n]*|/\*|[eE]'(?:[^'\\]+|\\.|'')*'?|\w[\w$]*|'[^']*(?:''[^']*)*'?|\"[^\"]*(?:\"\"[^\"]*)*\"?"
+    r"(?s)--[^\r\n]*|/\*|[eE]'(?:[^'\\]+|\\.|'')*'?|\w[\w$]*|'[^']*(?:''[^']*)*'?|\"[^\"]*(?:\"\"[^\"]*)*\"?"
     r"|`[^`\n]*`|(\$(?:[^\W\d]\w*)?\$)(?:.*?\1|.*)|[^\s\ufeff]"
 )
 

@@ -39,6 +39,8 @@ OWN = {
         "",
     ),
     "seeded": (["my.db", "-c", "SELECT setseed(0.5); SELECT random(); CREATE TABLE t AS SELECT random() r"], ""),
+    "a seeded size": (["my.db", "-c", "SELECT setseed(0.1); CREATE TABLE t AS FROM range((random() * 99)::INT)"], ""),
+    "a parameter in a transaction": (LOADED, ".bail off\nBEGIN;\nDELETE FROM birds;\nSELECT ?;\nCOMMIT;\n"),
     "once and output": (LOADED, ".mode json\n.once a.json\nFROM birds;\n.mode csv\n.output --bom b.csv\nFROM light;\n"),
     "once in arguments": ([*LOADED, *commands(".mode list", ".once a.txt", "SELECT 1 a", "SELECT 2 b")], ""),
     "a script with CRLF": (["my.db"], "CREATE TABLE t(s TEXT);\r\nINSERT INTO t VALUES ('a\r\nb');\r\n"),

@@ -114,6 +114,12 @@ def test_every_kind_of_statement(box, oracle):
         "CREATE SECRET s (TYPE http)",
         "COPY t TO 'out.csv' (RETURN_FILES)",
         "COPY t TO 'out.csv'; BEGIN; TRUNCATE t; ROLLBACK; VACUUM; SET threads = 1; ATTACH ':memory:' AS o; USE memory",
+        "CREATE TABLE c(a TEXT COLLATE nocase, b TEXT COLLATE noaccent); INSERT INTO c SELECT 'X', 'É' FROM t, t u"
+        " LIMIT 3000; FROM c",
+        "BEGIN; CREATE TABLE n(a INT); INSERT INTO n FROM range(5000); SELECT *, * FROM n; COMMIT",
+        "SELECT "
+        + ", ".join(f"'x' || range AS c{n}" for n in range(300))
+        + " FROM range(2100) LIMIT 0 + 2100 OFFSET 2099",
         "SET default_collation = 'nocase.noaccent'; SELECT 'É|' || range AS v, 'null' AS n FROM range(3000)",
         "CREATE MACRO hash(x) AS 1; CREATE MACRO replace(x, y, z) AS 'no'; FROM t, range(2) ORDER BY ALL",
     ]
@@ -160,6 +166,7 @@ def test_what_only_the_newest_engine_has(latest, oracle):
         "WITH w AS (INSERT INTO t VALUES (1), (2) RETURNING a) SELECT a, a FROM w; FROM t",
         "SELECT NULL AS n, [NULL] AS l, (1, 'a') AS tuple, 1::VARIANT AS v",
         "SELECT current_query() AS q",
+        "CREATE MACRO cq() AS current_query(); SELECT cq() AS q",
         "t",
         "1 + 1, 'x'",
         "EXPLAIN SELECT a, count(*) FROM t WHERE a > 1 GROUP BY a ORDER BY 2 LIMIT 3",

@@ -41,6 +41,20 @@ def test_a_forced_call_with_a_format_is_whole_and_keeps_json_errors(box, flags):
     assert result.stderr.startswith("duckdb agent mode on (-agent)") and '"exception_type":"Binder"' in result.stderr
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "CREATE TABLE t AS SELECT 1 a, 2 b; CREATE TABLE p(x INT); INSERT INTO p PIVOT t ON a USING sum(b) RETURNING *",
+        "COPY (SELECT 1 a) TO 'q.csv' (\"return_files\" true)",
+        "FROM query('SELECT getenv(''LANG'') x')",
+        "SELECT current_query() AS q",
+        "SET max_expression_depth = 8; SELECT 1 + 1",
+    ],
+)
+def test_statements_that_our_text_around_them_could_disturb(box, text):
+    assert box.agent("-c", ".mode csv", "-c", text).stdout == box.real("-c", ".mode csv", "-c", text).stdout != ""
+
+
 def test_modes_pass_their_separators_on_as_the_real_cli_does(box):
     modes = ["csv", "tabs", "line", "csv", "list", "tabs", "j", "lin"]
     arguments = commands(*(text for mode in modes for text in (f".mode {mode}", "SELECT 1 a, 2 b")))

@@ -139,6 +139,12 @@ def test_a_wrapper_that_leads_to_the_real_binary_is_used(latest):
     assert latest.run([latest.shim, "-list", "-noheader", "-c", "SELECT NULL"]).stdout == "wrapped\n"
 
 
+def test_a_wrapper_that_adds_flags_is_not_bypassed(latest):
+    latest.write("wrapper/duckdb", f'#!/bin/sh\nexec {latest.official} -safe "$@"\n').chmod(0o755)
+    result = latest.agent("-c", "COPY (SELECT 1) TO 'a.csv'", env={"DUCKDB_SHIM_REAL": f"{latest.work}/wrapper/duckdb"})
+    assert result.returncode == 1 and "wrapper that adds -safe" in notes_in(result)[0]
+
+
 def test_without_a_real_binary(latest):
     latest.env["PATH"] = f"{latest.shim.parent}:{latest.work}"
     assert rows_in(latest.agent("-c", "SELECT 1")) == [["1"]]

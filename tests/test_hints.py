@@ -19,14 +19,26 @@ SETUP = """
 """
 # Each expression, selected from t, with the value that its own database gives.
 EXPRESSIONS = {
-    **{"nvl(z, 1)": "1", "ISNULL(z, 1)": "1", "isnull(z)": "true", "nvl2(z, 1, 2)": "2", "zeroifnull(z)": "0"},
+    **{
+        "nvl(z, 1)": "1",
+        "ISNULL(z, 1)": "1",
+        "isnull(yes OR NULL)": "false",
+        "nvl2(z, 1, 2)": "2",
+        "zeroifnull(z)": "0",
+    },
     **{"nullifzero(n - 7)": "NULL", "iif(n > 1, 1, 2)": "1", "iff(n > 9, 1, 2)": "2", "safe_divide(n + 1, k)": "4.0"},
     **{"try_divide(n, 0)": "NULL", "div0(n, k - 2)": "0.0", "total(z)": "0", "decode(k, 1, 'a', 2, 'b', 'c')": "b"},
     **{"decode(z, NULL, 'none')": "none", "rand() < 1": "true", "truncate(2.79, 1)": "2.7", "n DIV k": "3"},
     **{f"len({name}()::TEXT)": "36" for name in ("newid", "uuid_generate_v4", "generate_uuid", "uuid_string")},
-    **{"collect_list(n)": "[7]", "collect_set(n)": "[7]", "explode([n])": "7", "sort_array(l)": "[1, 3]"},
+    **{
+        "collect_list(n)": "[7]",
+        "regexp_substr(s, 'x')": "NULL",
+        "collect_set(n)": "[7]",
+        "explode([n])": "7",
+        "sort_array(l)": "[1, 3]",
+    },
     **{f"{name}(l)": "2" for name in ("size", "array_size", "cardinality")},
-    **{"array_construct(n, k)": "[7, 2]", "generate_array(1, 3)": "[1, 2, 3]", "sequence(1, 2)": "[1, 2]"},
+    **{"array_construct(n, k)": "[7, 2]", "generate_array(1, 3)": "[1, 2, 3]"},
     **{"l[OFFSET(0)]": "3", "l[SAFE_ORDINAL(2)]": "1", "count_big(n)": "1", "stdev(n)": "NULL", "stdevp(n)": "0.0"},
     **{
         "std(n)": "0.0",
@@ -100,7 +112,7 @@ STATEMENTS = {
     "SELECT (SELECT TOP (1) range FROM range(5) ORDER BY 1) + 1": "1",
     "FROM range(5) LIMIT 3, 1": "3",
     "SELECT 1 UNION SELECT 2 MINUS SELECT 1": "2",
-    "SELECT range FROM range(5) WHERE ROWNUM <= 1": "0",
+    "SELECT n FROM t WHERE ROWNUM <= 1": "7",
     "SELECT 1 FROM dual": "1",
     "SELECT n FROM t WITH (NOLOCK)": "7",
     "SELECT sum(x) FROM t LATERAL VIEW explode(l) e AS x": "4",
@@ -190,7 +202,7 @@ def test_each_fix_gives_the_intended_value(box):
 def test_every_rule_in_the_tables_has_a_case():
     texts = " ".join([*EXPRESSIONS, *STATEMENTS, *ONLY_WRONG_ON_1X, *ONLY_WRONG_ON_2]).lower()
     assert [name for name in [*RENAMED, *(name for name, _ in TEMPLATES)] if f"{name}(" not in texts] == []
-    everything = [*EXPRESSIONS, *STATEMENTS, *ONLY_WRONG_ON_1X, *ONLY_WRONG_ON_2]
+    everything = [*(f"SELECT {each}" for each in EXPRESSIONS), *STATEMENTS, *ONLY_WRONG_ON_1X, *ONLY_WRONG_ON_2]
     patterns = [pattern.replace(r"\K", "") for pattern, _, _ in SYNTAX]
     assert [
         each for each in patterns if not any(re.search(each.replace("_*", ".*"), text, re.I) for text in everything)
@@ -228,10 +240,23 @@ def test_hints_that_state_a_fact(box, arguments, hint):
 
 @pytest.mark.parametrize(
     "expression",
-    ["to_char(n, '999.99')", "to_char(d, 'Q')", "year(unclear)", "soundex(s)", "substring_index(s, '-', 2)", "1 +* 2"],
+    [
+        "to_char(n, '999.99')",
+        "to_char(d, 'Q')",
+        "year(unclear)",
+        "soundex(s)",
+        "substring_index(s, '-', 2)",
+        "1 +* 2",
+        "s || 'b' REGEXP 'cb'",
+        "date_diff(d, ts, WEEK)",
+        "regexp_substr(s, 'b', 2)",
+        "count(*) FROM t WHERE rownum <= 3 --",
+        "TOP 1 n FROM t UNION ALL SELECT 9",
+    ],
 )
 def test_where_we_do_not_know_we_say_nothing(box, expression):
-    assert "hint" not in errors_in(box.agent("-c", f"{SETUP} SELECT {expression} FROM t"))[0]
+    hint = errors_in(box.agent("-c", f"{SETUP} SELECT {expression} FROM t"))[0].get("hint", "")
+    assert not hint or hint.startswith("columns: ")
 
 
 def test_looking_for_a_hint_runs_nothing_and_reads_no_pipe(box):

@@ -5,9 +5,10 @@ import re
 import pytest
 from sandbox import PYTHON
 
-BY_FLAG = {"launch", "inherited", "invocation", "route", "failure", "reader", "reader.switches", "reader.snapshot"}
+BY_FLAG = {"launch", "inherited", "invocation", "route", "failure", "reader", "reader.switches"}
+BY_FLAG |= {"reader.snapshot", "reader.procfs"}
 BY_FLAG |= {"real", "real.find", "real.version", "real.handoff"}
-BY_TREE = BY_FLAG | {"reader.observe", "reader.procfs", "reader.agents", "reader.verdict"}
+BY_TREE = BY_FLAG | {"reader.observe", "reader.agents", "reader.verdict"}
 IN_PROCESS = (BY_TREE - {"real.handoff"}) | {"reader.trace", "background", "sql", "state"}
 for package, names in {
     "advice": "counts told",

@@ -82,6 +82,30 @@ def test_a_binary_in_our_place_is_moved_aside_and_put_back(machine, kind):
     assert machine.files() == before
 
 
+def test_two_spellings_of_one_prefix_and_a_deleted_record(machine):
+    machine.shim.parent.mkdir(parents=True)
+    shutil.copy(official_cli("1.5.6"), machine.shim)
+    (machine.home / "link").symlink_to(machine.prefix)
+    (machine.work / "duckdb").symlink_to(machine.shim)
+    before = {name: content for name, content in machine.files().items() if content}
+    machine.install("--prefix", machine.home / "link", "--real", "duckdb")
+    machine.install("--real", "duckdb")
+    record = machine.prefix / "lib" / "duckdb-shim" / "record.json"
+    record.unlink()
+    assert "real binary" not in machine.doctor()
+    machine.install()
+    record.unlink()
+    machine.run([machine.admin, "uninstall"])
+    assert {name: content for name, content in machine.files().items() if content} == before
+
+
+def test_a_binary_that_was_passed_over_serves_once_the_chosen_one_is_gone(machine):
+    machine.env["PATH"] += f":{official_cli(LATEST).parent}"
+    machine.install("--real", shutil.copy(official_cli(LATEST), machine.work))
+    (machine.work / "duckdb").unlink()
+    assert machine.versions() == (LATEST, LATEST)
+
+
 def test_a_binary_written_over_the_shim_is_taken_up_and_none_is_lost(machine):
     machine.shim.parent.mkdir(parents=True)
     machine.shim.symlink_to(official_cli("1.4.4"))

@@ -47,9 +47,9 @@ def test_the_usage_of_install_sh_has_every_option():
 
 def test_every_variable_is_in_the_manual():
     ours = set(re.findall(r'"(DUCKDB_[A-Z_]+)"', SOURCE)) | set(re.findall(r'environ\.get\("(\w+)"', SOURCE))
-    theirs = {name.partition("=")[0] for agent in AGENTS for name in (*agent.markers, *agent.session, agent.not_with)}
+    theirs = {name.partition("=")[0] for agent in AGENTS for name in (*agent.markers, *agent.session, *agent.not_with)}
     assert "DUCKDB_AGENT_TIMEOUT" in ours
-    assert (ours | theirs | set(GENERIC_MARKERS)) - {""} <= words_in("ENVIRONMENT")
+    assert (ours | theirs | set(GENERIC_MARKERS)) <= words_in("ENVIRONMENT")
 
 
 def test_every_exit_status_is_in_the_manual():

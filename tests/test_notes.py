@@ -13,6 +13,8 @@ MANY = "".join(f"{n},x,0\n" for n in range(4, 5000))
 MISREAD = {
     "NA": CLEAN + "4,Di,NA\n5,Ed,\n",
     "N/A and a dash": CLEAN + "4,Di,N/A\n5,Ed,-\n",
+    "a spreadsheet's error": CLEAN + "4,Di,#DIV/0!\n",
+    "empty rows": CLEAN + ",,\n,,\n",
     "a late NA": CLEAN + MANY + "5000,x,NA\n",
     "decimal comma": CLEAN.replace(",", ";").replace(".", ","),
     "decimal comma and thousands": "id;amount\n1;10,5\n2;20,0\n3;1.000,00\n",
@@ -32,7 +34,11 @@ def test_the_option_in_the_note_mends_the_file(box, saved):
         box.write("a.csv", SAVED[saved](content))
         (note,) = notes_in(box.agent("-c", "SELECT count(*) FROM 'a.csv'")) or [name]
         options = re.search(r"; use (\w+=.*)", note)
-        source = f"read_csv('a.csv', {options[1]})" if options else f"'a.csv' {note[note.index('WHERE') :]}"
+        source = (
+            f"read_csv('a.csv', {options[1]})"
+            if options
+            else f"'a.csv' {note[note.index('WHERE') :].removesuffix(' drops them')}"
+        )
         result = box.agent("-c", f"SELECT sum(amount) FROM {source}")
         assert rows_in(result) == [["1030.5"]], (name, note, result.stderr)
         assert not options or not notes_in(result), (name, note)
@@ -43,6 +49,7 @@ def test_a_clean_file_gets_no_note(box, saved):
     files = [
         CLEAN,
         CLEAN + MANY,
+        "sep=,\n" + CLEAN,
         "\n" + CLEAN + "\n\n",
         CLEAN.replace(",", "\t"),
         CLEAN.replace(",", ";"),
@@ -66,6 +73,7 @@ def test_a_clean_file_gets_no_note(box, saved):
         ("Sales report\n" + CLEAN, "", "first 1 lines were skipped, starting 'Sales report'"),
         (MISREAD["NA"], ", types = {'amount': 'INT'}, ignore_errors = true", "ignore_errors drops up to 1 of 5 rows"),
         ("country,n\nNA,1\nPT,NA\n", "", "which also empties text cells"),
+        ("a;b\nx;1 250,5\ny;7,5\n", "", """use replace(regexp_replace("b", '[^0-9,.-]', '', 'g'), ',', '.')::DOUBLE"""),
         ("a;b\nx;1,234\ny;2,345\n", "", "whichever is meant"),
     ],
 )

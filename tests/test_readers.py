@@ -1,6 +1,7 @@
 """Who reads, on real process trees: each way in which agents wire stdout, crossed with the commands that they write."""
 
 import json
+import os
 import shutil
 import subprocess
 
@@ -145,6 +146,32 @@ def test_a_cut_for_an_unseen_reader_is_announced(latest, wiring):
 def test_a_namespace_that_kept_the_outer_proc(latest):
     for shape, expected in ((CALL, "cut"), (f"{CALL} | grep .", "whole")):
         assert outcome(run_under(latest, "codex", "pipe", [*NAMESPACE, "sh", "-c", shape])) == expected
+
+
+@pytest.mark.skipif(
+    os.geteuid() != 0 or not shutil.which("unshare"), reason="needs root, to lose sight of its processes"
+)
+def test_behind_a_change_of_user_no_file_or_program_is_cut(project):
+    hidden = f"unshare --user --map-root-user {CALL}"
+    project.write("hidden.sh", f'x=$({hidden}); echo "$x"')
+    expected = {
+        "sh hidden.sh": "whole",
+        f"{hidden} > >(cat > f; echo > done); read -r < done; cat f": "whole",
+        f"cat done > f & {hidden} > done; wait; cat f": "whole",
+        f'{PYTHON} capture.py "exec {hidden}"': "real",
+        f"trap '' PIPE; {hidden} -no-agent; true": "real",
+    }
+    os.mkfifo(project.work / "done")
+    assert {
+        shape: outcome(run_under(project, "codex", "pipe", ["bash", "-c", shape])) for shape in expected
+    } == expected
+
+
+def test_a_program_on_an_agents_pty_gets_the_real_binary_without_its_probe(latest):
+    command = [PYTHON, "-c", f'import os; os.system("{CALL}")']
+    text = run_under(latest, "python3 bin/aider", "pty", command)
+    assert outcome(text) == "real" and "\x1b]11;?" not in text
+    assert outcome(run_under(latest, "node bin/gemini", "pty", command, {"GEMINI_CLI": "1"})) == "cut"
 
 
 def test_ancestors_that_have_vanished(latest):

@@ -20,7 +20,7 @@ VALUES = [
     "1 AS a$b",
 ]
 FILLERS = [" ", "\n", " -- c;'\n", " /* ; ' \n.print no\n */ "]
-ONLY_FOR_THE_PARSER = ["E'\\';'", "e'\\\\'", "/* /* ; */ ' */ 1"]
+ONLY_FOR_THE_PARSER = ["E'\\';'", "e'\\\\'", "/* /* ; */ , */ 1"]
 
 
 def random_script(rng, values):
@@ -75,6 +75,18 @@ def test_generated_scripts_run_as_in_the_real_cli(box):
 )
 def test_arguments_of_dot_commands(text, words):
     assert split_arguments(text) == words
+
+
+@pytest.mark.parametrize(
+    "middle",
+    ["/* data/*.csv */\n", "/* data/*.csv\n*/\n", "/* a /* b; */ c */\n", "/* oops\n", "/* a/*.csv */ ", "-- c\r"],
+)
+def test_no_comment_swallows_a_statement(box, middle):
+    script = f"CREATE TABLE t(a INT);\n{middle}INSERT INTO t VALUES (1);\nFROM t;\n"
+    for arguments, stdin in ((["-c", script], ""), ([], script)):
+        ours, real = box.agent("-agent", "-csv", *arguments, stdin=stdin), box.real("-csv", *arguments, stdin=stdin)
+        assert ours.stdout.endswith("a\n1\n") or ours.returncode == 1
+        assert ours.returncode == real.returncode or "\r" in middle, (arguments, ours.stderr, real.stderr)
 
 
 def test_a_script_saved_on_windows(box):

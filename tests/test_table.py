@@ -112,6 +112,14 @@ def test_five_thousand_columns_stay_within_twice_the_cap(box):
     assert rows_in(box.agent("-c", ".maxbytes 0", "-f", "wide.sql"))[2] == [str(n + 2) for n in range(5000)]
 
 
+def test_five_thousand_columns_of_a_large_result(latest, oracle):
+    """The engine renders these. If planning that were quadratic, it would take minutes."""
+    path = latest.write(
+        "wide.sql", f"SELECT {', '.join(f'range::TEXT AS c{n}' for n in range(5000))} FROM range(2001);"
+    )
+    assert latest.agent("-f", path).stdout[-17:] == oracle("-f", path).stdout[-17:]
+
+
 def test_a_huge_type_or_cell_is_cut(box):
     result = box.agent("-c", "CREATE TYPE e AS ENUM (SELECT 'v|' || range FROM range(9000)); SELECT 'v|1'::e AS v")
     assert len(result.stdout) < 700 and "'v\\|0'" in result.stdout and "chars) |\n|---|" in result.stdout

@@ -41,6 +41,7 @@ PROCESSES = {
     "node /usr/bin/cn": "continue",
     "hermes": "hermes",
     "devin": "devin",
+    **dict.fromkeys(["node /p/pi-coding-agent/test/x.js", "node /p/pi", f"node {MODULES}/@openai/codex-sdk/x.js"]),
     "junie": "junie",
     "agy": "antigravity",
     **dict.fromkeys(

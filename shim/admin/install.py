@@ -31,11 +31,11 @@ def install(layout: Layout, real: str | None, version: str | None, wheels: str |
     with ExitStack() as undo:
         new_folders = [made for each in (layout.home, layout.bin, layout.manual.parent) for made in _make(each, undo)]
         with _only_installer(layout):
-            is_upgrade = layout.record.exists()
-            record = Record.load(layout) or Record()
+            earlier = Record.load(layout)
+            record = earlier or Record()
             record.created += map(str, new_folders)
             environment = _build(layout, record, real, version, wheels, undo)
-            _swap_in(layout, record, environment, is_upgrade, undo)
+            _swap_in(layout, record, environment, earlier is not None, undo)
             if modify_path:
                 _put_first_on_path(layout, record, undo)
             _replace(layout.record, record.as_bytes(), 0o644, undo)
@@ -95,16 +95,15 @@ def _build(
 
 def _choose_real(layout: Layout, record: Record, named: str | None) -> Path | None:
     """The one named; else the one whose place we take; else the one that a call would find."""
-    if named and Path(os.path.abspath(named)) == layout.shim and launchers.is_launcher(layout.shim):
-        named = record.moved.get(str(layout.shim), named)  # the same command line as the first time
     if named:
+        is_our_place = os.path.realpath(named) == os.path.realpath(layout.shim)
+        if is_our_place and launchers.is_launcher(layout.shim):
+            named, is_our_place = record.moved.get(str(layout.shim), named), False  # the same command as the first time
         if not candidate(os.path.abspath(named), "--real", Recorded()):
             raise AdminError(f"--real: {named} is not a real DuckDB CLI that can be run")
-        leads_to_our_place = os.path.realpath(named) == os.path.realpath(layout.bin) + "/duckdb"
-        return layout.shim if leads_to_our_place else Path(os.path.abspath(named))
-    for path in (str(layout.shim), record.real or f"{layout.shim}.real"):
-        if path != record.real and candidate(path, "the prefix", Recorded()):
-            return Path(path)
+        return layout.shim if is_our_place else Path(os.path.abspath(named))
+    if candidate(str(layout.shim), "the prefix", Recorded()):
+        return layout.shim
     found = find_real(dict(os.environ) | {REAL_VARIABLE: ""}, record.for_launcher())
     return Path(found.path) if found else None
 
@@ -112,8 +111,6 @@ def _choose_real(layout: Layout, record: Record, named: str | None) -> Path | No
 def _swap_in(layout: Layout, record: Record, environment: Environment, is_upgrade: bool, undo: ExitStack) -> None:
     taken = [path for path in (layout.shim, layout.admin) if os.path.lexists(path) and not launchers.is_launcher(path)]
     taken += [layout.manual] if os.path.lexists(layout.manual) and not is_upgrade else []
-    if record.real == f"{layout.shim}.real":
-        record.moved.setdefault(str(layout.shim), record.real)
     for path in taken:
         # In the same folder, so that a relative link, or a script that looks beside itself, still works.
         names = (f"{path}.real{f'-{number}' if number > 1 else ''}" for number in range(1, 1000))
@@ -159,7 +156,10 @@ def _put_first_on_path(layout: Layout, record: Record, undo: ExitStack) -> None:
 def _try(command: Path) -> str:
     succeeded, output = agent_gets_table(command)
     if not succeeded:
-        raise AdminError(f"the new installation did not answer a query, so nothing was changed:\n{output}")
+        raise AdminError(
+            f"the new installation did not answer a query, so nothing was changed:\n{output}\n"
+            "If the real duckdb is a wrapper script, pass the binary that it runs as --real."
+        )
     return output
 
 

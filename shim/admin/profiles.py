@@ -15,14 +15,14 @@ SYSTEM_PROFILE = Path("/etc/profile.d/zz-duckdb-shim.sh")
 
 
 def profiles_to_edit(layout: Layout) -> list[Path]:
-    home = Path.home()
+    home = Path(os.path.expanduser("~"))
     zsh = Path(os.environ.get("ZDOTDIR") or home)
     always = [home / ".profile", home / ".bashrc", *([zsh / ".zshenv"] if shutil.which("zsh") else [])]
     # Creating one of these would change which files the shell reads.
     if_present = [home / ".bash_profile", home / ".bash_login", zsh / ".zprofile", zsh / ".zshrc"]
     is_for_everyone = os.geteuid() == 0 and layout.prefix.parts[1:2] in (("usr",), ("opt",))
     wanted = [*always, *filter(Path.exists, if_present), *([SYSTEM_PROFILE] if is_for_everyone else [])]
-    return [path for path in wanted if path.parent.is_dir()]
+    return [path for path in wanted if path.is_absolute() and path.parent.is_dir()]
 
 
 def with_block(content: bytes, layout: Layout) -> bytes:

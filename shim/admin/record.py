@@ -7,6 +7,7 @@ import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from shim.admin.launchers import is_launcher
 from shim.real.find import Recorded
 
 FORMAT = 1
@@ -22,7 +23,7 @@ def default_prefix() -> str:
 
 class Layout:
     def __init__(self, prefix: str) -> None:
-        self.prefix = Path(os.path.abspath(os.path.expanduser(prefix)))
+        self.prefix = Path(os.path.realpath(os.path.expanduser(prefix)))
         self.bin = self.prefix / "bin"
         self.shim = self.bin / "duckdb"
         self.admin = self.bin / "duckdb-shim"
@@ -44,17 +45,24 @@ class Record:
     @staticmethod
     def load(layout: Layout) -> Record | None:
         if not layout.record.exists():
-            return None
+            return Record._from_what_is_there(layout) if is_launcher(layout.admin) else None
         try:
             fields = json.loads(layout.record.read_bytes())
             if fields.pop("format") > FORMAT:
                 raise AdminError(f"{layout.record} was written by a newer duckdb-shim; use that version")
             return Record(**fields)
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise AdminError(
-                f"{layout.record} is damaged ({error}); delete it and run install.sh again."
-                f" A binary that was moved aside is {layout.shim}.real"
-            ) from None
+            raise AdminError(f"{layout.record} is damaged ({error}); delete it, and try again") from None
+
+    @staticmethod
+    def _from_what_is_there(layout: Layout) -> Record:
+        """For an installation whose record has been deleted."""
+        from shim.admin.profiles import profiles_to_edit
+
+        asides = {str(path): f"{path}.real" for path in (layout.shim, layout.admin, layout.manual)}
+        moved = {path: aside for path, aside in asides.items() if os.path.lexists(aside)}
+        real = moved.get(str(layout.shim)) or str(next(layout.home.glob("env-*/cli/duckdb"), ""))
+        return Record(real=real, moved=moved, profiles=list(map(str, profiles_to_edit(layout))))
 
     def as_bytes(self) -> bytes:
         return json.dumps({"format": FORMAT, **asdict(self)}, indent=2).encode() + b"\n"

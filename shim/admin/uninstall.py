@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 from shim.admin import launchers, profiles
@@ -17,11 +18,14 @@ def uninstall(layout: Layout) -> None:
         raise AdminError(f"install.sh has installed nothing under {layout.prefix}; pip, pipx and uv remove their own")
 
     for profile in filter(Path.exists, map(Path, record.profiles)):
-        content = profiles.without_block(profile.read_bytes(), layout)
-        if content or str(profile) not in record.created:
-            profile.write_bytes(content)
-        else:
-            profile.unlink()
+        try:
+            content = profiles.without_block(profile.read_bytes(), layout)
+            if content or str(profile) not in record.created:
+                profile.write_bytes(content)
+            else:
+                profile.unlink()
+        except OSError as error:
+            print(f"warning: remove the duckdb-shim block from {profile} yourself: {error.strerror}", file=sys.stderr)
 
     for path in (layout.shim, layout.manual, layout.admin):
         aside = record.moved.get(str(path), "")

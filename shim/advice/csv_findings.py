@@ -7,7 +7,7 @@ import os
 import re
 from itertools import islice
 
-from shim.advice import numbers
+from shim.advice.numbers import NOT_NUMBERS, Shape, cleaned, shape_of
 from shim.render.cells import cell
 from shim.sql import identifier, literal
 
@@ -102,7 +102,7 @@ def _layout_finding(top: list[Record], sniffed: Sniffed, reader: Reader) -> str:
     if "skip" in options:
         return ""
 
-    skipped = [record for record in top[: sniffed.skip] if any(record) and not record[0].startswith("#")]
+    skipped = [record for record in top[: sniffed.skip] if any(record) and not record[0].startswith(("#", "sep="))]
     if skipped:
         lost = f"its first {sniffed.skip} lines were skipped, starting {_shown(sniffed.delimiter.join(skipped[0]))}"
         if all(len(record) == 1 for record in skipped):
@@ -115,7 +115,7 @@ def _layout_finding(top: list[Record], sniffed: Sniffed, reader: Reader) -> str:
     if len(first) > 1 and first[0].strip() and sum(map(_is_filled, first)) * 2 <= len(first):
         for at, record in enumerate(top[sniffed.skip + 1 : sniffed.skip + 10], sniffed.skip + 1):
             if len(record) == len(first) and all(map(_is_filled, record)):
-                is_header = all(numbers.shape_of(value) == numbers.TEXT for value in record)
+                is_header = all(shape_of(value) == Shape.TEXT for value in record)
                 return f"{_shown(first[0])} looks like a title above the header; use skip={at}" if is_header else ""
     return ""
 
@@ -133,14 +133,19 @@ def _value_findings(rows: list[Record], last: Record, sniffed: Sniffed) -> list[
     label = next((at for at, value in enumerate(last) if value.strip()), None)
     if len(rows) > 2 and label is not None and len(last) == len(sniffed.names) and re.fullmatch(_TOTAL, last[label]):
         others = {row[label] for row in rows[:-1] if len(row) > label}
-        if last[label] not in others and numbers.PLAIN in map(numbers.shape_of, last[label + 1 :]):
+        if last[label] not in others and Shape.PLAIN in map(shape_of, last[label + 1 :]):
             test = f"{identifier(sniffed.names[label])} IS DISTINCT FROM {literal(last[label])}"
             found.append(f"its last row is a total, which sums would count again; leave it out with WHERE {test}")
             rows = [row for row in rows if row != last]
 
+    if len(sniffed.names) > 2 and any(len(row) > 2 and not any(row) for row in rows):
+        found.append(
+            "it has rows of nothing but delimiters, which are counted; WHERE concat(*COLUMNS(*)) <> '' drops them"
+        )
+
     columns = _numeric_columns(rows, sniffed.text_columns)
     after_units = [at for at in _numeric_columns(rows[1:], sniffed.text_columns) if at not in columns]
-    if len(rows) > 2 and after_units and sniffed.has_header and numbers.PLAIN not in map(numbers.shape_of, rows[0]):
+    if len(rows) > 2 and after_units and sniffed.has_header and Shape.PLAIN not in map(shape_of, rows[0]):
         names = ", ".join(map(literal, sniffed.names)) if len(sniffed.names) <= 2 * MOST_NAMES else "…"
         mend = f"skip={sniffed.skip + 2}, header=false, names=[{names}]"
         found.append(f"{_subject(after_units, sniffed)} read as text because of a row of units; use {mend}")
@@ -150,10 +155,10 @@ def _value_findings(rows: list[Record], last: Record, sniffed: Sniffed) -> list[
 
 
 def _number_finding(rows: list[Record], columns: list[int], sniffed: Sniffed) -> str:
-    examples: dict[int, dict[str, None]] = {}
+    examples: dict[Shape, dict[str, None]] = {}
     culprits = []
     for at in columns:
-        odd = [(shape, value) for value in _values(rows, at) if (shape := numbers.shape_of(value)) != numbers.PLAIN]
+        odd = [(shape, value) for value in _values(rows, at) if (shape := shape_of(value)) != Shape.PLAIN]
         culprits += [at] * bool(odd)
         for shape, value in odd:
             examples.setdefault(shape, {})[value] = None
@@ -161,16 +166,16 @@ def _number_finding(rows: list[Record], columns: list[int], sniffed: Sniffed) ->
         return ""
 
     mends = []
-    if numbers.DECORATED in examples:
-        mends.append("regexp_replace(column, '[^0-9.-]', '', 'g')::DOUBLE")
-    elif numbers.EUROPEAN in examples:
+    if Shape.DECORATED in examples or Shape.SPACED in examples:  # no option of the reader does this
+        mends.append(cleaned(identifier(sniffed.names[culprits[0]]), set(examples)) + "::DOUBLE")
+    elif Shape.EUROPEAN in examples:
         mends.append("decimal_separator=',', thousands='.'")
-    elif numbers.DECIMAL_COMMA in examples:
+    elif Shape.DECIMAL_COMMA in examples:
         mends.append("decimal_separator=','")
-    elif grouped := examples.get(numbers.THOUSANDS):
+    elif grouped := examples.get(Shape.THOUSANDS):
         is_sure = sniffed.delimiter == "," or any("." in value or value.count(",") > 1 for value in grouped)
         mends.append("thousands=','" if is_sure else "thousands=',' or decimal_separator=',', whichever is meant")
-    if absent := list(examples.get(numbers.ABSENT, ())):
+    if absent := list(examples.get(Shape.ABSENT, ())):
         in_text = {value for at in sniffed.text_columns if at not in columns for value in _values(rows, at)}
         nulls = f"nullstr=[{', '.join(map(literal, [*absent, '']))}]"
         mends.append(nulls if in_text.isdisjoint(absent) else f"TRY_CAST, or {nulls}, which also empties text cells")
@@ -184,10 +189,10 @@ def _numeric_columns(rows: list[Record], candidates: list[int]) -> list[int]:
     for at in candidates:
         shapes = set()
         for value in _values(rows, at):
-            shapes.add(numbers.shape_of(value))
-            if numbers.TEXT in shapes:
+            shapes.add(shape_of(value))
+            if shapes & NOT_NUMBERS:
                 break
-        if shapes - {numbers.ABSENT} and numbers.TEXT not in shapes:
+        if shapes - {Shape.ABSENT} and not shapes & NOT_NUMBERS:
             found.append(at)
     return found
 

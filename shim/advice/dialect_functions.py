@@ -16,7 +16,6 @@ _RENAMED_FROM = {
     "if": "iif iff",
     "random": "rand",
     "uuid": "newid uuid_generate_v4 generate_uuid uuid_string",
-    "list": "collect_list",
     "unnest": "explode",
     "len": "size array_size cardinality",
     "trim": "btrim",
@@ -28,7 +27,6 @@ _RENAMED_FROM = {
     "approx_quantile": "percentile_approx approx_percentile",
     "approx_count_distinct": "approx_distinct",
     "regexp_matches": "regexp_like regexp_contains rlike",
-    "regexp_extract": "regexp_substr",
     "json_extract_string": "get_json_object json_extract_scalar",
     "json": "parse_json",
     "json_object": "json_build_object jsonb_build_object object_construct",
@@ -37,7 +35,7 @@ _RENAMED_FROM = {
     "json_array_length": "jsonb_array_length",
     "list_value": "array_construct",
     "list_sort": "sort_array",
-    "generate_series": "generate_array sequence",
+    "generate_series": "generate_array",
     "to_timestamp": "from_unixtime timestamp_seconds",
     "epoch_ms": "timestamp_millis unix_millis",
     "epoch": "unix_seconds",
@@ -57,13 +55,15 @@ RENAMED = {name: ours for ours, names in _RENAMED_FROM.items() for name in names
 # number says how it is changed: see `_Argument`.
 _TEMPLATES = {
     "nvl2/3": ["CASE WHEN {0} IS NOT NULL THEN {1} ELSE {2} END"],
-    "isnull/1": ["({0} IS NULL)"],
+    "isnull/1": ["({0:b} IS NULL)"],
     "zeroifnull/1": ["coalesce({0}, 0)"],
     "nullifzero/1": ["nullif({0}, 0)"],
     "safe_divide try_divide/2": ["({0:b} / nullif({1}, 0))"],
     "div0/2": ["if({1} = 0, 0, {0:b} / {1:b})"],
     "total/1": ["coalesce(sum({0}), 0)"],
-    "collect_set/1": ["list(DISTINCT {0})"],
+    "collect_list/1": ["list({0}) FILTER ({0:b} IS NOT NULL)"],
+    "collect_set/1": ["list(DISTINCT {0}) FILTER ({0:b} IS NOT NULL)"],
+    "regexp_substr/2": ["nullif(regexp_extract({0}, {1}), '')"],
     "to_number to_double/1": ["CAST({0} AS DOUBLE)"],
     "try_to_number try_to_double/1": ["TRY_CAST({0} AS DOUBLE)"],
     "to_char to_varchar/1": ["CAST({0} AS VARCHAR)"],
@@ -90,10 +90,10 @@ _TEMPLATES = {
     "adddate timestamp_add datetime_add/2": ["({0:b} + {1})"],
     "add_months/2": ["({0:b} + INTERVAL {1:i} MONTH)"],
     "datediff date_diff/2": ["date_diff('day', {1}, {0})"],
-    "datediff date_diff/3": ["date_diff({0:u}, {1}, {2})", "date_diff({2:u}, {1}, {0})"],
+    "datediff date_diff/3": ["date_diff({0:d}, {1}, {2})", "date_diff({2:d}, {1}, {0})"],
     "timestampdiff/3": ["date_sub({0:u}, {1}, {2})"],
     "timestamp_diff/3": ["date_sub({2:u}, {1}, {0})"],
-    "datetime_diff/3": ["date_diff({2:u}, {1}, {0})"],
+    "datetime_diff/3": ["date_diff({2:d}, {1}, {0})"],
     "date_trunc datetrunc timestamp_trunc datetime_trunc trunc/2": ["date_trunc({1:u}, {0})", "date_trunc({0:u}, {1})"],
     "datepart date_part/2": ["date_part({0:u}, {1})"],
 }
@@ -119,9 +119,11 @@ class _Argument:
 
     def __format__(self, change: str) -> str:
         text = self.text
-        if change in ("u", "k"):  # a unit of time, as a string or as a keyword
+        if change in ("u", "d", "k"):  # a unit of time: as a string, as that of a difference, or as a keyword
             unit = _UNIT_OF[unquote(text).lower()]
-            return literal(unit) if change == "u" else unit.upper()
+            if change == "d" and unit == "week":  # each database counts weeks in its own way
+                raise LookupError(text)
+            return unit.upper() if change == "k" else literal(unit)
         if change in ("f", "g"):  # a date pattern: of any dialect, or BigQuery's
             return literal(to_strftime(text, is_bigquery=change == "g"))
         if change == "t":  # a type

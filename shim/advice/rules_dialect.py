@@ -14,19 +14,21 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 _TERM = r"""((?:\w+\.)?(?:\w+|"_*"|'_*'))"""
+# Only where these two terms are the operator's whole operands.
+_OPERATION = rf"(?:\b(?:select|where|and|or|not|when|on|having)\b|[(,]) ?\K{_TERM}%s{_TERM}(?= ?(?:$|[\w),]))"
 # A pattern over the code, what to write instead, and why. `{1}` is the first group.
 SYNTAX = [
     (r"\blimit (\d+) ?, ?(\d+)", "LIMIT {2} OFFSET {1}", ""),
     (r"\bminus\b", "EXCEPT", ""),
     (r"\* except ?\(", "* EXCLUDE (", ""),
-    (rf"{_TERM} not (?:regexp|rlike) {_TERM}", "NOT regexp_matches({1}, {2})", ""),
-    (rf"{_TERM} (?:regexp|rlike) {_TERM}", "regexp_matches({1}, {2})", ""),
+    (_OPERATION % " not (?:regexp|rlike) ", "NOT regexp_matches({1}, {2})", ""),
+    (_OPERATION % " (?:regexp|rlike) ", "regexp_matches({1}, {2})", ""),
     (r"(?<![:\w])(\w+):(\w+(?:\.\w+)*)(?=::|\b)", "({1} ->> '$.{2}')", ""),
-    (r"\bdiv\b", "//", ""),
-    (rf"{_TERM} ?<=> ?{_TERM}", "{1} IS NOT DISTINCT FROM {2}", ""),
+    (r"\bdiv\b", "//", "it rounds down only between integers"),
+    (_OPERATION % " ?<=> ?", "{1} IS NOT DISTINCT FROM {2}", ""),
     (r"\bsafe_cast\b", "TRY_CAST", ""),
     (r"\b(?:sysdate|systimestamp)\b(?! ?\()", "current_localtimestamp()", ""),
-    (r"\bwhere rownum ?<= ?(\d+) ?$", "LIMIT {1}", ""),
+    (r"^select (?!distinct)[^()]* \Kwhere rownum ?<= ?(\d+) ?$", "LIMIT {1}", ""),
     (r"\binsert ignore\b", "INSERT OR IGNORE", ""),
     (r"^replace into\b", "INSERT OR REPLACE INTO", ""),
     (r"^show (?:full )?(?:columns|fields) (?:from|in)\b", "DESCRIBE", ""),
@@ -85,7 +87,7 @@ def top(case: Case) -> Iterator[Fix]:
     found = re.search(
         r"(?i)\bselect\s+(?:distinct\s+)?(top\s*\(?\s*(\d+)\s*\)?)(\s+percent\b|\s+with\s+ties\b)?", case.code
     )
-    if found and not found[3]:
+    if found and not found[3] and not {"union", "except", "intersect"} & {token.word for token in case.tokens}:
         index = next(at for at, token in enumerate(case.tokens) if token.start == found.start())
         end = case.tokens[case.query_around(index)[-1]].end
         text = f"{case.text[: found.start(1)]}{case.text[found.end(1) : end]} LIMIT {found[2]}{case.text[end:]}"
@@ -97,7 +99,9 @@ def top(case: Case) -> Iterator[Fix]:
 def function(case: Case) -> Iterator[Fix]:
     for call in case.calls():
         for expression in translations(call.name, call.arguments):
-            yield case.replace(call.start, call.end, expression)
+            yield case.replace(
+                call.start, call.end, expression, "weeks start on Monday" if "'week'" in expression else ""
+            )
         if call.name in RENAMED:
             index = next(at for at, token in enumerate(case.tokens) if token.start == call.start)
             fix = case.replace_tokens(index, index, RENAMED[call.name])

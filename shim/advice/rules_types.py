@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from shim.advice import numbers
 from shim.advice.case import Case, Fix
+from shim.advice.numbers import Shape, cleaned, shape_of
 from shim.sql import is_name, is_string, literal, unquote
 
 if TYPE_CHECKING:
@@ -45,25 +45,22 @@ def text_as_number(case: Case) -> Iterator[Fix]:
     for first, last in _operands(case, ("varchar",)):
         column = case.span(first, last)
         values = case.sample(last, column)
-        shapes = {numbers.shape_of(value) for value in values} - {numbers.ABSENT}
-        if numbers.DECIMAL_COMMA in shapes or numbers.EUROPEAN in shapes:
-            cleaned = f"replace(replace({column}, '.', ''), ',', '.')"
-            if numbers.EUROPEAN not in shapes:
-                cleaned = f"replace({column}, ',', '.')"
-        elif numbers.THOUSANDS in shapes or numbers.DECORATED in shapes:
-            cleaned = f"regexp_replace({column}, '[^0-9.-]', '', 'g')"
-        else:
-            cleaned = case.shielded(column)
-        odd = next((value for value in values if numbers.shape_of(value) in (numbers.TEXT, numbers.ABSENT)), None)
-        if shapes == {numbers.TEXT} and not values[0].isdecimal():
-            if not _is_about_time(case) and not _time_cast(values, column):
+        shapes = {shape_of(value) for value in values} - {Shape.ABSENT}
+        if _is_about_time(case):
+            continue
+        if shapes == {Shape.TEXT}:
+            if not _time_cast(values, column):
                 example = literal(values[0][:30])
                 yield Fix(
                     f"{column} is VARCHAR with text like {example}: TRY_CAST to a number gives NULL, || joins text"
                 )
-        elif not _is_about_time(case):
-            why = f"{literal(odd[:30])} becomes NULL" if odd and not odd.isdecimal() else "other text becomes NULL"
-            yield _cast(case, first, last, f"TRY_CAST({cleaned} AS DOUBLE)", f"it is VARCHAR; {why}")
+            continue
+        odd = next(
+            (literal(value[:30]) for value in values if shape_of(value) in (Shape.TEXT, Shape.ABSENT)), "other text"
+        )
+        text = cleaned(column, shapes)
+        cast = f"TRY_CAST({case.shielded(column) if text == column else text} AS DOUBLE)"
+        yield _cast(case, first, last, cast, f"it is VARCHAR; {odd} becomes NULL")
 
 
 def _is_about_time(case: Case) -> bool:
@@ -81,7 +78,7 @@ def text_as_time(case: Case) -> Iterator[Fix]:
 
 def _time_cast(sample: list[str], column: str) -> str:
     """Nothing where the values could be read in two ways, as 01/02/2024 can."""
-    values = [value for value in sample if numbers.shape_of(value) != numbers.ABSENT]
+    values = [value for value in sample if shape_of(value) != Shape.ABSENT]
     try_ = "TRY_" if len(values) < len(sample) else ""
 
     def all_match(pattern: str) -> bool:
@@ -104,7 +101,7 @@ def number_as_text(case: Case) -> Iterator[Fix]:
 
 def csv_value(case: Case) -> Iterator[Fix]:
     said = case.says(r'(?s)CSV Error.*Could not convert string "(.*?)" to')
-    if said and numbers.shape_of(said[1]) == numbers.ABSENT:
+    if said and shape_of(said[1]) == Shape.ABSENT:
         yield Fix(f"add nullstr=[{literal(said[1])}, ''] to read_csv")
     elif said and case.says("was auto-detected"):
         yield Fix("add sample_size=-1 to read_csv (the type was guessed from the first rows)")

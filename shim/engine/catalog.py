@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from shim.engine.database import MEMORY
+from shim.sql import unquote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,8 +34,9 @@ class Catalog:
         self._views: dict[str, list[str]] | None = {} if is_empty else None
         self._macros: dict[str, list[str]] | None = {} if is_empty else None
         self._is_native: bool | None = True if is_empty else None
-        self._has_new_macros = False
+        self._new_macros: dict[str, list[str]] = {}  # those of this call, whatever became of them
         self._defaults: dict[str, str] = {}
+        self.is_seeded = False
         self.rows_written = 0  # since the sizes were read
 
     def size(self, table: str) -> int | None:
@@ -59,26 +61,29 @@ class Catalog:
 
     def macros(self, name: str, *, if_known: bool) -> list[str]:
         """Listing macros takes as long as a whole small call, so `if_known` does not ask for the stored ones."""
-        if self._macros is None and (self._has_new_macros or not if_known):
+        if self._macros is None and not if_known:
             self._macros = self._definitions(_MACROS)
-        return (self._macros or {}).get(name, [])
+        return (self._macros or {}).get(name, []) + self._new_macros.get(name, [])
 
     def track(self, statement: Statement, rows_written: int | None) -> None:
         verb = statement.verb
         self.rows_written += rows_written or 0
         if verb == "create":
-            head = statement.lower[:80]
+            head = statement.words[:6] if statement.mentions("view", "macro", "function") else []
             if "view" in head:
                 self._views = None
-            if "macro" in head or "function" in head:
-                self._macros, self._has_new_macros = None, True
+            if {"macro", "function"} & set(head) and "(" in statement.words:
+                bracket = statement.words.index("(")
+                name, body = unquote(statement.words[bracket - 1]), " ".join(statement.tokens[bracket:])
+                self._new_macros.setdefault(name, []).append(body)
             if statement.mentions("getenv", "pivot"):
                 self._sizes = None
         elif verb == "alter":
             self._sizes = self._views = None
         elif verb == "call" or statement.mentions("database") or not self._leaves_definitions(statement):
             self._sizes = self._views = self._macros = self._is_native = None
-        if self.rows_written > SIZE_SLACK:
+        # The engine leaves uncommitted rows out of its sizes.
+        if self.rows_written > SIZE_SLACK and not self._database.in_transaction:
             self._sizes = None
 
     @staticmethod

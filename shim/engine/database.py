@@ -134,6 +134,15 @@ class Database:
             pass  # 1.x also expands PRAGMA and PIVOT here, before the statements that they need have run
         return None
 
+    def has_parameters(self, statement: Statement) -> bool:
+        """The real CLI refuses these before the engine sees them, so an open transaction survives."""
+        if not statement.mentions("?", "$") or not {"?", "$"} & set(statement.tokens):
+            return False
+        try:
+            return any(parsed.named_parameters for parsed in self.connection.extract_statements(statement.text))
+        except (*ENGINE_ERRORS, IndexError):
+            return False
+
     def track(self, statement: Statement, succeeded: bool) -> None:
         verb = statement.verb
         self._has_run_more_than_queries |= not statement.is_query or verb == "call"

@@ -17,6 +17,7 @@ _TYPE = f"{_F}.typeof(COLUMNS(*))"
 # The text of these types never needs cutting or escaping. The test is folded away when the query is planned.
 _PLAIN_TYPES = r"^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|FLOAT|DOUBLE|DECIMAL\([\d,]+\)|BOOLEAN|DATE|TIME[A-Z_ ]*|UUID)$"
 _LONGEST_PLAIN_TEXT = 64
+_LONGEST_STRING = (1 << 32) - 1
 # A bar, a control character or an unusual space; a quote that could matter; and, to be appended, the text for NULL.
 _ODD = r"""[|\x00-\x1f\x7f-\xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}]"""
 _ODD += r"""|^"|^ .*["\\]|["\\].* $|^"""
@@ -47,21 +48,22 @@ def table_lines(null_text: str, width: int) -> Projection:
     It writes the cells that are plain, or only need quotes. It defers the others to `render.cells.finish_line`:
     escaping them here would make every query slower to plan.
     """
-    is_odd = f"{_F}.regexp_matches({_TEXT}, {literal(_ODD + _hexadecimal(null_text) + '$')})"
-    kept = _TEXT
-    if width:
-        is_odd, kept = f"{_F}.strlen({_TEXT}) > {width} OR {is_odd}", f"{_F}.left({_TEXT}, {width})"
-    has_plain_types = null_text in ("NULL", "") and not 0 < width < _LONGEST_PLAIN_TEXT
-    cell = f"""CASE {f"WHEN {_F}.regexp_matches({_TYPE}, '{_PLAIN_TYPES}') THEN {_TEXT}" if has_plain_types else ""}
-        WHEN {is_odd} THEN {_F}.concat('{DEFERRED}', {_F}.length({_TEXT}), ':', {kept})
-        WHEN {_F}.prefix({_TEXT}, ' ') OR {_F}.suffix({_TEXT}, ' ') THEN {_F}.concat('"', {_TEXT}, '"')
-        ELSE {_TEXT} END"""
-    line = f"{_F}.concat_ws(' | ', UNPACK(coalesce({cell}, {literal(null_text)})))"
+    longest, null = min(width or _LONGEST_STRING, _LONGEST_STRING), literal(null_text)
+    plain = f"coalesce({_TEXT}, {null})"
+    deferred = f"{_F}.concat('{DEFERRED}', {_F}.length({_TEXT}), ':', {_F}.left({_TEXT}, {longest}))"
+    quoted = f"""{_F}.concat('"', {_TEXT}, '"')"""
+    has_plain_types = null_text in ("NULL", "") and longest >= _LONGEST_PLAIN_TEXT
+    # Both CASEs name their column an odd number of times once the type's test is folded. The optimiser hashes an
+    # expression with XOR, so an even number would make all columns collide, and planning quadratic in their number.
+    cell = f"""CASE {f"WHEN {_F}.regexp_matches({_TYPE}, '{_PLAIN_TYPES}') THEN {plain}" if has_plain_types else ""}
+        WHEN {_F}.strlen({_TEXT}) > {longest} THEN {deferred}
+        WHEN {_F}.regexp_matches({_TEXT}, {literal(_ODD + _hexadecimal(null_text) + "$")}) THEN {deferred}
+        WHEN {_F}.prefix({_TEXT}, ' ') THEN {quoted} WHEN {_F}.suffix({_TEXT}, ' ') THEN {quoted} ELSE {plain} END"""
+    line = f"""{_F}.concat_ws(' | ', UNPACK({cell} COLLATE "binary"))"""
 
     # As bytes, since the hash of a string follows its collation.
-    cell_hash = (
-        f"CASE WHEN {_F}.strlen({_TEXT}) >= 0 THEN {_F}.hash({_F}.encode({_TEXT})) ELSE {NULL_HASH}::UBIGINT END"
-    )
+    cell_hash = f"""CASE WHEN {_F}.strlen({_TEXT}) >= 0 THEN {_F}.hash({_F}.encode({_TEXT}))
+        ELSE coalesce({_F}.strlen({_TEXT})::UBIGINT, {NULL_HASH}::UBIGINT) END"""
     mix = f"lambda so_far, cell: {_F}.hash({_F}.xor(so_far, cell))"
     row_hash = f"{_F}.list_reduce({_F}.list_value(UNPACK({cell_hash})), {mix}, 0::UBIGINT)"
     return Projection(f"{line}, {row_hash}", joins_cells=True)

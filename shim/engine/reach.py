@@ -57,6 +57,7 @@ class Reach:
     def __init__(self) -> None:
         self.repeatable = True  # binding it again reads no pipe and has no effect
         self.writes = False  # through a sequence
+        self.sees_own_text = False  # through current_query(), so it must run as typed
         self.rows_read: float = 0  # at most
         self.rows_returned: float = 1  # at most, if nothing is known to multiply them
         self.text_bytes = 0  # of CSV and JSON files
@@ -75,6 +76,8 @@ class Reach:
 def reach_of(statement: Statement, catalog: Catalog) -> Reach:
     walk = _Walk(catalog)
     walk.visit(statement)
+    # Binding draws random numbers, for samples and for the arguments of table functions. After a seed, that shows.
+    walk.reach.repeatable = walk.reach.repeatable and not catalog.is_seeded
     return walk.reach
 
 
@@ -93,6 +96,9 @@ class _Walk:
                 self.reach.with_getenv.append(text)
             if text.mentions(*_SEQUENCE_FUNCTIONS):
                 self.reach.writes, self.reach.repeatable = True, False
+            if text.mentions("setseed") or (text.verb == "set" and text.mentions("seed")):
+                self.catalog.is_seeded = True
+            self.reach.sees_own_text = self.reach.sees_own_text or text.mentions("current_query")
             if text.verb != "select" or text.mentions("from", "("):
                 self._scan(text)
 

@@ -6,7 +6,7 @@ from shim.engine import versions
 from shim.engine.errors import ENGINE_ERRORS, to_failure
 from shim.engine.rows import Rows, may_be_renamed, names_as_typed
 from shim.failure import Failure, invalid_input
-from shim.sql import Statement, identifier
+from shim.sql import Statement, identifier, unquote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -121,5 +121,7 @@ class Verbatim:
             return True
         if statement.verb in ("create", "update") and statement.mentions("secret", "extensions"):
             return "secret" in statement.words[:5] or statement.words[1] == "extensions"
-        has_word = statement.mentions(*_RETURN_TABLES) and any(word in statement.words for word in _RETURN_TABLES)
+        has_word = statement.mentions(*_RETURN_TABLES) and any(
+            unquote(word) in _RETURN_TABLES for word in statement.words
+        )
         return bool(statement.write_verb) and has_word

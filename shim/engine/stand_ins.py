@@ -27,6 +27,8 @@ class Getenv:
             for at, word in enumerate(user.words)
             if unquote(word) == "getenv" and user.words[at + 1 : at + 2] == ["("]
         ]
+        if any({"query", "json_execute_serialized_sql"} & set(user.words) for user in users):
+            arguments.append([])  # the call is inside a string, where we cannot see its argument
         if not arguments:
             return
         if self._database.setting("enable_external_access") is False:

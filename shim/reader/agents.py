@@ -15,11 +15,12 @@ class Agent:
 
     markers:    `NAME` or `NAME=pattern`: set for its commands, but people's terminals may inherit it.
     terminal:   the same, for markers that only its own terminals carry.
-    not_with:   a variable that it sets in the terminal that it offers to people.
+    not_with:   variables that it sets in the terminal that it offers to people.
     programs:   a native executable's name, and the first argument if the name alone is ambiguous.
-    node:       the name of a script that node or bun runs, unless it leads into another npm package.
-    python:     the name of a script or module that Python runs.
-    words:      a pattern for the executable's path, or for the script that it runs.
+    node:       the name of a command that node or bun runs, unless it leads into another npm package.
+    python:     the name of a command or module that Python runs.
+    packages:   npm packages that hold its executable or script.
+    paths:      other paths of those.
     session:    variables that name one conversation.
     captures:   paths of the files into which it captures output.
     own_shell:  it interprets shell syntax itself, so its pipes and files may be a pipeline's.
@@ -35,7 +36,8 @@ class Agent:
         programs: tuple[str, ...] = (),
         node: str = "",
         python: str = "",
-        words: str = "",
+        packages: str = "",
+        paths: str = "",
         session: str = "",
         captures: str = "",
         own_shell: bool = False,
@@ -43,11 +45,11 @@ class Agent:
         self.label = label
         self.terminal_markers = terminal.split()
         self.markers = self.terminal_markers + markers.split()
-        self.not_with = not_with
+        self.not_with = frozenset(not_with.split())
         self.programs = programs
         self.node = node.split()
         self.python = python.split()
-        self.words = words.split()
+        self.paths = paths.split() + [f"*/node_modules/{name}/*" for name in packages.split()]
         self.session = session.split()
         self.captures = captures.split()
         self.own_shell = own_shell
@@ -59,7 +61,7 @@ AGENTS = [
     Agent(
         "amp",
         markers="AMP_CURRENT_THREAD_ID AGENT=amp AI_AGENT=amp",
-        words="*/@ampcode/cli* */@sourcegraph/amp/*",
+        packages="@ampcode/cli @ampcode/cli-* @sourcegraph/amp",
         session="AMP_CURRENT_THREAD_ID",
     ),
     Agent(
@@ -67,7 +69,8 @@ AGENTS = [
         markers="CLAUDECODE CLAUDE_CODE_CHILD_SESSION AI_AGENT=claude-code*",
         programs=("claude", "claude.exe"),
         node="claude",
-        words="*/@anthropic-ai/claude-code* */share/claude/versions/*",
+        packages="@anthropic-ai/claude-code",
+        paths="*/share/claude/versions/*",
         session="CLAUDE_CODE_SESSION_ID",
         captures="*/claude-*/tasks/*.output",
     ),
@@ -76,44 +79,47 @@ AGENTS = [
         terminal="CODEX_CI CODEX_SANDBOX CODEX_THREAD_ID CODEX_SANDBOX_NETWORK_DISABLED",
         programs=("codex", "codex-linux-sandbox"),
         node="codex",
-        words="*/@openai/codex*",
+        packages="@openai/codex",
         session="CODEX_THREAD_ID",
     ),
-    Agent("cursor", terminal="CURSOR_AGENT", programs=("cursor-agent",), words="*/cursor-agent/versions/*"),
+    Agent("cursor", terminal="CURSOR_AGENT", programs=("cursor-agent",), paths="*/cursor-agent/versions/*"),
     Agent(
         "qwen-code",
         terminal="QWEN_CODE",
         node="qwen",
-        words="*/@qwen-code/qwen-code/*",
+        packages="@qwen-code/qwen-code",
         session="QWEN_CODE_SESSION_ID",
     ),
-    Agent("gemini-cli", terminal="GEMINI_CLI", node="gemini", words="*/@google/gemini-cli/*"),
+    Agent("gemini-cli", terminal="GEMINI_CLI", node="gemini", packages="@google/gemini-cli"),
     Agent(
         "github-copilot",
         terminal="COPILOT_AGENT COPILOT_CLI COPILOT_AGENT_SESSION_ID AI_AGENT=github_copilot_*_agent",
         markers="COPILOT_AGENT_JOB_ID",
-        words="*/@github/copilot/* */@github/copilot-linux* */@github/copilot-darwin*",
+        packages="@github/copilot @github/copilot-linux* @github/copilot-darwin*",
         session="COPILOT_AGENT_SESSION_ID",
     ),
-    Agent("kilo", markers="KILO=1", not_with="KILO_TERMINAL", programs=("kilo",), words="*/@kilocode/cli*"),
+    Agent(
+        "kilo", markers="KILO=1", not_with="KILO_TERMINAL", programs=("kilo",), packages="@kilocode/cli @kilocode/cli-*"
+    ),
     Agent(
         "opencode",
         markers="OPENCODE=1",
-        not_with="OPENCODE_TERMINAL",
+        not_with="OPENCODE_TERMINAL KILO_TERMINAL",
         programs=("opencode", "opencode.exe"),
-        words="*/opencode-ai/bin/*",
+        packages="opencode-ai",
     ),
     Agent("aider", markers="OR_APP_NAME=Aider", python="aider"),
     Agent("antigravity", terminal="ANTIGRAVITY_AGENT", programs=("agy",)),
-    Agent("augment", markers="AUGMENT_AGENT", node="auggie", words="*/@augmentcode/auggie/*"),
-    Agent("cline", terminal="CLINE_ACTIVE", node="cline", words="*/node_modules/cline/bin/*"),
-    Agent("continue", node="cn", words="*/@continuedev/cli/*"),
+    Agent("augment", markers="AUGMENT_AGENT", node="auggie", packages="@augmentcode/auggie"),
+    Agent("cline", terminal="CLINE_ACTIVE", node="cline", packages="cline"),
+    Agent("continue", node="cn", packages="@continuedev/cli"),
     Agent("crush", markers="CRUSH=1 AGENT=crush AI_AGENT=crush", programs=("crush",), own_shell=True),
     Agent("devin", markers="AI_AGENT=devin_*", programs=("devin",)),
     Agent(
         "droid",
         programs=("droid",),
-        words="*/@factory/cli* factory-execute-supervisor",
+        packages="@factory/cli @factory/cli-*",
+        paths="factory-execute-supervisor",
         captures="*/droid-terminal-*/*.log */droid-bg-*.out",
     ),
     Agent(
@@ -127,7 +133,7 @@ AGENTS = [
         markers="HERMES_SESSION_ID HERMES_AGENT=true AI_AGENT=hermes-agent",
         programs=("hermes",),
         python="hermes_cli hermes_cli.main",
-        words="*/hermes-agent/*bin/hermes",
+        paths="*/hermes-agent/*bin/hermes",
         session="HERMES_SESSION_ID",
     ),
     Agent("junie", markers="JUNIE_SHIM_PATH", programs=("junie",)),
@@ -147,7 +153,7 @@ AGENTS = [
         "pi",
         markers="PI_CODING_AGENT=true AI_AGENT=pi",
         node="pi pi-rpc",
-        words="*/pi-coding-agent/*",
+        packages="@*/pi-coding-agent",
         session="PI_SESSION_ID",
     ),
     Agent("roo-code", terminal="ROO_ACTIVE"),
@@ -191,7 +197,7 @@ def all_markers(environment: dict[str, str]) -> list[str]:
 
 
 def _markers_of(agent: Agent, environment: dict[str, str]) -> list[str]:
-    return [] if agent.not_with in environment else markers_set(agent.markers, environment)
+    return markers_set(agent.markers, environment) if agent.not_with.isdisjoint(environment) else []
 
 
 def agent_running_as(process: Process) -> Agent | None:
@@ -199,7 +205,8 @@ def agent_running_as(process: Process) -> Agent | None:
     runs_node, runs_python = name in NODE_RUNTIMES, name.lower().startswith("python")
     paths = [process.executable, *process.arguments[:1]]
     if runs_node or runs_python:
-        script = process.script.rpartition("/")[2]
+        folder, _, script = process.script.rpartition("/")
+        script = script if not folder or folder.endswith("bin") else ""  # a command, or a module
         paths += [process.script, process.script_target]
     elif process.is_shell:
         paths = [word for word in process.arguments[3:4] if "/" not in word]  # the NAME in `sh -c SCRIPT NAME`
@@ -216,7 +223,7 @@ def agent_running_as(process: Process) -> Agent | None:
             any(command in agent.programs for command in commands)
             or (runs_node and script in agent.node)
             or (runs_python and script in agent.python)
-            or any(matches(word, path) for word in agent.words for path in paths)
+            or any(matches(pattern, path) for pattern in agent.paths for path in paths)
         ):
             return agent
     return None

@@ -59,12 +59,17 @@ def _lineage(system: ModuleType, pid: int) -> list[Process]:
 
 
 def _hints_at_pipeline(system: ModuleType, ancestors: list[Process]) -> bool:
-    """Where descriptors are hidden, a shell with a second child or a command substitution is the only sign."""
+    """Where descriptors are hidden, only the shells above us can tell: by a second child, or by their commands."""
     for ancestor in ancestors:
         if not ancestor.passes_through:
             break
         if ancestor.is_shell and ancestor.holds_stdout is None:
             command = " ".join(ancestor.arguments)
-            if "$(" in command or "`" in command or system.has_several_children(ancestor.pid):
+            runs_a_file = ancestor.script and not any(word[:1] == "-" and "c" in word for word in ancestor.arguments)
+            if (
+                runs_a_file
+                or any(mark in command for mark in ("$(", "`", ">("))
+                or system.has_several_children(ancestor.pid)
+            ):
                 return True
     return False

@@ -38,7 +38,7 @@ def trace_stdout(pid: int, ancestors: list[Process], kind: str, cats_left: int =
         holders = ((other, procfs.descriptors_of(other, target) or []) for other in others)
         readers = _after_exec([other for other, fds in holders if any(procfs.reads(other, fd) for fd in fds)], [])
 
-    stream = Stream(PIPE, readers=readers, leaves_view=all_share and not readers)
+    stream = Stream(PIPE, readers=readers, leaves_view=all_share and not readers and target.startswith("pipe:"))
     if cats_left and len(readers) == 1 and readers[0].name == "cat" and readers[0].arguments[1:] in ([], ["-"]):
         stream.onward = trace_stdout(readers[0].pid, ancestors, _stdout_kind(readers[0].pid), cats_left - 1)
     return stream

@@ -42,6 +42,8 @@ def decide(invocation: Invocation, snapshot: Snapshot) -> Verdict:
         verdict = Verdict(HUMAN if interactive or (on_terminal and not agents_terminal) else PROGRAM, reason)
     elif not (evidence.forced_by or evidence.markers or evidence.ancestor):
         verdict = Verdict(HUMAN if on_terminal else PROGRAM, "there is no sign of an agent")
+    elif agents_terminal and not evidence.forced_by and (between := evidence.program_on_terminal()):
+        verdict = Verdict(PROGRAM, f"{between.name} stands between the agent's terminal and us, and no marker is set")
     elif agents_terminal:
         verdict = Verdict(AGENT, "stdout is a terminal that the agent owns")
     elif on_terminal and evidence.forced_by:
@@ -50,7 +52,7 @@ def decide(invocation: Invocation, snapshot: Snapshot) -> Verdict:
         verdict = Verdict(HUMAN, "stdout is a terminal, and nothing shows that an agent owns it")
     else:
         verdict = evidence.follow(snapshot.stdout)
-        if verdict.reader == PIPELINE and (program := evidence.capturing_program()):
+        if (verdict.reader == PIPELINE or verdict.reader_unseen) and (program := evidence.capturing_program()):
             verdict = Verdict(PROGRAM, f"{program.name}, a program that the agent started, takes the output")
 
     verdict.agents_terminal = agents_terminal
@@ -71,27 +73,30 @@ class _Evidence:
         self.running: dict[int, Agent] = {}
         for process in snapshot.ancestors:
             if agent := agents.agent_running_as(process):
-                if agent.not_with in self.environment:
+                if not agent.not_with.isdisjoint(self.environment):
                     break  # we are in the terminal that it offers to people
                 self.running[process.pid] = agent
         self.ancestor = next(iter(self.running.values()), None)
         self.agent = self.ancestor or agents.marked_agent(self.environment)
 
     def agent_owns_terminal(self) -> bool:
-        marked = [
-            name for agent in agents.AGENTS for name in agents.markers_set(agent.terminal_markers, self.environment)
-        ]
+        marked = self._terminal_markers()
         for process in self.snapshot.ancestors:
             shares_terminal = process.terminal == self.snapshot.terminal or process.holds_stdout == "shares"
             if process.pid in self.running and not process.is_shell:
                 return not shares_terminal
-            if process.passes_through or (shares_terminal and marked):
+            if process.passes_through or shares_terminal:
                 continue
             # This program made the terminal. It is the agent's if the marker was set for it, not merely inherited.
             return any(self._lacks(process, name) for name in marked) or (
                 bool(marked) and (process.environment is None or self.environment.get("AI_AGENT") == "openhands")
             )
         return bool(marked)
+
+    def program_on_terminal(self) -> Process | None:
+        """Without a marker, only shells and wrappers may stand between an agent and us."""
+        nearest = next((process for process in self.snapshot.ancestors if not process.passes_through), None)
+        return nearest if nearest and nearest.pid not in self.running and not self._terminal_markers() else None
 
     def follow(self, stream: Stream) -> Verdict:
         if stream.onward:
@@ -146,6 +151,9 @@ class _Evidence:
             if process.pid in self.running and not process.is_shell and process.holds_stdout != "shares":
                 return f"{process.pid}@{process.started}"
         return None
+
+    def _terminal_markers(self) -> list[str]:
+        return [name for each in agents.AGENTS for name in agents.markers_set(each.terminal_markers, self.environment)]
 
     def _is_capture_file(self, stream: Stream) -> bool:
         known = any(agents.matches(path, stream.path) for agent in agents.AGENTS for path in agent.captures)

@@ -8,6 +8,7 @@ import sys
 from shim.real import version as versions
 
 REAL_VARIABLE = "DUCKDB_SHIM_REAL"
+_CHANGE_ANSWERS = ("cmd", "init", "no-init", "readonly", "safe", "storage-version", "unredacted", "unsigned")
 
 
 class Recorded:
@@ -37,6 +38,13 @@ class RealBinary:
     def release(self) -> tuple[int, ...]:
         return versions.release(self.version)
 
+    @property
+    def added_flag(self) -> str:
+        """A flag that this wrapper script seems to give the binary, and that an in-process call would miss."""
+        text = versions.head(self.path)
+        words = text.decode(errors="replace").split() if text.startswith(b"#!") else []
+        return next((word for word in words if word.startswith("-") and word.lstrip("-") in _CHANGE_ANSWERS), "")
+
 
 class NoRealBinary(Exception):
     """DUCKDB_SHIM_REAL names something that cannot be used."""
@@ -51,6 +59,7 @@ def find_real(environment: dict[str, str], recorded: Recorded) -> RealBinary | N
     places.append((recorded.path, "the install record"))
     # The duckdb-cli wheel, installed beside us, has lost its launcher to ours.
     places += [(os.path.join(folder, "duckdb_cli", "duckdb"), "the duckdb-cli package") for folder in sys.path]
+    places += [(path, "PATH") for path in on_path(environment) if path in recorded.passed_over]
     for path, source in places:
         if os.path.isabs(path) and (real := candidate(path, source, recorded)):
             return real

@@ -75,11 +75,16 @@ def hand_off(real: RealBinary, arguments: list[str], environment: dict[str, str]
 
 def _restore_signals() -> None:
     """Python has set these two to be ignored, and forgotten how they were. A shell passes on what it has itself."""
-    from shim.reader.snapshot import SHELLS
-
     parent = os.getppid()
     ignored = signals_ignored_by(parent) & {_signal.SIGPIPE, _signal.SIGXFSZ}
-    if ignored and os.path.basename(os.path.realpath(f"/proc/{parent}/exe")) not in SHELLS:
+    if ignored and not _is_shell(parent):
         ignored = set()
     for number in {_signal.SIGPIPE, _signal.SIGXFSZ} - ignored:
         _signal.signal(number, _signal.SIG_DFL)
+
+
+def _is_shell(pid: int) -> bool:
+    from shim.reader import procfs
+
+    process = procfs.process(pid)
+    return bool(process and process.is_shell)

@@ -43,13 +43,20 @@ def version_of(path: str) -> str:
 
     key, max_age = f"version {path} {stamp(path)}", state.KEEP_SECONDS
     if not is_plain_binary(path):
-        key, max_age = f"{key} {os.stat('.').st_ino} {os.environ.get('PATH')}", WRAPPER_MEMORY_SECONDS
+        key, max_age = f"{key} {_working_folder()} {os.environ.get('PATH')}", WRAPPER_MEMORY_SECONDS
     version = state.recall(key, max_age)
     if version is None:
         version = ask_version(path)
         if version:
             state.remember(key, version)
     return version
+
+
+def _working_folder() -> str:
+    try:
+        return os.getcwd()
+    except OSError:
+        return ""
 
 
 def ask_version(path: str) -> str:

@@ -25,7 +25,10 @@ _REAL_ONLY_WORDS = (
     *("sql_auto_complete", "sql_tokenize", "duckdb_format_sql", "check_peg_parser", "shell_history"),
     *("enable_profil", "profiling_output", "profile_output", "profiling_mode", "log_query_path", "enable_logging"),
     *("enable_progress_bar_print", "enable_print_progress_bar"),
+    # The text that we put around a query would break these, or show in them.
+    *("export_state", "max_expression_depth", *(() if versions.HOLDS_RESULTS_NATIVELY else ("current_query",))),
 )
+_BEFORE_A_TABLE = ("from", "join", ",", "table", "describe", "summarize")
 MOST_QUERIES_AHEAD = 100
 _READS_ONLY = frozenset({"explain", "set", "reset", "use", "attach", "detach", "load", "install", "pragma"})
 
@@ -101,7 +104,17 @@ def lacking_in(statement: Statement) -> str:
     """What this statement needs that only the real binary has; empty if nothing."""
     if statement.mentions(*_REAL_ONLY_WORDS):
         return next((word for word in statement.words if word.startswith(_REAL_ONLY_WORDS)), "")
+    if (
+        versions.LOSES_ROWS_OF_PIVOT_WRITES
+        and statement.mentions("pivot")
+        and {"pivot", "returning"} <= set(statement.words)
+    ):
+        return "PIVOT with RETURNING"
     return ""
+
+
+def _reads_last_result(statement: Statement) -> bool:
+    return any(word == "_" and statement.words[at - 1] in _BEFORE_A_TABLE for at, word in enumerate(statement.words))
 
 
 def _split(data: bytes) -> list[Unit]:
@@ -193,7 +206,7 @@ class _Inspector:
     def _inspect_statement(self, statement: Statement) -> None:
         if word := lacking_in(statement):
             raise NeedsRealBinary(word)
-        if " _" in statement.lower and re.search(r"(?:from|join)\s+_(?!\w)", statement.lower):
+        if "_" in statement.text and re.search(r"(?<!\w)_(?!\w)", statement.text) and _reads_last_result(statement):
             raise NeedsRealBinary("the last result, _,")
         if not self._extensions_match:
             from shim.shell.extensions import check_statement

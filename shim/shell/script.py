@@ -42,14 +42,14 @@ def split_command(text: str) -> Unit:
     """An argument of -c is one dot command or SQL, never both."""
     if text.startswith("."):
         return DotCommand(text)
-    scanner = _Scanner()
+    scanner = _Scanner(comments_nest=True)
     scanner.feed(text)
     return scanner.chunk(1)
 
 
 def split_script(lines: Iterable[str]) -> Iterator[Unit]:
     """Each unit comes as soon as its last line has. The lines come without their ends."""
-    scanner, first_line = _Scanner(), 1
+    scanner, first_line = _Scanner(comments_nest=False), 1
     for number, line in enumerate(lines, 1):
         line = line.removesuffix("\r")
         if scanner.is_empty:
@@ -63,7 +63,7 @@ def split_script(lines: Iterable[str]) -> Iterator[Unit]:
         scanner.feed(line if scanner.is_empty else "\n" + line)
         if scanner.is_complete:
             yield scanner.chunk(first_line)
-            scanner = _Scanner()
+            scanner = _Scanner(comments_nest=False)
     if not scanner.is_empty:
         yield scanner.chunk(first_line)
 
@@ -84,9 +84,14 @@ def _resolve_backslashes(text: str) -> str:
 
 
 class _Scanner:
-    """Finds where statements start and end, looking at each character once however the text arrives."""
+    """Finds where statements start and end, looking at each character once however the text arrives.
 
-    def __init__(self) -> None:
+    Comments nest for the parser, but not for the real CLI's reading of lines, so `/* data/*.csv */` can stand alone.
+    """
+
+    def __init__(self, *, comments_nest: bool) -> None:
+        self._comments_nest = comments_nest
+        self._comment_start = 0
         self._parts: list[str] = []
         self._size = 0
         self._spans: list[tuple[int, int]] = []
@@ -104,15 +109,25 @@ class _Scanner:
         return self._start is None and not self._comment_depth
 
     def chunk(self, line: int) -> Chunk:
-        unfinished = [] if self._start is None else [(self._start, self._size)]
-        return Chunk("".join(self._parts), self._spans + unfinished, line)
+        text = "".join(self._parts)
+        # A comment that never ends is a statement, for the parser to refuse.
+        start = self._comment_start if self._start is None and self._comment_depth else self._start
+        spans = self._spans + ([] if start is None else [(start, self._size)])
+        if spans and not self._comments_nest and text.count("/*") > 1:
+            parser = _Scanner(comments_nest=True)
+            parser.feed(text)
+            return parser.chunk(line)
+        return Chunk(text, spans, line)
 
     def feed(self, text: str) -> None:
-        next_mark = re.compile(r"""[;'"$]|--|/\*|`[^`\n]*`""").search
+        next_mark = re.compile(r"""[;'"$]|--[^\r\n]*|/\*|`[^`\n]*`""").search
         position = 0
         while position < len(text):
-            if self._comment_depth:
+            if self._comment_depth and self._comments_nest:
                 position, self._comment_depth = skip_comment(text, position, self._comment_depth)
+            elif self._comment_depth:
+                end = text.find("*/", position)
+                position, self._comment_depth = (len(text), 1) if end < 0 else (end + 2, 0)
             elif self._closer:
                 position = self._skip_quoted(text, position)
             else:
@@ -126,11 +141,10 @@ class _Scanner:
 
     def _enter(self, text: str, mark: re.Match[str]) -> int:
         at = mark.start()
-        if mark[0] == "--":
-            end = text.find("\n", at)
-            return len(text) if end < 0 else end
+        if mark[0].startswith("--"):
+            return mark.end()
         if mark[0] == "/*":
-            self._comment_depth = 1
+            self._comment_depth, self._comment_start = 1, self._size + at
         elif mark[0] == ";":
             if self._start is not None:
                 self._spans.append((self._start, self._size + at))

@@ -10,7 +10,7 @@ from shim.engine.catalog import Catalog
 from shim.engine.reach import Reach, reach_of
 from shim.engine.rows import Rows
 from shim.engine.runner import Verbatim, find_lost_error, run_query
-from shim.failure import Failure
+from shim.failure import Failure, invalid_input
 from shim.reader.verdict import AGENT
 from shim.shell.forecast import DESCRIBING, Forecaster
 from shim.shell.pipes import descriptor_named, make_rereadable
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 LARGE_TEXT_BYTES = 8 << 20
 LONGEST_SHORTHAND = 1000
 # Without one of these, a statement has no source of rows and nothing for us to provide.
-_SIGNS_OF_REACH = ("from", "select", "getenv", "nextval", "pivot")
+_SIGNS_OF_REACH = ("from", "select", "getenv", "nextval", "pivot", "seed")
 
 
 class StatementRunner:
@@ -61,6 +61,8 @@ class StatementRunner:
                 failure.shift(-len(keyword))
                 raise
 
+        if statement.verb != "prepare" and self.database.has_parameters(statement):
+            raise invalid_input("Prepared statement parameters cannot be used directly", hint="use PREPARE and EXECUTE")
         meaning = self._verbatim.meaning(statement)
         reach = self.reach(meaning)
         self._provide_for(statement, reach)
@@ -149,7 +151,7 @@ class StatementRunner:
 
     def _start(self, statement: Statement, reach: Reach, printer: Printer) -> Rows | int | None:
         projection = printer.projection(over_files=bool(reach.files) or not reach.repeatable)
-        if statement.is_query and not statement.mentions("current_query"):
+        if statement.is_query and not reach.sees_own_text:
             return run_query(
                 self.database, statement, projection, can_rebind=reach.repeatable, is_small=printer.is_small
             )
