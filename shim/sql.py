@@ -23,9 +23,12 @@ _TOKEN = (
 
 def lex(text: str) -> Iterator[re.Match[str]]:
     """The tokens of a text, without its comments."""
-    search = re.compile(_TOKEN).search
+    pattern = re.compile(_TOKEN)
+    if "/*" not in text and "--" not in text:
+        yield from pattern.finditer(text)
+        return
     position = 0
-    while token := search(text, position):
+    while token := pattern.search(text, position):
         position = token.end()
         if token[0] == "/*":
             position = skip_comment(text, position, 1)[0]
@@ -93,6 +96,15 @@ class Statement:
         if self._words is None:
             self._words = [token.lower() for token in self.tokens]
         return self._words
+
+    @property
+    def has_matching_brackets(self) -> bool:
+        depth = 0
+        for token in self.tokens if ")" in self.text else ():
+            depth += (token == "(") - (token == ")")
+            if depth < 0:
+                return False
+        return depth == 0
 
     @property
     def attached_path(self) -> str:

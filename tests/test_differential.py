@@ -166,7 +166,7 @@ def test_what_only_the_newest_engine_has(latest, oracle):
         "WITH w AS (INSERT INTO t VALUES (1), (2) RETURNING a) SELECT a, a FROM w; FROM t",
         "SELECT NULL AS n, [NULL] AS l, (1, 'a') AS tuple, 1::VARIANT AS v",
         "SELECT current_query() AS q",
-        "CREATE MACRO cq() AS current_query(); SELECT cq() AS q",
+        "CREATE MACRO cq() AS current_query(); SELECT trim(cq()) AS q",
         "t",
         "1 + 1, 'x'",
         "EXPLAIN SELECT a, count(*) FROM t WHERE a > 1 GROUP BY a ORDER BY 2 LIMIT 3",

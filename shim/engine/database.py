@@ -88,13 +88,15 @@ class Database:
 
     def second(self) -> Database:
         """Another connection, which can disturb neither a transaction nor an open result of this one."""
-        other = Database(self.path, self.connection.cursor())
-        other.look_up("SET errors_as_json = true")
-        return other
+        return Database(self.path, self.connection.cursor())
 
     def harmless(self) -> Database:
         """A connection on which a question of ours may fail. In a transaction, that would abort it."""
-        return self.second() if self.in_transaction else self
+        if not self.in_transaction:
+            return self
+        other = self.second()
+        other.look_up("SET errors_as_json = true")
+        return other
 
     def execute(self, text: str, prefix: str = "", suffix: str = "") -> _duckdb.DuckDBPyConnection:
         """Run the user's text, with ours around it."""

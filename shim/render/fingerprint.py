@@ -22,7 +22,8 @@ class Fingerprint:
         self._sum += total
 
     def add_rows(self, rows: Sequence[Sequence[str | None]]) -> None:
-        self._sum += _sum_of_hashes(self._unhashed)
+        if self._unhashed:
+            self._sum += _sum_of_hashes(self._unhashed)
         self._unhashed = rows
 
     def __str__(self) -> str:
@@ -31,19 +32,23 @@ class Fingerprint:
 
 
 def _sum_of_hashes(rows: Sequence[Sequence[str | None]]) -> int:
-    """A row's number starts at 0, and each cell in turn is mixed into it."""
-    numbers = [0] * len(rows)
+    """A row's number starts at 0, and each cell in turn is mixed into it.
+
+    All rows are mixed at once, as the 128-bit lanes of one integer: wide enough that no product spills over.
+    """
+    masks = int.from_bytes(_MASK.to_bytes(16, "little") * len(rows), "little")
+    numbers = 0
     for column in zip(*rows, strict=True):
-        hashes = {text: NULL_HASH if text is None else _hash_text(text) for text in set(column)}
-        numbers = [_hash_number(number ^ hashes[text]) for number, text in zip(numbers, column, strict=True)]
-    return sum(numbers)
+        lanes = {text: (NULL_HASH if text is None else _hash_text(text)).to_bytes(16, "little") for text in set(column)}
+        numbers = _hash_numbers(numbers ^ int.from_bytes(b"".join(map(lanes.__getitem__, column)), "little"), masks)
+    return numbers % ((1 << 128) - 1)  # the sum of the lanes, as casting out nines is that of digits
 
 
-def _hash_number(number: int) -> int:
-    """SQL's hash(UBIGINT)."""
-    number = (number ^ number >> 32) * _MIXER & _MASK
-    number = (number ^ number >> 32) * _MIXER & _MASK
-    return number ^ number >> 32
+def _hash_numbers(numbers: int, masks: int = _MASK) -> int:
+    """SQL's hash(UBIGINT), of each lane."""
+    numbers = (numbers ^ numbers >> 32 & masks) * _MIXER & masks
+    numbers = (numbers ^ numbers >> 32 & masks) * _MIXER & masks
+    return numbers ^ numbers >> 32 & masks
 
 
 def _hash_text(text: str) -> int:
@@ -52,4 +57,4 @@ def _hash_text(text: str) -> int:
     number = 0xE17A1465 ^ len(data) * 0xC6A4A7935BD1E995 & _MASK
     for start in range(0, len(data), 8):
         number = (number ^ int.from_bytes(data[start : start + 8], "little")) * _MIXER & _MASK
-    return _hash_number(number)
+    return _hash_numbers(number)

@@ -70,6 +70,9 @@ class StatementRunner:
         try:
             changed = self._execute(statement, meaning, reach)
             succeeded = True
+        except Failure as failure:
+            # The parser may have stumbled over our text, after the user's.
+            raise (failure.kind == "Parser" and self.database.syntax_error(statement.text)) or failure from None
         finally:
             self.database.track(statement, succeeded)
             if not statement.is_query or statement.verb == "call":
@@ -88,8 +91,9 @@ class StatementRunner:
     def _check_syntax(self, statement: Statement) -> str:
         """Raises the error of a statement that our text around it could hide. Returns a keyword that it leaves out."""
         if statement.is_query or statement.verb == "explain":
-            if not versions.PARSES_CHUNK_FIRST and self.database.syntax_error(statement.text):
-                self.database.fetch(statement.text)  # so that it fails as it would in the real CLI, transaction and all
+            # In brackets, a plain SELECT whose own brackets match is right or wrong just as it is without them.
+            if not (statement.lower.startswith("select") and statement.has_matching_brackets):
+                self._refuse_bad_syntax(statement)
             return ""
         may_be_shorthand = not statement.write_verb and len(statement.text) <= LONGEST_SHORTHAND
         if versions.HAS_BARE_EXPRESSIONS and may_be_shorthand and self.database.syntax_error(statement.text):
@@ -97,6 +101,10 @@ class StatementRunner:
 
             return missing_keyword(self.database, statement)
         return ""
+
+    def _refuse_bad_syntax(self, statement: Statement) -> None:
+        if not versions.PARSES_CHUNK_FIRST and self.database.syntax_error(statement.text):
+            self.database.fetch(statement.text)  # so that it fails as it would in the real CLI, transaction and all
 
     def _provide_for(self, statement: Statement, reach: Reach) -> None:
         if reach.with_getenv:
