@@ -267,6 +267,12 @@ def test_looking_for_a_hint_runs_nothing_and_reads_no_pipe(box):
     assert box.agent(*commands(*texts, last), stdin="1\n2\n").stdout.endswith("| 0 | 1 | 2 |\n")
 
 
+def test_a_hint_is_not_worth_a_long_query(box):
+    view = "CREATE VIEW slow AS SELECT max(range::TEXT) AS s FROM range(100000000000);"
+    result = box.agent("-c", f"{view} SELECT s + 1 FROM slow; SELECT 1")
+    assert [error["exception_type"] for error in errors_in(result)] == ["Binder"]
+
+
 def test_the_corpus_of_mistakes(latest):
     """Nine in ten first replies hold the fix, and where a hint is an edit, it gives what was meant."""
     corpus.set_up(latest)

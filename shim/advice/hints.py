@@ -70,6 +70,8 @@ def _first_that_holds(case: Case) -> tuple[Fix | None, Failure | None]:
 
 
 def _is_another_mistake(case: Case, fix: Fix, remaining: Failure) -> bool:
+    if remaining.kind in _HOPELESS:
+        return False
     if remaining.kind == "Parser":
         return case.failure.kind == "Parser" and (remaining.position or 0) > fix.end + 1
     if remaining.position is None:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 # Sizes are read again once this many rows have been written, which keeps a long script linear.
 SIZE_SLACK = 1000
-_KEEP_DEFINITIONS = frozenset({"begin", "start", "commit", "end", "drop", "set", "reset", "use", "prepare", "explain"})
+_KEEP_DEFINITIONS = frozenset("begin start commit end drop set reset use prepare execute explain".split())
 
 _FOREIGN = "SELECT 1 FROM system.main.duckdb_databases() WHERE type <> 'duckdb'"
 _TABLES = "SELECT table_name, estimated_size, sql FROM system.main.duckdb_tables()"
@@ -80,15 +80,11 @@ class Catalog:
                 self._sizes = None
         elif verb == "alter":
             self._sizes = self._views = None
-        elif verb == "call" or statement.mentions("database") or not self._leaves_definitions(statement):
+        elif not _leaves_definitions(statement):
             self._sizes = self._views = self._macros = self._is_native = None
         # The engine leaves uncommitted rows out of its sizes.
         if self.rows_written > SIZE_SLACK and not self._database.in_transaction:
             self._sizes = None
-
-    @staticmethod
-    def _leaves_definitions(statement: Statement) -> bool:
-        return bool(statement.verb in _KEEP_DEFINITIONS or statement.write_verb) or statement.verb == "execute"
 
     def _definitions(self, query: str) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
@@ -104,3 +100,8 @@ class Catalog:
         if rows is None:
             raise Unknowable
         return rows
+
+
+def _leaves_definitions(statement: Statement) -> bool:
+    copies_database = statement.verb == "copy" and statement.words[1:3] == ["from", "database"]
+    return statement.verb in _KEEP_DEFINITIONS or (bool(statement.write_verb) and not copies_database)

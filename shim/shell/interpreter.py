@@ -139,7 +139,7 @@ def _run_statement(session: Session, statement: Statement) -> None:
     path = statement.attached_path
     was_missing = bool(path) and not os.path.lexists(path)
     session.plan.take_in(statement)
-    session.watch.begin(session.database)
+    session.watch.begin(session.database, session.database.own_time_limit_ms)
     try:
         session.runner.run(statement)
     except Failure as failure:

@@ -14,19 +14,15 @@ if TYPE_CHECKING:
     from shim.failure import Failure
     from shim.shell.script import Unit
     from shim.shell.session import Session
-    from shim.shell.statements import StatementRunner
 
 
-def describe(
-    failure: Failure,
-    unit: Unit | None,
-    statement: Statement | None,
-    session: Session,
-    runner: StatementRunner | None,
-) -> str:
+HINT_MILLISECONDS = 1500
+
+
+def describe(failure: Failure, unit: Unit | None, statement: Statement | None, session: Session) -> str:
     if isinstance(unit, Chunk) and statement is None:
         statement = _statement_at_fault(failure, unit)
-    if "hint" not in failure.fields and (hint := _hint(failure, unit, statement, runner, session.options.safe)):
+    if "hint" not in failure.fields and (hint := _hint(failure, unit, statement, session)):
         failure.fields["hint"] = hint
     failure.message = shorten(failure.message, has_hint="hint" in failure.fields)
 
@@ -52,22 +48,24 @@ def describe(
     return error_line(failure, place)
 
 
-def _hint(
-    failure: Failure, unit: Unit | None, statement: Statement | None, runner: StatementRunner | None, is_safe: bool
-) -> str:
+def _hint(failure: Failure, unit: Unit | None, statement: Statement | None, session: Session) -> str:
     from shim.advice.hints import hint_for_statement
     from shim.advice.rules_shell import hint_for_command, hint_for_missing_file
 
     try:
-        if not is_safe and not statement and (hint := hint_for_missing_file(failure)):
+        if statement:
+            database = session.database.harmless()
+            session.watch.begin(database, HINT_MILLISECONDS)
+            return hint_for_statement(failure, statement.text, database, session.runner.catalog)
+        if not session.options.safe and (hint := hint_for_missing_file(failure)):
             return hint
-        if isinstance(unit, DotCommand):
-            return hint_for_command(failure, unit) if failure.kind == "Invalid Input" else ""
-        if statement and runner:
-            return hint_for_statement(failure, statement.text, runner.database.harmless(), runner.catalog)
+        return (
+            hint_for_command(failure, unit) if isinstance(unit, DotCommand) and failure.kind == "Invalid Input" else ""
+        )
     except Exception:
-        pass  # the rules guess at broken SQL, and a rule that trips must not cost the user the error itself
-    return ""
+        return ""  # the rules guess at broken SQL, and a rule that trips must not cost the user the error itself
+    finally:
+        session.watch.end(succeeded=False)
 
 
 def _statement_at_fault(failure: Failure, chunk: Chunk) -> Statement | None:

@@ -150,4 +150,4 @@ class Session:
             raise Cancelled
         self.failed = True
         self.flush_counts()
-        self.output.tell(describe(failure, unit, statement, self, self._runner))
+        self.output.tell(describe(failure, unit, statement, self))

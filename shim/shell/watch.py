@@ -39,6 +39,7 @@ class Watch:
         self._running: tuple[Database, float] | None = None
         self._running_lock = _thread.allocate_lock()  # so that no interrupt can hit the next statement
         self._lines_printed = 0
+        self._time_limit_ms = 0
         self._wakeups, wake = os.pipe()
         for descriptor in (self._wakeups, wake):
             os.set_blocking(descriptor, False)
@@ -48,7 +49,8 @@ class Watch:
                 _signal.signal(number, self._on_signal)
         _thread.start_new_thread(self._loop, ())
 
-    def begin(self, database: Database) -> None:
+    def begin(self, database: Database, time_limit_ms: int) -> None:
+        self._time_limit_ms = time_limit_ms
         self.timed_out, self._lines_printed = False, 0
         self._running = database, time.monotonic()
 
@@ -96,7 +98,7 @@ class Watch:
             if not self._running:
                 return
             database, elapsed = self._running[0], time.monotonic() - self._running[1]
-            self.timed_out = 0 < database.own_time_limit_ms < elapsed * 1000
+            self.timed_out = 0 < self._time_limit_ms < elapsed * 1000
             if self.timed_out or self.signal:
                 database.connection.interrupt()
             elif self.first_progress is not None:
