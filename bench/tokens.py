@@ -64,11 +64,12 @@ def first_replies(binary):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--misses", action="store_true", help="also print the shim's replies that lack the fix")
+    parser.add_argument("--scale", type=float, default=1, help="of the TPC-H data")
     options = parser.parse_args()
     binaries = {"shim": workbench.installed(LATEST), f"{LATEST} agent mode": official_cli(LATEST)}
 
     boxes = {"1.5.6 boxes": official_cli("1.5.6")}
-    counts = [conversation(binary, workbench.database(1)) for binary in (binaries | boxes).values()]
+    counts = [conversation(binary, workbench.database(options.scale)) for binary in (binaries | boxes).values()]
     totals = [sum(each) for each in counts]
     rows = [*zip(CONVERSATION, *counts, strict=True), ("total", *totals)]
     rows.append(("shim's ratio to it", *(f"{totals[0] / total:.3f}" for total in totals)))

@@ -20,8 +20,8 @@ def installed(version):
 
 
 def database(scale):
-    folder = BENCH / f"tpch-{scale}"
-    build_once(folder, scale, lambda: tpch.make_database(folder, scale))
+    folder = BENCH / f"tpch-{scale:g}"
+    build_once(folder, f"{scale:g}", lambda: tpch.make_database(folder, scale))
     return folder / "tpch.db"
 
 
