@@ -58,7 +58,10 @@ class Route:
         return self._reason_from_scripts(read_stdin)
 
     def _reason_from_scripts(self, read_stdin: bool) -> str:
+        from shim.engine.startup import load_engine
+
         try:
+            load_engine()
             from shim.engine.versions import SUPPORTED, VERSION
         except ImportError as error:
             return self._broken(f"the engine cannot be loaded ({error})")

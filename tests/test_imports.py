@@ -17,6 +17,7 @@ for package, names in {
     "shell": "forecast interpreter output pipes preflight results run script session settings start statements watch",
 }.items():
     IN_PROCESS |= {package, *(f"{package}.{name}" for name in names.split())}
+TO_LOAD_THE_ENGINE = "gc, _ctypes, importlib.machinery, _duckdb"
 
 
 def imported(box, *arguments, env=None):
@@ -35,7 +36,7 @@ def test_routes(box, flags, env, ours):
         box.agent("-c", "SELECT 42")  # the first call has to ask the binary for its version
         floor = (
             box.shim.read_text().partition("from shim")[0]
-            + f"{floor}, _duckdb, xxhash; _duckdb.connect().execute('FROM range(1)').fetchall()"
+            + f"{floor}, {TO_LOAD_THE_ENGINE}, xxhash; _duckdb.connect().execute('FROM range(1)').fetchall()"
         )
     found = imported(box, box.shim, *flags, "-c", "SELECT 42", env=env) - imported(box, "-c", floor)
     assert found == {"shim", *(f"shim.{name}" for name in ours)}

@@ -122,7 +122,8 @@ class _Walk:
             elif word in _ENDS_SOURCES and is_keyword and before != ".":
                 in_sources, at_source = in_sources and word == "with" and after == "ordinality", False
             elif word not in (".", ":") and not (after in (".", ":") and is_name(word) and at_source):
-                self._visit_word(text, position, at_source)
+                if at_source or after == "(" or before == "into" or word == "recursive":
+                    self._visit_word(text, position, at_source)
                 at_source = False
 
     def _visit_word(self, text: Statement, position: int, at_source: bool) -> None:

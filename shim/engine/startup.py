@@ -2,16 +2,54 @@
 
 from __future__ import annotations
 
+import _thread
+import gc
+import os
 import sys
-
-import _duckdb  # the extension module alone: the `duckdb` package around it takes longer to import than a call may
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    import _duckdb
+
+# Imports and batches of rows make objects by the thousand, and next to no cycles.
+OBJECTS_PER_COLLECTION = 100_000
+
+
+def load_engine() -> None:
+    """Import the extension module alone: the `duckdb` package around it takes longer to import than a call may."""
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
+    try:
+        _link_library_meanwhile()
+    except (ImportError, AttributeError, OSError):
+        pass  # the import below links it too
+    import re  # noqa: F401  # the extension asks for these two, which take as long as linking it
+    import typing  # noqa: F401
+
+    import _duckdb  # noqa: F401
+
+
+def _link_library_meanwhile() -> None:
+    """An import would link it with the interpreter's lock held, but a foreign call lets go of that."""
+    import _ctypes
+    from importlib.machinery import PathFinder
+
+    dlopen, starting = _ctypes.dlsym(_ctypes.dlopen(""), "dlopen"), _thread.allocate_lock()
+
+    def link(path: bytes) -> None:
+        starting.release()
+        _ctypes.call_function(dlopen, (path, sys.getdlopenflags()))
+
+    if (spec := PathFinder.find_spec("_duckdb")) and spec.origin:
+        starting.acquire()
+        _thread.start_new_thread(link, (os.fsencode(spec.origin),))
+        starting.acquire()  # or it would get no turn until our imports are done
+
 
 def connect(path: str, read_only: bool, config: dict[str, Any]) -> _duckdb.DuckDBPyConnection:
+    import _duckdb
+
     # The engine imports pathlib, a twentieth of a call, only to ask whether our string is a Path.
     stand_in = type(sys)("pathlib")
     stand_in.Path = type("Path", (), {})  # type: ignore[attr-defined]

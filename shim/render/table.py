@@ -5,6 +5,12 @@ from __future__ import annotations
 from shim.render.cells import CUT_MARK, cell, read_cell
 from shim.render.fingerprint import Fingerprint
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from shim.engine.database import Row
+
 SEPARATOR = " | "  # never occurs inside a cell, whose bars are escaped
 SAMPLE_ROWS = 40
 FOOTER_FROM_ROWS = 10
@@ -47,32 +53,29 @@ def _cost(line: str) -> int:
 class Sample:
     """Takes every row of a result, and keeps those that could be shown."""
 
-    def __init__(self, caps: Caps) -> None:
+    def __init__(self, caps: Caps, line_of: Callable[[Row], str]) -> None:
         self.caps = caps
+        self._line_of = line_of
         self.count = 0
         self.capped = False
         self.admitted: list[str] = []
-        self._last: list[str] = []
+        self._last: list[Row] = []
         self._size = 0  # of the rows so far, counted until they are over the cap
         self._over_size = False
 
-    @property
-    def is_full(self) -> bool:
-        """Whether only the number of further rows matters, and the last few of them."""
-        return self.capped and (self._over_size or not self.caps.size)
-
-    def add(self, lines: list[str]) -> None:
+    def add(self, rows: list[Row]) -> None:
         caps = self.caps
-        for line in lines:
+        for row in rows:
             self._over_size = self._over_size or 0 < caps.size <= self._size
             self.capped = self.capped or self._over_size or len(self.admitted) == caps.rows
-            if self.is_full:
-                break
+            if self.capped and (self._over_size or not caps.size):
+                break  # only the number of further rows matters, and the last few of them
+            line = self._line_of(row)
             self._size += _cost(line)
             if not self.capped:
                 self.admitted.append(line)
-        self.count += len(lines)
-        self._last = (self._last + lines[-SAMPLE_ROWS // 2 :])[-SAMPLE_ROWS // 2 :]
+        self.count += len(rows)
+        self._last = (self._last + rows[-SAMPLE_ROWS // 2 :])[-SAMPLE_ROWS // 2 :]
 
     def render(self, columns: list[str], fingerprint: Fingerprint | None, null_text: str) -> tuple[str, bool]:
         """The table, and whether it leaves anything out. There is no fingerprint if the query was stopped early."""
@@ -92,7 +95,7 @@ class Sample:
         candidates = self.admitted[: most - most // 2]
         head = self._within_half(candidates) or candidates[:1]
         room = min(most // 2, self.count - len(head)) if complete else 0
-        return head, self._within_half(self._last[::-1][:room])[::-1]
+        return head, self._within_half([self._line_of(row) for row in self._last[::-1][:room]])[::-1]
 
     def _within_half(self, lines: list[str]) -> list[str]:
         size = 0

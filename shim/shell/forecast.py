@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from shim.background import Background
-from shim.shell.results import COUNT_ROWS
+from shim.shell.results import COUNT_ROWS, SMALL_ROWS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from shim.sql import Statement
 
 ESTIMATE_FROM_ROWS = 1_000_000
+FILTER_KEEPS = 0.2  # as the planner assumes where it knows no better
 DESCRIBING = ("describe", "desc", "show")
 
 
@@ -28,10 +29,11 @@ class Forecaster:
         """None where nothing is known."""
         if not _needs_plan(statement, reach):
             is_known = _is_modest(reach) and statement.verb not in ("execute", "pragma")
-            return reach.rows_returned if is_known else None
+            return _guess(statement, reach) if is_known else None
         ahead, self._ahead = self._ahead, None
         plan = ahead[1].result() if ahead and ahead[0] == statement.text else _plan(self._database, statement)
-        return self._read(plan, statement)
+        rows = self._read(plan, statement)
+        return min(rows or 0, reach.rows_returned) if _is_modest(reach) else rows
 
     def rows_meanwhile(self, statement: Statement, reach: Reach) -> Background[float | None]:
         """The same from a second connection, for a statement that is slow to bind."""
@@ -63,9 +65,21 @@ def _is_modest(reach: Reach) -> bool:
     return reach.rows_read < ESTIMATE_FROM_ROWS and reach.rows_returned <= COUNT_ROWS
 
 
+def _guess(statement: Statement, reach: Reach) -> float:
+    return reach.rows_returned * (FILTER_KEEPS if statement.mentions("where") else 1)
+
+
+def _may_be_much_smaller(statement: Statement, reach: Reach) -> bool:
+    """If so, a plan of tables costs less than the engine's rendering, which it may show to be needless."""
+    is_narrowed = statement.is_query and statement.mentions("where", "group", "limit", "(")
+    return _guess(statement, reach) > SMALL_ROWS and is_narrowed and not reach.files
+
+
 def _needs_plan(statement: Statement, reach: Reach) -> bool:
     # Planning a PIVOT reads its whole source.
-    if _is_modest(reach) or not reach.repeatable or statement.mentions("pivot"):
+    if not reach.repeatable or statement.mentions("pivot"):
+        return False
+    if _is_modest(reach) and not _may_be_much_smaller(statement, reach):
         return False
     if statement.verb == "create":
         return "table" in statement.words[:5] and "macro" not in statement.words[:5]

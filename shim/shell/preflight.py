@@ -29,7 +29,7 @@ _REAL_ONLY_WORDS = (
     *("export_state", "max_expression_depth", *(() if versions.HOLDS_RESULTS_NATIVELY else ("current_query",))),
 )
 _BEFORE_A_TABLE = ("from", "join", ",", "table", "describe", "summarize")
-MOST_QUERIES_AHEAD = 100
+QUERIES_AHEAD_BYTES = 30_000
 _READS_ONLY = frozenset({"explain", "set", "reset", "use", "attach", "detach", "load", "install", "pragma"})
 
 
@@ -78,7 +78,7 @@ class Plan:
     def query_after(self, statement: Statement) -> Statement | None:
         """The next statement, in a call that is known to hold nothing but queries."""
         queries = self.first_queries
-        if self.has_effects or not queries or queries.pop(0).text != statement.text:
+        if self.has_effects or not queries or queries.pop(0) is not statement:
             queries.clear()
         return queries[0] if queries else None
 
@@ -129,6 +129,7 @@ class _Inspector:
         self._folder = ""  # where .cd will have taken us
         self._files_seen: set[str] = set()
         self._has_sql = False
+        self._queries_ahead_bytes = 0
         self._mentions_stdin = False
 
     def inspect_call(self, read_stdin: bool) -> None:
@@ -197,6 +198,9 @@ class _Inspector:
     def _inspect(self, units: list[Unit]) -> list[Unit]:
         for unit in units:
             if isinstance(unit, Chunk):
+                self._queries_ahead_bytes += len(unit.text)
+                if self._queries_ahead_bytes <= QUERIES_AHEAD_BYTES:
+                    self.plan.first_queries += unit.keep_statements()
                 for statement in unit.statements():
                     self._inspect_statement(statement)
             else:
@@ -213,8 +217,6 @@ class _Inspector:
 
             check_statement(statement)
         self._has_sql = True
-        if len(self.plan.first_queries) < MOST_QUERIES_AHEAD:
-            self.plan.first_queries.append(statement)
         self._mentions_stdin = self._mentions_stdin or statement.mentions("/dev/stdin", "/fd/0")
         self.plan.take_in(statement)
 

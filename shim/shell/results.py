@@ -75,7 +75,11 @@ class Printer:
 
     def _whole_table(self, rows: Rows) -> Iterator[str]:
         count = 0
-        for lines in self._lines(rows):
+        for batch in self._batches(rows):
+            if self._engine_renders:  # most of its lines are finished, and a call for each would show
+                lines = [self._line(row) if DEFERRED in row[0] else row[0] for row in batch]
+            else:
+                lines = list(map(self._line, batch))
             yield table.body(lines) if count else table.header(self._headings(rows)) + table.body(lines)
             count += len(lines)
         yield ("" if count else table.header(self._headings(rows))) + table.footer(count, self._fingerprint)
@@ -83,9 +87,9 @@ class Printer:
     def _capped_table(self, rows: Rows, expected_rows: float | None, must_finish: bool) -> Iterator[str]:
         limit = min(COUNT_ROWS, COUNT_CELLS // len(rows.names))
         limit = limit if expected_rows is None or expected_rows <= limit else 0
-        sample = table.Sample(self._caps)
-        for lines in self._lines(rows, sample):
-            sample.add(lines)
+        sample = table.Sample(self._caps, self._line)
+        for batch in self._batches(rows):
+            sample.add(batch)
             past_reach = sample.capped and sample.count > max(limit, len(sample.admitted) + LOOK_AHEAD_ROWS)
             if past_reach and not (rows.finished or must_finish):
                 self.stopped_early = True
@@ -97,28 +101,30 @@ class Printer:
     def _headings(self, rows: Rows) -> list[str]:
         return table.headings(rows.names, rows.types, self._null_text, self._caps.width)
 
-    def _lines(self, rows: Rows, sample: table.Sample | None = None) -> Iterator[list[str]]:
-        """Once a sample is full, only the last rows of each batch are rendered. The others come as empty lines."""
-        batches = rows.batches() if self._engine_renders else self._cells(rows)
-        if self._slims_describe and rows.names == _DESCRIBE_COLUMNS:
-            batches = iter([_without_silent_columns(rows, [row for batch in batches for row in batch])])
-        null_text, width = self._null_text, self._caps.width
-        for batch in batches:
-            shown = batch[-table.SAMPLE_ROWS :] if sample and sample.is_full else batch
-            if self._engine_renders:
+    def _batches(self, rows: Rows) -> Iterator[list[Row]]:
+        """For the table, and so hashed on the way."""
+        if self._engine_renders:
+            for batch in rows.batches():
                 self._fingerprint.add_hashes(sum([row[1] for row in batch]))
-                lines = [finish_line(line, null_text, width) if DEFERRED in line else line for line, _, _ in shown]
-            else:
-                lines = [table.SEPARATOR.join([cell(value, null_text, width) for value in row]) for row in shown]
-            yield [""] * (len(batch) - len(shown)) + lines
+                yield batch
+        elif self._slims_describe and rows.names == _DESCRIBE_COLUMNS:
+            described = [row for batch in self._cells(rows) for row in batch]
+            self._fingerprint.add_rows(described)
+            yield _without_silent_columns(rows, described)
+        else:
+            for batch in self._cells(rows):
+                self._fingerprint.add_rows(batch)
+                yield batch
+
+    def _line(self, row: Row) -> str:
+        null_text, width = self._null_text, self._caps.width
+        if self._engine_renders:
+            return finish_line(row[0], null_text, width)
+        return table.SEPARATOR.join([cell(value, null_text, width) for value in row])
 
     def _cells(self, rows: Rows) -> Iterator[list[Row]]:
         count = len(rows.names)
-        for batch in rows.batches():
-            cells = [row[:count] for row in batch]
-            if self._settings.mode == TABLE:
-                self._fingerprint.add_rows(cells)
-            yield cells
+        return ([row[:count] for row in batch] for batch in rows.batches())
 
 
 def _without_silent_columns(rows: Rows, described: list[Row]) -> list[Row]:

@@ -27,9 +27,15 @@ class Chunk:
         self.text = text
         self.line = line
         self.spans = spans
+        self._kept: list[Statement] = []
 
     def statements(self) -> Iterator[Statement]:
-        return (Statement(self.text[start:end], start) for start, end in self.spans)
+        return iter(self._kept) if self._kept else (Statement(self.text[start:end], start) for start, end in self.spans)
+
+    def keep_statements(self) -> list[Statement]:
+        """So that they are split into tokens only once. Those of a whole long script would fill memory."""
+        self._kept = list(self.statements())
+        return self._kept
 
     def line_at(self, position: int) -> int:
         return self.line + self.text.count("\n", 0, position)

@@ -24,4 +24,13 @@ def start(plan: Plan, verdict: Verdict) -> int:
 
     from shim.shell.run import run
 
+    _prepare_meanwhile(plan)
     return run(plan, verdict, options, output)
+
+
+def _prepare_meanwhile(plan: Plan) -> None:
+    """Opening takes longer than loading the shell. Spend the wait on what the first queries will need."""
+    words = {word for statement in plan.first_queries for word in statement.words}
+    if "from" in words:
+        import shim.engine.estimate
+        import shim.engine.plans  # noqa: F401

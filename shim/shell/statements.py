@@ -41,6 +41,7 @@ class StatementRunner:
         self._forecaster = Forecaster(database, session.announce)
         self._getenv: Getenv | None = None
         self._file_notes: Background[list[str]] | None = None
+        self._ahead: tuple[Statement, Reach] | None = None  # the next query, where nothing can change its meaning
 
     def reach(self, statement: Statement) -> Reach:
         if statement.mentions(*_SIGNS_OF_REACH) or statement.is_query:
@@ -63,8 +64,8 @@ class StatementRunner:
 
         if statement.verb != "prepare" and self.database.has_parameters(statement):
             raise invalid_input("Prepared statement parameters cannot be used directly", hint="use PREPARE and EXECUTE")
-        meaning = self._verbatim.meaning(statement)
-        reach = self.reach(meaning)
+        meaning, ahead, self._ahead = self._verbatim.meaning(statement), self._ahead, None
+        reach = ahead[1] if ahead and ahead[0] is statement else self.reach(meaning)
         self._provide_for(statement, reach)
         succeeded, changed = False, None
         try:
@@ -142,7 +143,8 @@ class StatementRunner:
         else:
             expected = self._forecaster.rows(statement, reach)
             if self.database.is_shareable and (following := session.plan.query_after(statement)):
-                self._forecaster.plan_ahead(following, self.reach(following))
+                self._ahead = following, self.reach(following)
+                self._forecaster.plan_ahead(*self._ahead)
 
         for_model = session.verdict.reader == AGENT and session.output.is_stdout
         printer = Printer(
