@@ -107,6 +107,17 @@ class Statement:
         return depth == 0
 
     @property
+    def defines(self) -> bool:
+        """Whether it creates a view or a macro."""
+        return self.verb == "create" and not {"view", "macro", "function"}.isdisjoint(self.words[:5])
+
+    @property
+    def is_bound_twice(self) -> bool:
+        """By DuckDB itself, or now and again when it is used."""
+        reshapes = not {"pivot", "pivot_wider", "summarize"}.isdisjoint(self.words)
+        return self.defines or reshapes or self.verb == "prepare"
+
+    @property
     def attached_path(self) -> str:
         return unquote(next(filter(is_string, self.tokens), "''")) if self.verb == "attach" else ""
 

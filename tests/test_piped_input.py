@@ -1,9 +1,10 @@
 """Nothing is read twice: input from a pipe arrives whole in every kind of statement."""
 
+import os
 import shlex
 
 import pytest
-from sandbox import rows_in
+from sandbox import errors_in, rows_in
 
 ROWS = 30_000  # more than the sniffer samples
 SUM = str(ROWS * (ROWS + 1) // 2)
@@ -66,11 +67,12 @@ def test_a_path_in_a_stored_view_or_macro(box, way, query):
     assert rows_in(pipe_into(box, way, query, "my.db")) == [[SUM]]
 
 
-@pytest.mark.parametrize("way", ["stdin", "substitution"])
+@pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize(
     "statement",
     [
         f"CREATE VIEW v AS FROM read_csv('PATH'); {TOTAL} v",
+        f"CREATE MACRO m() AS TABLE FROM read_csv(['PATH']); {TOTAL} m()",
         "PIVOT (SELECT 'k' AS k, column0 FROM read_csv('PATH')) ON k USING sum(column0)",
         f"SELECT count * {ROWS + 1} // 2 FROM (SUMMARIZE FROM read_csv('PATH'))",
         f"PREPARE p AS {TOTAL} read_csv('PATH'); EXECUTE p",
@@ -78,6 +80,39 @@ def test_a_path_in_a_stored_view_or_macro(box, way, query):
 )
 def test_statements_that_duckdb_itself_reads_twice(box, way, statement):
     assert rows_in(pipe_into(box, way, statement)) == [[SUM]]
+    assert [path.name for path in box.tmp.iterdir() if path.name != f"duckdb-shim-{os.geteuid()}"] == []
+
+
+INDIRECT = [
+    f"SET VARIABLE p = 'PATH'; CREATE VIEW v AS FROM read_csv(getvariable('p')); {TOTAL} v",
+    "CREATE MACRO rd(p) AS TABLE FROM read_csv(p); PIVOT (SELECT 'k' AS k, * FROM rd('PATH')) ON k USING sum(column0)",
+]
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("statement", INDIRECT)
+def test_reading_twice_through_a_variable_or_an_argument(box, way, statement):
+    result = pipe_into(box, way, statement)
+    if way == "named pipe":
+        assert (result.stdout, result.returncode) == ("", 1)
+        assert "CREATE TEMP TABLE t AS FROM read_csv('in.csv')" in errors_in(result)[0]["hint"]
+    else:
+        assert rows_in(result) == [[SUM]]
+
+
+def test_the_copy_of_a_named_pipe_does_not_show(box):
+    statement = "CREATE TEMP VIEW v AS SELECT 'PATH' AS p, max(\"in\".column0) FROM 'PATH'; FROM v"
+    assert rows_in(pipe_into(box, "named pipe", statement, "my.db")) == [["in.csv", str(ROWS)]]
+    (box.work / "in.csv").unlink()
+    statement = "CREATE VIEW v AS FROM read_csv('in.csv') WHERE nope"
+    assert errors_in(pipe_into(box, "named pipe", statement))[0]["position"] == str(statement.index("nope"))
+
+
+def test_a_view_that_is_stored_keeps_the_path_of_its_named_pipe(box):
+    result = pipe_into(box, "named pipe", f"CREATE VIEW v AS FROM read_csv('PATH'); {TOTAL} v", "my.db")
+    assert (result.stdout, result.returncode) == ("", 1)
+    assert "CREATE TEMP VIEW" in errors_in(result)[0]["hint"]
+    assert "read_csv('in.csv')" in box.ask_real("my.db", "SELECT sql FROM duckdb_views() WHERE NOT internal")[0]
 
 
 @pytest.mark.parametrize("way", WAYS)

@@ -28,7 +28,7 @@ SYNTAX = [
     (_OPERATION % " ?<=> ?", "{1} IS NOT DISTINCT FROM {2}", ""),
     (r"\bsafe_cast\b", "TRY_CAST", ""),
     (r"\b(?:sysdate|systimestamp)\b(?! ?\()", "current_localtimestamp()", ""),
-    (r"^select (?!distinct)[^()]* \Kwhere rownum ?<= ?(\d+) ?$", "LIMIT {1}", ""),
+    (r"^select (?!distinct)[^()]*(?: from \(.*\)(?: \w+)?)? \Kwhere rownum ?<= ?(\d+) ?$", "LIMIT {1}", ""),
     (r"\binsert ignore\b", "INSERT OR IGNORE", ""),
     (r"^replace into\b", "INSERT OR REPLACE INTO", ""),
     (r"^show (?:full )?(?:columns|fields) (?:from|in)\b", "DESCRIBE", ""),

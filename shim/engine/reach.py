@@ -58,6 +58,7 @@ class Reach:
         self.repeatable = True  # binding it again reads no pipe and has no effect
         self.writes = False  # through a sequence
         self.sees_own_text = False  # through current_query(), so it must run as typed
+        self.uses_variables = False
         self.rows_read: float = 0  # at most
         self.rows_returned: float = 1  # at most, if nothing is known to multiply them
         self.text_bytes = 0  # of CSV and JSON files
@@ -99,6 +100,7 @@ class _Walk:
             if text.mentions("setseed") or (text.verb == "set" and text.mentions("seed")):
                 self.catalog.is_seeded = True
             self.reach.sees_own_text = self.reach.sees_own_text or text.mentions("current_query")
+            self.reach.uses_variables = self.reach.uses_variables or text.mentions("getvariable")
             if text.verb != "select" or text.mentions("from", "("):
                 self._scan(text)
 

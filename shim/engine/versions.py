@@ -22,6 +22,7 @@ TAKES_BACKTICKS = RELEASE >= (2, 0)
 PUSHES_CASTS_INTO_READERS = RELEASE >= (2, 0)  # and takes a TRY_CAST there for a CAST
 HAS_WARNINGS = RELEASE >= (1, 5)
 LOSES_ROWS_OF_PIVOT_WRITES = RELEASE == (1, 5)  # the package gives the result of a COMMIT that it adds
+SUMMARIZE_READS_TWICE = RELEASE < (2, 0)
 NEEDS_ABORT = RELEASE >= (2, 0)  # or the next statement runs an abandoned query to its end
 PARSER_COUNTS_CHARACTERS = RELEASE < (2, 0)  # every other position is in bytes
 LOSES_LATE_ERRORS = RELEASE < (2, 0)  # one that a worker meets between two fetches may come out as an interrupt

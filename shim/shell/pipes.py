@@ -112,15 +112,3 @@ def _feed_in_background(first: bytes, source: int, sink: int) -> None:
                     block = os.read(0, BLOCK)
     finally:
         os._exit(0)
-
-
-def make_rereadable(descriptor: int) -> None:
-    """Replace a pipe by a nameless file with all of its data, for statements that DuckDB itself reads twice."""
-    import shutil
-    import tempfile
-
-    if stat.S_ISFIFO(os.fstat(descriptor).st_mode):
-        with open(descriptor, "rb", closefd=False) as pipe, tempfile.TemporaryFile() as copy:
-            shutil.copyfileobj(pipe, copy)
-            copy.seek(0)
-            os.dup2(copy.fileno(), descriptor)

@@ -89,6 +89,7 @@ class Session:
         if not self._runner:
             return
         self.catch_up()
+        self._runner.close()
         database, self._runner = self.database, None
         if database.in_transaction:
             self.output.note("the transaction was still open, so it was rolled back; COMMIT keeps its changes")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-
 from shim.background import Background
 from shim.engine import versions
 from shim.engine.catalog import Catalog
@@ -13,7 +11,6 @@ from shim.engine.runner import Verbatim, find_lost_error, run_query
 from shim.failure import Failure, invalid_input
 from shim.reader.verdict import AGENT
 from shim.shell.forecast import DESCRIBING, Forecaster
-from shim.shell.pipes import descriptor_named, make_rereadable
 from shim.shell.results import Printer
 from shim.sql import Statement
 
@@ -21,6 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.engine.database import Database
     from shim.engine.stand_ins import Getenv
+    from shim.shell.rereading import Rereader
     from shim.shell.session import Session
 
 # A text file of this size takes so long to sniff that what we add is better done beside the query than before it.
@@ -40,6 +38,7 @@ class StatementRunner:
         self._verbatim = Verbatim(database)
         self._forecaster = Forecaster(database, session.announce)
         self._getenv: Getenv | None = None
+        self._rereader: Rereader | None = None
         self._file_notes: Background[list[str]] | None = None
         self._ahead: tuple[Statement, Reach] | None = None  # the next query, where nothing can change its meaning
 
@@ -66,7 +65,11 @@ class StatementRunner:
             raise invalid_input("Prepared statement parameters cannot be used directly", hint="use PREPARE and EXECUTE")
         meaning, ahead, self._ahead = self._verbatim.meaning(statement), self._ahead, None
         reach = ahead[1] if ahead and ahead[0] is statement else self.reach(meaning)
-        self._provide_for(statement, reach)
+        self._provide_getenv(reach)
+        if not reach.repeatable and (self._rereader or statement.is_bound_twice):
+            with_copies = self._with_copies_of_pipes(statement, reach)
+            if with_copies is not statement:
+                return self._run_instead(with_copies, statement)
         succeeded, changed = False, None
         try:
             changed = self._execute(statement, meaning, reach)
@@ -83,6 +86,10 @@ class StatementRunner:
         if statement.verb in ("set", "reset", "pragma"):
             self._follow_settings(statement)
         return self._note_files(reach)
+
+    def close(self) -> None:
+        if self._rereader:
+            self._rereader.close()
 
     def note_files_after_error(self, statement: Statement, failure: Failure) -> None:
         """A misread file is often the cause of an unknown column or a mismatch of types."""
@@ -107,18 +114,28 @@ class StatementRunner:
         if not versions.PARSES_CHUNK_FIRST and self.database.syntax_error(statement.text):
             self.database.fetch(statement.text)  # so that it fails as it would in the real CLI, transaction and all
 
-    def _provide_for(self, statement: Statement, reach: Reach) -> None:
+    def _provide_getenv(self, reach: Reach) -> None:
         if reach.with_getenv:
             from shim.engine.stand_ins import Getenv
 
             self._getenv = self._getenv or Getenv(self.database, self._session.plan.environment)
             self._getenv.provide(reach.with_getenv)
-        if not reach.repeatable and _is_bound_twice_by_duckdb(statement):
-            for file in reach.files:
-                descriptor = descriptor_named(file.path)
-                is_script = descriptor == 0 and self._session.plan.stdin is not None
-                if descriptor is not None and not is_script and os.path.exists(file.path):
-                    make_rereadable(descriptor)
+
+    def _with_copies_of_pipes(self, statement: Statement, reach: Reach) -> Statement:
+        from shim.shell.rereading import Rereader
+
+        self._rereader = self._rereader or Rereader(self.database, stdin_is_script=bool(self._session.plan.stdin))
+        return self._rereader.prepare(statement, reach)
+
+    def _run_instead(self, changed: Statement, typed: Statement) -> None:
+        try:
+            self.run(changed)
+        except Failure as failure:
+            if (at := failure.position) is not None and changed.text[:at] != typed.text[:at]:
+                from_end = at - len(changed.text)
+                is_after_changes = typed.text.endswith(changed.text[at:])
+                failure.position = len(typed.text) + from_end if is_after_changes else None
+            raise
 
     def _execute(self, statement: Statement, meaning: Statement, reach: Reach) -> int | None:
         """Returns the number of rows changed, if the statement reports one."""
@@ -211,10 +228,3 @@ class StatementRunner:
         from shim.advice.csv_notes import csv_notes
 
         return list(csv_notes(database, reach.files, self._session.is_news))
-
-
-def _is_bound_twice_by_duckdb(statement: Statement) -> bool:
-    """Each of these reads its source once to learn the columns, and again for the rows."""
-    defines = statement.verb == "create" and not {"view", "macro", "function"}.isdisjoint(statement.words[:5])
-    reshapes = not {"pivot", "pivot_wider", "summarize"}.isdisjoint(statement.words)
-    return defines or reshapes or statement.verb == "prepare"
