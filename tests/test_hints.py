@@ -113,6 +113,7 @@ STATEMENTS = {
     "FROM range(5) LIMIT 3, 1": "3",
     "SELECT 1 UNION SELECT 2 MINUS SELECT 1": "2",
     "SELECT n FROM t WHERE ROWNUM <= 1": "7",
+    "SELECT * FROM (SELECT n FROM t ORDER BY n) WHERE ROWNUM <= 1": "7",
     "SELECT 1 FROM dual": "1",
     "SELECT n FROM t WITH (NOLOCK)": "7",
     "SELECT sum(x) FROM t LATERAL VIEW explode(l) e AS x": "4",
@@ -251,6 +252,7 @@ def test_hints_that_state_a_fact(box, arguments, hint):
         "date_diff(d, ts, WEEK)",
         "regexp_substr(s, 'b', 2)",
         "count(*) FROM t WHERE rownum <= 3 --",
+        "n FROM t UNION ALL SELECT n FROM t WHERE rownum <= 3 --",
         "TOP 1 n FROM t UNION ALL SELECT 9",
     ],
 )

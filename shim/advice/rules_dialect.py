@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 _TERM = r"""((?:\w+\.)?(?:\w+|"_*"|'_*'))"""
 # Only where these two terms are the operator's whole operands.
 _OPERATION = rf"(?:\b(?:select|where|and|or|not|when|on|having)\b|[(,]) ?\K{_TERM}%s{_TERM}(?= ?(?:$|[\w),]))"
+# Where LIMIT, which comes last, keeps the same rows as a filter that comes first.
+_ONE_PLAIN_SELECT = r"^select (?!distinct|.*\b(?:union|except|intersect|minus)\b)[^()]*(?: from \(.*\)(?: \w+)?)?"
 # A pattern over the code, what to write instead, and why. `{1}` is the first group.
 SYNTAX = [
     (r"\blimit (\d+) ?, ?(\d+)", "LIMIT {2} OFFSET {1}", ""),
@@ -28,7 +30,7 @@ SYNTAX = [
     (_OPERATION % " ?<=> ?", "{1} IS NOT DISTINCT FROM {2}", ""),
     (r"\bsafe_cast\b", "TRY_CAST", ""),
     (r"\b(?:sysdate|systimestamp)\b(?! ?\()", "current_localtimestamp()", ""),
-    (r"^select (?!distinct)[^()]*(?: from \(.*\)(?: \w+)?)? \Kwhere rownum ?<= ?(\d+) ?$", "LIMIT {1}", ""),
+    (_ONE_PLAIN_SELECT + r" \Kwhere rownum ?<= ?(\d+) ?$", "LIMIT {1}", ""),
     (r"\binsert ignore\b", "INSERT OR IGNORE", ""),
     (r"^replace into\b", "INSERT OR REPLACE INTO", ""),
     (r"^show (?:full )?(?:columns|fields) (?:from|in)\b", "DESCRIBE", ""),

@@ -33,7 +33,7 @@ def load_engine() -> None:
 def _link_library_meanwhile() -> None:
     """An import would link it with the interpreter's lock held, but a foreign call lets go of that."""
     import _ctypes
-    from importlib.machinery import PathFinder
+    import importlib.machinery
 
     dlopen, starting = _ctypes.dlsym(_ctypes.dlopen(""), "dlopen"), _thread.allocate_lock()
 
@@ -41,7 +41,7 @@ def _link_library_meanwhile() -> None:
         starting.release()
         _ctypes.call_function(dlopen, (path, sys.getdlopenflags()))
 
-    if (spec := PathFinder.find_spec("_duckdb")) and spec.origin:
+    if (spec := importlib.machinery.PathFinder.find_spec("_duckdb")) and spec.origin:
         starting.acquire()
         _thread.start_new_thread(link, (os.fsencode(spec.origin),))
         starting.acquire()  # or it would get no turn until our imports are done
