@@ -105,6 +105,8 @@ EXPRESSIONS = {
         "s + '!'": "a-b c!",
         "n LIKE '7%'": "true",
         "strfitme(d, '%Y')": "2024",
+        **{f"{name}(ts, '%d %H:%M')": "31 13:04" for name in ("to_char", "date_format")},
+        "to_char(ts, '%M')": "04",
     },
 }
 STATEMENTS = {
@@ -163,7 +165,7 @@ def apply(hint, text):
             edges = [r"(?<![\w.'\"])" * old[0].isalnum(), r"(?![\w'\"])" * old[-1].isalnum()]
             edges[0] = edges[0].replace(".", "") if f".{old}" in text else edges[0]
             text = re.sub(re.escape(old).join(edges), lambda _, new=new: new, text, count=1 if "keyword" in step else 0)
-        elif found := re.fullmatch(r"add (.*) to read_csv", step):
+        elif found := re.fullmatch(r"add (.*) to read_csv(?: \(.*\))?", step):
             text = re.sub(r"(read_csv\('[^']*')", rf"\1, {found[1]}", text)
         elif step == "add GROUP BY ALL":
             text = re.sub(r"( ORDER BY .*)?$", r" GROUP BY ALL\1", text, count=1)
@@ -218,6 +220,10 @@ def test_every_rule_in_the_tables_has_a_case():
         (["-c", SETUP, "-c", "FROM sales"], "tables: customers, t, staging.raw, other.far"),
         (["-c", SETUP, "-c", "BEGIN; SELECT nvl(n, 0) FROM t"], "use coalesce() instead of nvl()"),
         (["-c", SETUP, "-c", "SELECT s * 2 FROM t"], "s is VARCHAR with text like 'a-b c'"),
+        (
+            ["-c", "SELECT sum(v) FROM (VALUES ('inf'), ('1'), ('NA')) t(v)"],
+            "use TRY_CAST(v AS DOUBLE) instead of v (it is VARCHAR; 'NA'",
+        ),
         (["-c", SETUP, "-c", "FROM t WHERE row_number() OVER () = 1"], "move that condition to QUALIFY"),
         (["-c", "CREATE TABLE u(id SERIAL)"], "there is no SERIAL: run CREATE SEQUENCE ids"),
         (["-c", "FROM 'sales.parquet'"], "files: orders.csv"),
@@ -259,6 +265,45 @@ def test_hints_that_state_a_fact(box, arguments, hint):
 def test_where_we_do_not_know_we_say_nothing(box, expression):
     hint = errors_in(box.agent("-c", f"{SETUP} SELECT {expression} FROM t"))[0].get("hint", "")
     assert not hint or hint.startswith("columns: ")
+
+
+@pytest.mark.parametrize("rows", [2, 50_000])
+@pytest.mark.parametrize("ends", [("\r\n", "\n"), ("\n", "\r\n")])
+def test_files_from_two_systems_joined(box, ends, rows):
+    box.write("a.csv", f"a,b{ends[0]}" + f"1,x{ends[0]}" * rows + f"1,x{ends[1]}" * 2)
+    text = "SELECT sum(a) FROM read_csv('a.csv')"
+    hint = errors_in(box.agent("-c", text))[0]["hint"]
+    assert "both CRLF and LF" in hint
+    assert box.ask_real(":memory:", apply(hint, text)) == [str(rows + 2)]
+
+
+@pytest.mark.parametrize(
+    ("values", "numbers"),
+    [
+        (["$1,200.00", "($300.00)", "$50"], "1200.0 NULL 50.0"),
+        (["$1.5M", "$300K", "$50"], "NULL NULL 50.0"),
+        (["1.200,50 €", "30,25 €", "1.000 €"], "1200.5 30.25 1000.0"),
+        (["12,5%", "30%", "n/a"], "12.5 30.0 NULL"),
+        (["1 250,5", "7"], "1250.5 7.0"),
+        (["1,5", "2.5"], None),
+        (["1,200", "1,2,3"], None),
+    ],
+)
+def test_a_number_keeps_its_value_or_becomes_null(latest, values, numbers):
+    setup, text = f"CREATE TABLE t AS SELECT unnest({values}) AS x;", "SELECT x * 1 FROM t"
+    hint = errors_in(latest.agent("-c", setup + text))[0]["hint"]
+    if numbers:
+        assert latest.ask_real(":memory:", setup + apply(hint.partition(" (it is")[0], text)) == numbers.split(), hint
+    else:
+        assert hint.startswith("x is VARCHAR, with numbers in several notations")
+
+
+def test_a_wider_sample_is_only_advised_where_it_helps(box):
+    box.write("early.csv", "k,x\na,1\nb,oops\n")
+    box.write("late.csv", "k,x\n" + "a,1\n" * 50_000 + "b,oops\n")
+    assert "sample_size" not in errors_in(box.agent("-c", "SELECT x::INT FROM 'early.csv'"))[0].get("hint", "")
+    text = "SELECT max(x) FROM read_csv('late.csv')"
+    assert box.ask_real(":memory:", apply(errors_in(box.agent("-c", text))[0]["hint"], text)) == ["oops"]
 
 
 def test_looking_for_a_hint_runs_nothing_and_reads_no_pipe(box):

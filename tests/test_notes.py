@@ -24,6 +24,8 @@ MISREAD = {
     "a longer line": CLEAN + "4,Di,0,oops\n",
     "a shorter line": CLEAN.replace("2,Bo,20\n", "2,Bo,20\n9\n"),
     "total": CLEAN + "Total,,1030.5\n",
+    "a title and a footnote": f"Sales report\n\n{CLEAN}Source: the ledger\n",
+    "a Markdown fence": f"```csv\n{CLEAN}```\n",
 }
 SAVED = {"as it is": lambda text: text, "on Windows": lambda text: "\ufeff" + text.replace("\n", "\r\n")}
 
@@ -41,7 +43,7 @@ def test_the_option_in_the_note_mends_the_file(box, saved):
         )
         result = box.agent("-c", f"SELECT sum(amount) FROM {source}")
         assert rows_in(result) == [["1030.5"]], (name, note, result.stderr)
-        assert not options or not notes_in(result), (name, note)
+        assert not options or not notes_in(result) or "ignore_errors" in note, (name, note)
 
 
 @pytest.mark.parametrize("saved", SAVED)
@@ -73,13 +75,28 @@ def test_a_clean_file_gets_no_note(box, saved):
         ("Sales report\n" + CLEAN, "", "first 1 lines were skipped, starting 'Sales report'"),
         (MISREAD["NA"], ", types = {'amount': 'INT'}, ignore_errors = true", "ignore_errors drops up to 1 of 5 rows"),
         ("country,n\nNA,1\nPT,NA\n", "", "which also empties text cells"),
-        ("a;b\nx;1 250,5\ny;7,5\n", "", """use replace(regexp_replace("b", '[^0-9,.-]', '', 'g'), ',', '.')::DOUBLE"""),
+        ("a;b\nx;1 250,5\ny;7,5\n", "", """use replace(replace("b", ' ', ''), ',', '.')::DOUBLE"""),
+        ("a;b\n$5;1,5\n$6;2,25\n", "", """use replace("a", '$', '')::DOUBLE, replace("b", ',', '.')::DOUBLE"""),
+        ('a,b\n"1,200","1,5"\n', "", """use replace("a", ',', '')::DOUBLE, replace("b", ',', '.')::DOUBLE"""),
+        ("a;b\n2.5;1.200,5\n", "", """use replace(replace("b", '.', ''), ',', '.')::DOUBLE"""),
+        ("a;b\n1,200;1,5\n2,5;7,5\n", "", "split at the wrong character; use delim=';'"),
+        ("a;b\n1,200;1,5\n", ", delim=';'", "use decimal_separator=','"),
+        (
+            CLEAN + CLEAN,
+            "",
+            """header comes again as a row, which makes every column text; leave it out with WHERE "id" """,
+        ),
         ("a;b\nx;1,234\ny;2,345\n", "", "whichever is meant"),
     ],
 )
 def test_other_notes(box, content, options, words):
     box.write("a.csv", content)
     assert words in notes_in(box.agent("-c", f"FROM read_csv('a.csv'{options})"))[0]
+
+
+def test_comments_are_not_dropped_rows(box):
+    box.write("a.csv", "k,x\n1,a\n\n# why\n2,b\n")
+    assert notes_in(box.agent("-c", "FROM read_csv('a.csv', comment = '#', ignore_errors = true)")) == []
 
 
 def test_the_note_comes_with_the_error_that_the_file_causes_and_through_a_view(box):

@@ -4,69 +4,17 @@ from __future__ import annotations
 
 import csv
 import os
-import re
-from itertools import islice
+from itertools import chain, islice
 
-from shim.advice.numbers import NOT_NUMBERS, Shape, cleaned, shape_of
-from shim.render.cells import cell
-from shim.sql import identifier, literal
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-
-    from shim.engine.database import Database
-    from shim.engine.reach import FileRead
-
-    Record = list[str]
+from shim.advice.csv_reader import Reader, Record, Sniffed, delim_option, shown
+from shim.advice.csv_values import numeric_columns, value_findings
+from shim.advice.numbers import Shape, shape_of
 
 FIRST_LOOK_ROWS = 200
 SNIFFED_ROWS = 20_480  # as far as DuckDB looks
 TAIL_BYTES = 4096
 COUNTED_FILE_BYTES = 8 << 20
-MOST_NAMES = 4
-_TOTAL = r"(?i)((grand|sub) ?)?totals?:?|sum:?|summe|gesamt"
 _OWN_TYPES = ("all_varchar", "columns", "types", "dtypes", "column_types", "auto_type_candidates")
-
-
-class Sniffed:
-    def __init__(self, delimiter: str, quote: str, skip: int, has_header: bool, columns: list[dict[str, str]]) -> None:
-        self.delimiter = "\t" if delimiter == "\\t" else delimiter
-        self.quote = quote if len(quote) == 1 and quote != "\0" else '"'
-        self.skip = skip
-        self.has_header = has_header
-        self.names = [column["name"] for column in columns]
-        self.text_columns = [at for at, column in enumerate(columns) if column["type"] == "VARCHAR"]
-
-    def records(self, lines: Iterable[str]) -> Iterator[Record]:
-        return csv.reader(lines, delimiter=self.delimiter, quotechar=self.quote)
-
-
-class Reader:
-    """A file as the user's statement reads it. Through the engine: where that may not read it, neither may we."""
-
-    def __init__(self, database: Database, file: FileRead) -> None:
-        self._database = database
-        self._arguments = literal(file.path) + file.options
-        self.options = file.options.lower().split()  # what the user has set is not for us to doubt
-
-    def sniff(self, *more: str) -> Sniffed | None:
-        source = f"sniff_csv({', '.join([self._arguments, *more])})"
-        rows = self._database.look_up(f"SELECT Delimiter, Quote, SkipRows, HasHeader, Columns FROM {source}")
-        return Sniffed(*rows[0]) if rows else None
-
-    def count(self) -> int | None:
-        rows = self._database.look_up(f"SELECT count(*), count(COLUMNS(*)) FROM read_csv({self._arguments})")
-        return rows[0][0] if rows else None
-
-    def mend_for_ragged_lines(self, delimiter: str) -> str:
-        """The fewest options with which the sniffer keeps every line and splits it, after "; use "."""
-        delim = "delim=" + ("'\\t'" if delimiter == "\t" else literal(delimiter))
-        for more in ([], [delim], ["skip=0"], [delim, "skip=0"]):
-            sniffed = self.sniff(*more, "null_padding=true")
-            if sniffed and not sniffed.skip and len(sniffed.names) > 1:
-                return f"; use {', '.join([*more, 'null_padding=true'])}"
-        return ""
 
 
 def findings(path: str, reader: Reader) -> list[str]:
@@ -81,30 +29,31 @@ def findings(path: str, reader: Reader) -> list[str]:
                 return [layout]
             rows = [row for row in top[sniffed.skip + sniffed.has_header :] if row]
             if "ignore_errors" in options and os.path.getsize(path) <= COUNTED_FILE_BYTES:
-                return _dropped_rows(len(rows) + sum(map(bool, records)), reader.count())
+                lines = (row for row in chain(rows, records) if row and not row[0].startswith(sniffed.comment or ()))
+                return _dropped_rows(sum(1 for _ in lines), reader.count())
             if any(option in options for option in _OWN_TYPES):
                 return []
-            if _numeric_columns(rows[1:-1], sniffed.text_columns):
+            if numeric_columns(rows[1:-1], sniffed.text_columns):
                 rows += [row for row in islice(records, SNIFFED_ROWS) if row]
-        return _value_findings(rows, _last_record(path, sniffed), sniffed)
+        return value_findings(rows, _last_record(path, sniffed), sniffed)
     except (OSError, csv.Error):
         return []
 
 
 def _layout_finding(top: list[Record], sniffed: Sniffed, reader: Reader) -> str:
     options = reader.options
-    lines = [sniffed.delimiter.join(record) for record in top if record]
-    if len(sniffed.names) == 1 and lines and not {"delim", "sep", "delimiter"} & set(options):
-        for delimiter in sorted(",;\t|", key=lines[0].count, reverse=True):
-            is_quoted = delimiter == sniffed.delimiter and all(len(record) <= 1 for record in top)
-            if not is_quoted and delimiter in lines[0] and sum(delimiter in line for line in lines) * 2 > len(lines):
-                return f"read as one column, since its lines differ in length{reader.mend_for_ragged_lines(delimiter)}"
+    is_unsplit = len(sniffed.names) == 1 and not {"delim", "sep", "delimiter"} & set(options)
+    if is_unsplit and (finding := _one_column_finding(top, sniffed, reader)):
+        return finding
     if "skip" in options:
         return ""
 
     skipped = [record for record in top[: sniffed.skip] if any(record) and not record[0].startswith(("#", "sep="))]
     if skipped:
-        lost = f"its first {sniffed.skip} lines were skipped, starting {_shown(sniffed.delimiter.join(skipped[0]))}"
+        lost = f"its first {sniffed.skip} lines were skipped, starting {shown(sniffed.delimiter.join(skipped[0]))}"
+        for other in [each for each in ";\t|" if each in skipped[0][0]]:
+            if len({"".join(record).count(other) for record in top if record}) == 1:
+                return f"{lost}, since it was split at the wrong character; use {delim_option(other)}"
         if all(len(record) == 1 for record in skipped):
             return f"{lost}; if that is only a title, skip={sniffed.skip} says so"
         return (
@@ -116,7 +65,31 @@ def _layout_finding(top: list[Record], sniffed: Sniffed, reader: Reader) -> str:
         for at, record in enumerate(top[sniffed.skip + 1 : sniffed.skip + 10], sniffed.skip + 1):
             if len(record) == len(first) and all(map(_is_filled, record)):
                 is_header = all(shape_of(value) == Shape.TEXT for value in record)
-                return f"{_shown(first[0])} looks like a title above the header; use skip={at}" if is_header else ""
+                return f"{shown(first[0])} looks like a title above the header; use skip={at}" if is_header else ""
+    return ""
+
+
+def _one_column_finding(top: list[Record], sniffed: Sniffed, reader: Reader) -> str:
+    lines = [sniffed.delimiter.join(record) for record in top]
+    filled = [line for line in lines if line]
+    for delimiter in sorted(",;\t|", key=filled[0].count, reverse=True) if filled else ():
+        split = [line for line in filled if delimiter in line]
+        is_quoted = delimiter == sniffed.delimiter and all(len(record) <= 1 for record in top)
+        if is_quoted or len(split) * 2 <= len(filled):
+            continue
+        if delimiter in filled[0]:
+            return f"read as one column, since its lines differ in length{reader.mend_for_ragged_lines(delimiter)}"
+        first = lines.index(split[0])
+        is_table = lines[first : first + len(split)] == split and len({line.count(delimiter) for line in split}) == 1
+        if is_table and len(split) > 2 and "skip" not in reader.options:
+            mended = reader.sniff(f"skip={first}", "ignore_errors=true")
+            if (
+                mended
+                and mended.has_header
+                and mended.names == [name.strip('" ') for name in split[0].split(delimiter)]
+            ):
+                mend = f"skip={first}, ignore_errors=true"
+                return f"read as one column, because of the lines above and below its table; use {mend}"
     return ""
 
 
@@ -128,79 +101,6 @@ def _dropped_rows(in_file: int, kept: int | None) -> list[str]:
     ]
 
 
-def _value_findings(rows: list[Record], last: Record, sniffed: Sniffed) -> list[str]:
-    found = []
-    label = next((at for at, value in enumerate(last) if value.strip()), None)
-    if len(rows) > 2 and label is not None and len(last) == len(sniffed.names) and re.fullmatch(_TOTAL, last[label]):
-        others = {row[label] for row in rows[:-1] if len(row) > label}
-        if last[label] not in others and Shape.PLAIN in map(shape_of, last[label + 1 :]):
-            test = f"{identifier(sniffed.names[label])} IS DISTINCT FROM {literal(last[label])}"
-            found.append(f"its last row is a total, which sums would count again; leave it out with WHERE {test}")
-            rows = [row for row in rows if row != last]
-
-    if len(sniffed.names) > 2 and any(len(row) > 2 and not any(row) for row in rows):
-        found.append(
-            "it has rows of nothing but delimiters, which are counted; WHERE concat(*COLUMNS(*)) <> '' drops them"
-        )
-
-    columns = _numeric_columns(rows, sniffed.text_columns)
-    after_units = [at for at in _numeric_columns(rows[1:], sniffed.text_columns) if at not in columns]
-    if len(rows) > 2 and after_units and sniffed.has_header and Shape.PLAIN not in map(shape_of, rows[0]):
-        names = ", ".join(map(literal, sniffed.names)) if len(sniffed.names) <= 2 * MOST_NAMES else "…"
-        mend = f"skip={sniffed.skip + 2}, header=false, names=[{names}]"
-        found.append(f"{_subject(after_units, sniffed)} read as text because of a row of units; use {mend}")
-    elif columns and (finding := _number_finding(rows, columns, sniffed)):
-        found.append(finding)
-    return found
-
-
-def _number_finding(rows: list[Record], columns: list[int], sniffed: Sniffed) -> str:
-    examples: dict[Shape, dict[str, None]] = {}
-    culprits = []
-    for at in columns:
-        odd = [(shape, value) for value in _values(rows, at) if (shape := shape_of(value)) != Shape.PLAIN]
-        culprits += [at] * bool(odd)
-        for shape, value in odd:
-            examples.setdefault(shape, {})[value] = None
-    if not examples:
-        return ""
-
-    mends = []
-    if Shape.DECORATED in examples or Shape.SPACED in examples:  # no option of the reader does this
-        mends.append(cleaned(identifier(sniffed.names[culprits[0]]), set(examples)) + "::DOUBLE")
-    elif Shape.EUROPEAN in examples:
-        mends.append("decimal_separator=',', thousands='.'")
-    elif Shape.DECIMAL_COMMA in examples:
-        mends.append("decimal_separator=','")
-    elif grouped := examples.get(Shape.THOUSANDS):
-        is_sure = sniffed.delimiter == "," or any("." in value or value.count(",") > 1 for value in grouped)
-        mends.append("thousands=','" if is_sure else "thousands=',' or decimal_separator=',', whichever is meant")
-    if absent := list(examples.get(Shape.ABSENT, ())):
-        in_text = {value for at in sniffed.text_columns if at not in columns for value in _values(rows, at)}
-        nulls = f"nullstr=[{', '.join(map(literal, [*absent, '']))}]"
-        mends.append(nulls if in_text.isdisjoint(absent) else f"TRY_CAST, or {nulls}, which also empties text cells")
-    shown = ", ".join(_shown(next(iter(values))) for values in examples.values())
-    return f"{_subject(culprits, sniffed)} read as text because of values like {shown}; use {', '.join(mends)}"
-
-
-def _numeric_columns(rows: list[Record], candidates: list[int]) -> list[int]:
-    """Those columns that hold some number, and otherwise only marks for a missing one."""
-    found = []
-    for at in candidates:
-        shapes = set()
-        for value in _values(rows, at):
-            shapes.add(shape_of(value))
-            if shapes & NOT_NUMBERS:
-                break
-        if shapes - {Shape.ABSENT} and not shapes & NOT_NUMBERS:
-            found.append(at)
-    return found
-
-
-def _values(rows: list[Record], at: int) -> Iterator[str]:
-    return (row[at] for row in rows if at < len(row) and row[at].strip())
-
-
 def _last_record(path: str, sniffed: Sniffed) -> Record:
     with open(path, "rb") as file:
         file.seek(max(os.path.getsize(path) - TAIL_BYTES, 0))
@@ -210,12 +110,3 @@ def _last_record(path: str, sniffed: Sniffed) -> Record:
 
 def _is_filled(value: str) -> bool:
     return bool(value.strip())
-
-
-def _subject(columns: list[int], sniffed: Sniffed) -> str:
-    names = [cell(sniffed.names[at], None, 40) for at in columns[:MOST_NAMES]]
-    return ", ".join(names) + (f" and {len(columns) - MOST_NAMES} more" if len(columns) > MOST_NAMES else "")
-
-
-def _shown(value: str) -> str:
-    return literal("".join(filter(str.isprintable, value[:30]))) + "…" * (len(value) > 30)

@@ -25,6 +25,7 @@ def csv_notes(database: Database, files: list[FileRead], is_news: Callable[[str]
             continue
         status = os.stat(path)
         if is_news(f"csv {status.st_dev} {status.st_ino} {status.st_size} {status.st_mtime_ns} {file.options}"):
-            from shim.advice.csv_findings import Reader, findings
+            from shim.advice.csv_findings import findings
+            from shim.advice.csv_reader import Reader
 
             yield from (f"{file.path}: {finding}" for finding in findings(path, Reader(database, file)))

@@ -11,7 +11,7 @@ def _table(pairs: str) -> dict[str, str]:
 
 _MYSQL = _table("%Y=%Y %y=%y %m=%m %c=%-m %M=%B %b=%b %d=%d %e=%-d %j=%j %W=%A %a=%a %w=%w %H=%H %k=%-H %h=%I %I=%I")
 _MYSQL |= _table("%l=%-I %i=%M %s=%S %S=%S %f=%f %p=%p %T=%H:%M:%S %v=%V %x=%G %%=%%")
-_BIGQUERY = {f"%{letter}": f"%{letter}" for letter in "YymdjHIMSpAaBbGVuwUW%"} | _table("%F=%Y-%m-%d %T=%H:%M:%S")
+_STRFTIME = {f"%{letter}": f"%{letter}" for letter in "YymdjHIMSpAaBbGVuwUW%"} | _table("%F=%Y-%m-%d %T=%H:%M:%S")
 # Spark and .NET, where letter case matters.
 _JAVA = _table(
     "yyyy=%Y yy=%y MMMM=%B MMM=%b MM=%m M=%-m dd=%d d=%-d EEEE=%A EEE=%a HH=%H hh=%I mm=%M ss=%S SSS=%g a=%p"
@@ -22,13 +22,14 @@ _ORACLE |= {word.lower(): code for word, code in _ORACLE.items() if code != "%p"
 _ORACLE |= _table("FMMonth=%B Month=%B Mon=%b FMDay=%A Day=%A Dy=%a FMDD=%-d FMMM=%-m")
 
 
-def to_strftime(typed: str, *, is_bigquery: bool) -> str:
+def to_strftime(typed: str, *, may_be_mysql: bool) -> str:
     """Translate a string literal. Raises LookupError unless every part of it is understood."""
     if not re.fullmatch(r"'[^']+'", typed):
         raise LookupError(typed)
     pattern = typed[1:-1]
     if "%" in pattern:
-        codes = _BIGQUERY if is_bigquery else _MYSQL
+        # %M is MySQL's month, but beside hours or seconds it is surely meant for minutes.
+        codes = _MYSQL if may_be_mysql and not re.search(r"%[HI][:.h-]?%M|%M[:.m-]?%[Ss]", pattern) else _STRFTIME
         return re.sub(r"%.?", lambda code: codes[code[0]], pattern)
     is_java = (
         bool(re.search(r"MM|HH|EEE", pattern) and re.search(r"yy|dd|mm|ss|EEE", pattern)) and "HH24" not in pattern

@@ -73,12 +73,14 @@ _TEMPLATES = {
     "initcap/1": ["array_to_string([upper(w[1]) || lower(w[2:]) FOR w IN split({0}, ' ')], ' ')"],
     "space/1": ["repeat(' ', {0})"],
     "json_unquote/1": ["({0:b} ->> '$')"],
-    "to_char to_varchar date_format format/2": ["strftime({0}, {1:f})", "strftime(CAST({0} AS TIMESTAMP), {1:f})"],
+    "to_char to_varchar format/2": ["strftime({0}, {1:g})", "strftime(CAST({0} AS TIMESTAMP), {1:g})"],
+    "date_format/2": ["strftime({0}, {1:f})", "strftime(CAST({0} AS TIMESTAMP), {1:f})"],
     "format_date format_timestamp format_datetime/2": ["strftime({1}, {0:g})"],
     "to_date/1": ["CAST({0} AS DATE)"],
     "try_to_date/1": ["TRY_CAST({0} AS DATE)"],
-    "to_date/2": ["strptime({0}, {1:f})::DATE"],
-    "to_timestamp str_to_date/2": ["strptime({0}, {1:f})"],
+    "to_date/2": ["strptime({0}, {1:g})::DATE"],
+    "to_timestamp/2": ["strptime({0}, {1:g})"],
+    "str_to_date/2": ["strptime({0}, {1:f})"],
     "parse_date/2": ["strptime({1}, {0:g})::DATE"],
     "parse_timestamp parse_datetime/2": ["strptime({1}, {0:g})"],
     "from_unixtime/2": ["strftime(to_timestamp({0}), {1:f})"],
@@ -124,8 +126,8 @@ class _Argument:
             if change == "d" and unit == "week":  # each database counts weeks in its own way
                 raise LookupError(text)
             return unit.upper() if change == "k" else literal(unit)
-        if change in ("f", "g"):  # a date pattern: of any dialect, or BigQuery's
-            return literal(to_strftime(text, is_bigquery=change == "g"))
+        if change in ("f", "g"):  # a date pattern: of any dialect, or of any but MySQL
+            return literal(to_strftime(text, may_be_mysql=change == "f"))
         if change == "t":  # a type
             if not re.fullmatch(_TYPE, text):
                 raise LookupError(text)

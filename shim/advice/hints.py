@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shim.advice import rules_dialect, rules_names, rules_shell, rules_types
+from shim.advice import rules_csv, rules_dialect, rules_names, rules_shell, rules_types
 from shim.advice.case import Case
 
 if TYPE_CHECKING:
@@ -36,7 +36,8 @@ RULES: list[Callable[[Case], Iterable[Fix]]] = [
     rules_types.text_as_number,
     rules_types.text_as_time,
     rules_types.number_as_text,
-    rules_types.csv_value,
+    rules_csv.odd_value,
+    rules_csv.mixed_line_ends,
     rules_types.missing_group,
     rules_types.condition_in_wrong_clause,
 ]

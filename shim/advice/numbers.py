@@ -1,24 +1,31 @@
-"""Tell numbers that were read as text from real text."""
+"""Tell numbers that were read as text from real text, and find how to read them."""
 
 from __future__ import annotations
 
 import re
 from enum import Enum
+from typing import NamedTuple
+
+from shim.sql import literal
 
 _MISSING = r"(?i)n/?a|n\.a\.|--?|[–—?]|\.\.?|null|none|nil|\\n|#(n/a|div/0!|value!|ref!|num!|name\?|null!)"
+_CURRENCIES = "$€£"
+_SPACES = " \xa0\u202f"
+
+
+def _written_with(point: str, group: str) -> str:
+    digits = rf"(\d+|[1-9]\d{{0,2}}([{group}{_SPACES}']\d{{3}})+)([{point}]\d+)?"
+    return f"-?([{_CURRENCIES}][{_SPACES}]?{digits}|{digits}([{_SPACES}]?[%{_CURRENCIES}])?)"
 
 
 class Shape(Enum):
     """The first whose pattern fits is a value's shape."""
 
     ABSENT = _MISSING
-    CODE = r"0\d+"  # a postcode or an account number, which DuckDB keeps as text on purpose
-    PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
-    THOUSANDS = r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?"
-    DECIMAL_COMMA = r"-?\d+,\d+"
-    EUROPEAN = r"-?[1-9]\d{0,2}(\.\d{3})+,\d+"
-    SPACED = "-?[1-9]\\d{0,2}([ \xa0\u202f']\\d{3})+[.,]\\d+|-?[1-9]\\d{0,2}[ \xa0\u202f']\\d{3}"
-    DECORATED = r"-?[$€£] ?(\d+|\d{1,3}(,\d{3})+)(\.\d+)?|-?\d+(\.\d+)? ?[%$€£]"
+    # DuckDB keeps a postcode or an account number as text on purpose, and a telephone number is no quantity either.
+    CODE = rf"0\d+|\d+([{_SPACES}]\d{{3}}){{2,}}"
+    PLAIN = r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))"
+    FORMATTED = f"{_written_with('.', ',')}|{_written_with(',', '.')}"
     TEXT = r"(?s).*"
 
 
@@ -29,14 +36,41 @@ def shape_of(value: str) -> Shape:
     return next(shape for shape in Shape if re.fullmatch(shape.value, value.strip(), re.ASCII))
 
 
-def cleaned(column: str, shapes: set[Shape]) -> str:
-    """SQL for the text of a column that has these shapes, in a form that casts to a number."""
-    if Shape.SPACED in shapes:
-        return f"replace(regexp_replace({column}, '[^0-9,.-]', '', 'g'), ',', '.')"
-    if Shape.EUROPEAN in shapes:
-        return f"replace(replace({column}, '.', ''), ',', '.')"
-    if Shape.DECIMAL_COMMA in shapes:
-        return f"replace({column}, ',', '.')"
-    if Shape.DECORATED in shapes:
-        return f"regexp_replace({column}, '[^0-9.-]', '', 'g')"
-    return f"replace({column}, ',', '')" if Shape.THOUSANDS in shapes else column
+class Notation(NamedTuple):
+    """How one column writes its numbers."""
+
+    point: str
+    marks: str  # to be dropped: separators of thousands, currencies, per cent
+    doubt: str  # a value such as 1,200, if nothing shows what its comma is
+
+    def sql(self, column: str) -> str:
+        """The column's text, in a form that casts to a number."""
+        if len(self.marks) > 1:
+            column = f"regexp_replace({column}, {literal(f'[{self.marks}]')}, '', 'g')"
+        elif self.marks:
+            column = f"replace({column}, {literal(self.marks)}, '')"
+        return f"replace({column}, ',', '.')" if self.point == "," else column
+
+    def reads(self, value: str) -> bool:
+        text = "".join(character for character in value if character not in self.marks).replace(self.point, ".")
+        return bool(re.fullmatch(Shape.PLAIN.value, text.strip(), re.ASCII))
+
+
+def notation_of(values: list[str]) -> Notation | None:
+    """None where no one notation gives every number its value, and turns nothing else into a number."""
+    distinct = list(dict.fromkeys(value.strip() for value in values))
+    numbers = [value for value in distinct if shape_of(value) in (Shape.PLAIN, Shape.FORMATTED, Shape.CODE)]
+
+    def all_fit(pattern: str) -> bool:
+        return all(re.fullmatch(pattern, value, re.ASCII) for value in numbers)
+
+    has_comma = all_fit(_written_with(",", "."))
+    if all_fit(f"{Shape.PLAIN.value}|{_written_with('.', ',')}"):
+        point, doubt = ".", next((value for value in numbers if "," in value), "") if has_comma else ""
+    elif has_comma:
+        point, doubt = ",", ""
+    else:
+        return None
+    marks = set("".join(numbers)) & set(f",.'%{_CURRENCIES}{_SPACES}") - {point}
+    notation = Notation(point, "".join(sorted(marks)), doubt)
+    return None if any(map(notation.reads, set(distinct) - set(numbers))) else notation

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from shim.advice.case import Case, Fix
-from shim.advice.numbers import Shape, cleaned, shape_of
+from shim.advice.numbers import Shape, notation_of, shape_of
 from shim.sql import is_name, is_string, literal, unquote
 
 if TYPE_CHECKING:
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _MISMATCH = r"No function matches|Cannot compare values of type|Cannot mix values of type|Could not choose a best"
 _TIME_TYPES = r"\b(DATE|TIMESTAMP|INTERVAL)\b"
 _DATE_LAYOUTS = {r"\d{4}/\d\d?/\d\d?": "%Y/%m/%d", r"\d\d?\.\d\d?\.\d{4}": "%d.%m.%Y", r"\d{8}": "%Y%m%d"}
+MOST_EXAMPLES = 4
 _AFTER_WHERE = ("group", "having", "window", "qualify", "order", "limit", "offset")
 
 
@@ -55,12 +56,17 @@ def text_as_number(case: Case) -> Iterator[Fix]:
                     f"{column} is VARCHAR with text like {example}: TRY_CAST to a number gives NULL, || joins text"
                 )
             continue
-        odd = next(
-            (literal(value[:30]) for value in values if shape_of(value) in (Shape.TEXT, Shape.ABSENT)), "other text"
+        notation = notation_of(values)
+        if notation is None:
+            examples = [literal(value[:30]) for value in dict.fromkeys(values) if shape_of(value) != Shape.ABSENT]
+            yield Fix(f"{column} is VARCHAR, with numbers in several notations: {', '.join(examples[:MOST_EXAMPLES])}")
+            continue
+        odd = next((literal(value[:30]) for value in values if not notation.reads(value)), "other text")
+        why = f"it is VARCHAR; {odd} becomes NULL" + f"; {literal(notation.doubt)} is taken for thousands" * bool(
+            notation.doubt
         )
-        text = cleaned(column, shapes)
-        cast = f"TRY_CAST({case.shielded(column) if text == column else text} AS DOUBLE)"
-        yield _cast(case, first, last, cast, f"it is VARCHAR; {odd} becomes NULL")
+        text = notation.sql(column)
+        yield _cast(case, first, last, f"TRY_CAST({case.shielded(column) if text == column else text} AS DOUBLE)", why)
 
 
 def _is_about_time(case: Case) -> bool:
@@ -97,14 +103,6 @@ def number_as_text(case: Case) -> Iterator[Fix]:
     if case.says(r"'(!?~~\*?|substr(ing)?|left|right|length|len|lower|upper|replace|trim|starts_with|[lr]pad)\("):
         for first, last in _operands(case, ("bigint", "integer", "smallint", "double", "decimal", "date", "timestamp")):
             yield _cast(case, first, last, f"CAST({case.span(first, last)} AS VARCHAR)")
-
-
-def csv_value(case: Case) -> Iterator[Fix]:
-    said = case.says(r'(?s)CSV Error.*Could not convert string "(.*?)" to')
-    if said and shape_of(said[1]) == Shape.ABSENT:
-        yield Fix(f"add nullstr=[{literal(said[1])}, ''] to read_csv")
-    elif said and case.says("was auto-detected"):
-        yield Fix("add sample_size=-1 to read_csv (the type was guessed from the first rows)")
 
 
 def missing_group(case: Case) -> Iterator[Fix]:
