@@ -59,6 +59,21 @@ def unquote(token: str) -> str:
     return token[1:-1].replace(mark * 2, mark) if mark in "'\"`" else token
 
 
+def outside_brackets(tokens: list[str]) -> Iterator[int]:
+    depth = 0
+    for at, token in enumerate(tokens):
+        depth += (token in ("(", "[", "{")) - (token in (")", "]", "}"))
+        if not depth:
+            yield at
+
+
+def list_items(tokens: list[str]) -> list[range]:
+    """The tokens between commas. The last comma may have nothing after it."""
+    commas = [at for at in outside_brackets(tokens) if tokens[at] == ","]
+    ends = commas if tokens[-1:] == [","] else [*commas, len(tokens)]
+    return [range(before + 1, end) for before, end in zip([-1, *commas], ends, strict=False)]
+
+
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 

@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from sandbox import commands
+from sandbox import commands, errors_in
 
 # Expressions over the row number i, whose text and type are the same in every supported version.
 PORTABLE = [
@@ -89,6 +89,27 @@ def test_generated_queries(box, oracle, seed):
     assert_same(box, oracle, [generate(rng) for _ in range(60)], setup)
 
 
+def test_duplicate_names_where_the_engine_cannot_be_asked_twice(box, oracle):
+    statements = [
+        "SELECT #1, #2 FROM query('FROM t')",
+        "SELECT *, 3 AS b FROM query('FROM t')",
+        "SELECT a, a_1, a * 2 AS c, c: 1 FROM query('FROM t')",
+        "SELECT 1 a, 2 AS a, 3 AS a_1 FROM query('SELECT 1')",
+        "SELECT count(*), count(*), 1 IS DISTINCT FROM 2 AS d, 1 AS d FROM query('FROM t')",
+        "WITH c AS (SELECT * FROM query('FROM t')) SELECT x.a, y.a, y.a_1 AS z FROM c x, c y",
+        "FROM query('FROM t') SELECT DISTINCT a, a",
+        "(FROM query('FROM t')) UNION ALL SELECT 1 AS a, 2 AS a",
+        "INSERT INTO t VALUES (1, 2) RETURNING #1, #2",
+        "INSERT INTO t SELECT 1, 2 RETURNING a, a, a * 2 AS b",
+    ]
+    assert_same(box, oracle, [[text] for text in statements], "CREATE TABLE t AS SELECT 1 AS a, 2 AS a_1")
+
+
+@pytest.mark.parametrize("text", ["selec a", "t WHERE true", "1 FROM t", "1) + (2", "DISTINCT 1"])
+def test_what_is_no_shorthand(latest, oracle, text):
+    assert [errors_in(run("-c", text))[0]["exception_type"] for run in (latest.agent, oracle)] == ["Parser"] * 2
+
+
 def test_every_kind_of_statement(box, oracle):
     statements = [
         "INSERT INTO t SELECT i, 'v' || i % 3 FROM range(1500) r(i) RETURNING *",
@@ -169,6 +190,8 @@ def test_what_only_the_newest_engine_has(latest, oracle):
         "CREATE MACRO cq() AS current_query(); SELECT trim(cq()) AS q",
         "t",
         "1 + 1, 'x'",
+        *("main.t AS u", "true", "a: 1, b: [1, 2],", "date '2024-01-01' + 1 AS d", "1 IS DISTINCT FROM 2", "1::TEXT"),
+        "SET VARIABLE x = 3; SELECT $x; FROM range($X); CREATE TABLE v AS SELECT $x AS a; FROM v; EXPLAIN SELECT $x",
         "EXPLAIN SELECT a, count(*) FROM t WHERE a > 1 GROUP BY a ORDER BY 2 LIMIT 3",
         "EXPLAIN (FORMAT json) FROM t",
         "EXPLAIN (FORMAT text) FROM t",

@@ -308,6 +308,20 @@ def test_every_dot_command_of_the_real_cli_runs_here_or_is_handed_off(box):
         assert result.returncode == 9 and ran_in_process(result) == (name in COMMANDS), name
 
 
+def test_whatever_is_built_into_the_real_cli_alone_is_handed_off(box):
+    listings = {
+        "SELECT {}()": "SELECT DISTINCT function_name FROM duckdb_functions() WHERE function_name <> 'getenv'",
+        "LOAD {}": "SELECT extension_name FROM duckdb_extensions() WHERE loaded",
+    }
+    for use, listing in listings.items():
+        lacking = set(box.ask_real(":memory:", listing)) - set(
+            box.agent("-c", ".mode list", "-c", listing).stdout.splitlines()
+        )
+        assert lacking
+        for name in lacking:
+            assert not ran_in_process(box.agent("-c", ".exit 9", "-c", use.format(name))), name
+
+
 @pytest.mark.parametrize("arguments", [["-nope"], ["-c"], ["-version"], ["-storage-version", "nope"], ["-c", ".dump"]])
 def test_handed_off_calls_give_the_real_answer(box, arguments):
     ours, real = box.agent(*arguments), box.real(*arguments)

@@ -141,9 +141,12 @@ class Database:
         if not statement.mentions("?", "$") or not {"?", "$"} & set(statement.tokens):
             return False
         try:
-            return any(parsed.named_parameters for parsed in self.connection.extract_statements(statement.text))
+            names = [
+                name for each in self.connection.extract_statements(statement.text) for name in each.named_parameters
+            ]
         except (*ENGINE_ERRORS, IndexError):
             return False
+        return any(name.isdecimal() or not versions.HAS_DOLLAR_VARIABLES for name in names)
 
     def track(self, statement: Statement, succeeded: bool) -> None:
         verb = statement.verb

@@ -100,7 +100,7 @@ class _Walk:
             if text.mentions("setseed") or (text.verb == "set" and text.mentions("seed")):
                 self.catalog.is_seeded = True
             self.reach.sees_own_text = self.reach.sees_own_text or text.mentions("current_query")
-            self.reach.uses_variables = self.reach.uses_variables or text.mentions("getvariable")
+            self.reach.uses_variables = self.reach.uses_variables or text.mentions("getvariable", "$")
             if text.verb != "select" or text.mentions("from", "("):
                 self._scan(text)
 

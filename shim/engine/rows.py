@@ -59,16 +59,3 @@ def may_be_renamed(names: list[str]) -> bool:
     """A subquery renames the second `a` to `a_1`."""
     lower = {name.lower() for name in names}
     return any(name.rpartition("_")[2].isdecimal() and name.rpartition("_")[0] in lower for name in lower)
-
-
-def names_as_typed(names: list[str], lower_text: str) -> list[str]:
-    """Undo the renaming by the text alone, which is only sure where every column is spelt out."""
-    if "*" in lower_text or "columns" in lower_text or "unnest" in lower_text:
-        return names
-    lower = {name.lower() for name in names}
-    restored = []
-    for name in names:
-        stem, _, number = name.rpartition("_")
-        renamed = number.isdecimal() and stem.lower() in lower and name.lower() not in lower_text
-        restored.append(stem if renamed else name)
-    return restored

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shim.engine import versions
 from shim.engine.errors import ENGINE_ERRORS, to_failure
-from shim.engine.rows import Rows, may_be_renamed, names_as_typed
+from shim.engine.rows import Rows, may_be_renamed
 from shim.failure import Failure, invalid_input
 from shim.sql import Statement, identifier, unquote
 
@@ -41,9 +41,15 @@ def run_query(
             described = (database if rows.finished else database.second()).look_up(f"DESCRIBE {text}")
         if described and len(described) == len(rows.names):
             rows.names = [row[0] for row in described]
-        elif statement.verb == "select":
-            rows.names = names_as_typed(rows.names, statement.lower)
+        else:
+            _restore_names(rows, statement)
     return rows
+
+
+def _restore_names(rows: Rows, statement: Statement) -> None:
+    from shim.engine.names import names_as_typed
+
+    rows.names = names_as_typed(rows.names, statement)
 
 
 def find_lost_error(database: Database, statement: Statement, can_run_again: bool) -> Failure:
@@ -110,7 +116,8 @@ class Verbatim:
         if relation is None:
             return None
         rows = Rows(relation.project(projection.sql), projection, "")
-        rows.names = names_as_typed(rows.names, meaning.lower.rpartition("returning")[2])
+        if may_be_renamed(rows.names):
+            _restore_names(rows, meaning)
         return rows
 
     def _returns_table(self, statement: Statement) -> bool:

@@ -66,7 +66,8 @@ def set_time_limit(database: Database, statement: Statement) -> bool:
     milliseconds = 0
     if statement.verb != "reset" and words[at + 2 :] != ["default"]:
         try:
-            milliseconds = database.fetch(f"SELECT ({' '.join(statement.tokens[at + 2 :])})::BIGINT")[0][0] or 0
+            value = " ".join(statement.tokens[at + 2 :])
+            milliseconds = database.harmless().fetch(f"SELECT ({value})::BIGINT")[0][0] or 0
         except Failure:
             raise invalid_input(f"{_LIMIT} takes a number of milliseconds") from None
     database.own_time_limit_ms = max(milliseconds, 0)

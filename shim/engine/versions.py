@@ -18,6 +18,7 @@ SUPPORTED = RELEASE in ((1, 4), (1, 5)) or (
 # The engine.
 HAS_COMPACT_PLANS = RELEASE >= (2, 0)
 HAS_MAX_EXECUTION_TIME = RELEASE >= (2, 0)
+HAS_DOLLAR_VARIABLES = RELEASE >= (2, 0)  # `$x` is getvariable('x')
 TAKES_BACKTICKS = RELEASE >= (2, 0)
 PUSHES_CASTS_INTO_READERS = RELEASE >= (2, 0)  # and takes a TRY_CAST there for a CAST
 HAS_WARNINGS = RELEASE >= (1, 5)

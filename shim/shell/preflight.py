@@ -11,6 +11,7 @@ from shim.failure import NeedsRealBinary
 from shim.invocation import FLAGS
 from shim.shell.pipes import ScriptInput, decode, descriptor_named
 from shim.shell.script import Chunk, DotCommand, split_command, split_script
+from shim.sql import unquote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,12 +23,14 @@ if TYPE_CHECKING:
 
 # The CLI's own functions, and settings that would record our statements beside the user's.
 _REAL_ONLY_WORDS = (
-    *("sql_auto_complete", "sql_tokenize", "duckdb_format_sql", "check_peg_parser", "shell_history"),
+    *("sql_auto_complete", "sql_tokenize", "duckdb_format_sql", "shell_history"),
+    *("check_peg_parser", "enable_peg_parser", "disable_peg_parser"),
     *("enable_profil", "profiling_output", "profile_output", "profiling_mode", "log_query_path", "enable_logging"),
     *("enable_progress_bar_print", "enable_print_progress_bar"),
     # The text that we put around a query would break these, or show in them.
     *("export_state", "max_expression_depth", *(() if versions.HOLDS_RESULTS_NATIVELY else ("current_query",))),
 )
+_BUILT_INTO_THE_CLI = ("autocomplete", "shell")
 _BEFORE_A_TABLE = ("from", "join", ",", "table", "describe", "summarize")
 QUERIES_AHEAD_BYTES = 30_000
 _READS_ONLY = frozenset({"explain", "set", "reset", "use", "attach", "detach", "load", "install", "pragma"})
@@ -102,6 +105,8 @@ def read_units(path: str) -> list[Unit]:
 
 def lacking_in(statement: Statement) -> str:
     """What this statement needs that only the real binary has; empty if nothing."""
+    if statement.verb in ("load", "install") and unquote(statement.words[-1]) in _BUILT_INTO_THE_CLI:
+        return f"the {unquote(statement.words[-1])} extension"
     if statement.mentions(*_REAL_ONLY_WORDS):
         return next((word for word in statement.words if word.startswith(_REAL_ONLY_WORDS)), "")
     if (

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from shim.sql import is_name, lex, list_items
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.engine.database import Database
@@ -10,11 +12,22 @@ if TYPE_CHECKING:
 
 def missing_keyword(database: Database, statement: Statement) -> str:
     """For a statement that does not parse: what would make it one, with a space; empty if nothing would."""
-    words = statement.words
-    if len(words) in (1, 3, 5) and set(words[1::2]) <= {"."} and (words[0][0] == '"' or words[0].isidentifier()):
-        keyword = "FROM "
-    elif words and (not words[0].isidentifier() or words[1:2] == ["("]) and "from" not in words:
-        keyword = "SELECT "
-    else:
+    words, text, tokens = statement.words, statement.text, list(lex(statement.text))
+    expressions = [_without_alias(words, item) for item in list_items(words)]
+    if not all(expressions) or not statement.has_matching_brackets:
         return ""
-    return "" if database.syntax_error(keyword + statement.text) else keyword
+    keyword = "FROM " if len(expressions) == 1 and _is_table_name([words[at] for at in expressions[0]]) else "SELECT "
+    # In brackets, neither a clause nor an alias without AS can pass for part of an expression.
+    alone = ", ".join(f"({text[tokens[each[0]].start() : tokens[each[-1]].end()]})" for each in expressions)
+    return "" if database.syntax_error(f"SELECT {alone}") or database.syntax_error(keyword + text) else keyword
+
+
+def _without_alias(words: list[str], item: range) -> range:
+    if len(item) > 2 and words[item[1]] == ":" and words[item[2]] != ":":
+        return item[2:]
+    return item[:-2] if len(item) > 2 and words[item[-2]] == "as" else item
+
+
+def _is_table_name(words: list[str]) -> bool:
+    is_constant = words in (["true"], ["false"], ["null"])
+    return len(words) % 2 == 1 and set(words[1::2]) <= {"."} and all(map(is_name, words[::2])) and not is_constant

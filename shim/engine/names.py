@@ -1,0 +1,55 @@
+"""A subquery renames the second `a` to `a_1`. Where the engine cannot be asked again, the text must tell."""
+
+from __future__ import annotations
+
+from shim.sql import Statement, is_name, list_items, outside_brackets, unquote
+
+_SET_OPERATORS = ("union", "except", "intersect")
+_AFTER_SELECT_LIST = ("from", "where", "group", "having", "window", "qualify", "order", "limit", *_SET_OPERATORS)
+# With one of these, a column's name need not be in the text.
+_HIDE_NAMES = frozenset({"#", "columns", "unnest", "unlist"})
+
+
+def names_as_typed(names: list[str], statement: Statement) -> list[str]:
+    listed = _select_list(statement)
+    items = [listed[item.start : item.stop] for item in list_items(listed)]
+    if len(items) != len(names) or not all(items):
+        return names
+    lower, typed = {name.lower() for name in names}, set(map(unquote, statement.words))
+    restored = []
+    for name, item in zip(names, items, strict=True):
+        stem, _, number = name.rpartition("_")
+        looks_renamed = number.isdecimal() and stem.lower() in lower
+        label = _label(item)
+        was_renamed = label == stem.lower() if label else name.lower() not in typed and not _hides_name(item)
+        restored.append(stem if looks_renamed and was_renamed else name)
+    return restored
+
+
+def _select_list(statement: Statement) -> list[str]:
+    words, start = statement.words, None
+    if not statement.write_verb and words[0] not in ("select", "with", "from"):
+        return []
+    for at in outside_brackets(words):
+        if start is None and words[at] == ("returning" if statement.write_verb else "select"):
+            start = at + 1
+        elif start is None and words[at] in _SET_OPERATORS and not statement.write_verb:
+            return []
+        elif start is not None and words[at] in _AFTER_SELECT_LIST and words[at - 1] not in ("distinct", "as", "."):
+            return words[start:at]
+    return words[start:] if start else []
+
+
+def _label(item: list[str]) -> str:
+    """The name that an item is sure to give its column; empty if there is none."""
+    if item[1:2] == [":"] and item[2:3] != [":"]:
+        return unquote(item[0])
+    is_named = len(item) == 1 or item[-2] in ("as", ".", "distinct")
+    return unquote(item[-1]) if is_named and is_name(item[-1]) and not _hides_name(item[:-2]) else ""
+
+
+def _hides_name(item: list[str]) -> bool:
+    has_star = any(
+        word == "*" and before in ("", ".", "distinct", "all") for before, word in zip(["", *item], item, strict=False)
+    )
+    return has_star or item[-1:] == ["*"] or not _HIDE_NAMES.isdisjoint(item)
