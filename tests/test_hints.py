@@ -35,7 +35,7 @@ EXPRESSIONS = {
         "regexp_substr(s, 'x')": "NULL",
         "collect_set(n)": "[7]",
         "explode([n])": "7",
-        "sort_array(l)": "[1, 3]",
+        "sort_array([2, z, 1])": "[NULL, 1, 2]",
     },
     **{f"{name}(l)": "2" for name in ("size", "array_size", "cardinality")},
     **{"array_construct(n, k)": "[7, 2]", "generate_array(1, 3)": "[1, 2, 3]"},
@@ -107,6 +107,10 @@ EXPRESSIONS = {
         "strfitme(d, '%Y')": "2024",
         **{f"{name}(ts, '%d %H:%M')": "31 13:04" for name in ("to_char", "date_format")},
         "to_char(ts, '%M')": "04",
+        **{"date_format(ts, 'HH')": "13", "date_format(ts, 'mm:ss')": "04:05", "format(ts, 'hh:mm')": "01:04"},
+        **{"datetime(30 + 30, 'unixepoch')": "1970-01-01 00:01:00", "convert(float, 1234567.89)": "1234567.89"},
+        "unix_timestamp(TIMESTAMP '1970-01-01 00:00:00.7')": "0",
+        **{"decode(yes OR yes, false, 'n', 'y')": "y", "decode(z, z + 1, 'both null', 'no')": "both null"},
     },
 }
 STATEMENTS = {
@@ -117,6 +121,9 @@ STATEMENTS = {
     "SELECT n FROM t WHERE ROWNUM <= 1": "7",
     "SELECT * FROM (SELECT n FROM t ORDER BY n) WHERE ROWNUM <= 1": "7",
     "SELECT 1 FROM dual": "1",
+    "SELECT listagg(range) WITHIN GROUP (ORDER BY range DESC) FROM range(3)": "210",
+    "SELECT s, count(*) FROM t, range(2) GROUP BY range LIMIT 1": "a-b c|1",
+    "SELECT count(*) FROM t AS a WHERE EXISTS (FROM (SELECT 1 AS n) b WHERE b.n = t.n)": "0",
     "SELECT n FROM t WITH (NOLOCK)": "7",
     "SELECT sum(x) FROM t LATERAL VIEW explode(l) e AS x": "4",
     "SELECT count(*) FROM (SELECT k FROM t GROUP BY k WITH ROLLUP)": "2",
@@ -250,6 +257,8 @@ def test_hints_that_state_a_fact(box, arguments, hint):
     [
         "to_char(n, '999.99')",
         "to_char(d, 'Q')",
+        "to_char(ts, 'HH24:MM')",
+        "trunc(d, 'D')",
         "year(unclear)",
         "soundex(s)",
         "substring_index(s, '-', 2)",
@@ -265,6 +274,25 @@ def test_hints_that_state_a_fact(box, arguments, hint):
 def test_where_we_do_not_know_we_say_nothing(box, expression):
     hint = errors_in(box.agent("-c", f"{SETUP} SELECT {expression} FROM t"))[0].get("hint", "")
     assert not hint or hint.startswith("columns: ")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "DELETE FROM orders WHERE EXISTS (FROM orders_2024 o WHERE o.id = ord.id)",
+        "DELETE FROM staging.orders",
+        "DROP TABLE order_2024",
+        "FROM orders_2025",
+        "FROM 'sales_2025.csv'",
+        *(f"SELECT {name} FROM orders" for name in ("is_inactive", "temperature_min", "price_2025", "side_b")),
+        'FROM orders WHERE kind = "admins"',
+    ],
+)
+def test_a_name_that_may_mean_something_else_is_no_fix(box, text):
+    box.write("sales_2024.csv", "a\n1\n")
+    setup = """CREATE SCHEMA staging; CREATE TABLE orders_2024(id INT); CREATE TABLE orders(
+        id INT, is_active BOOL, temperature_max INT, price_2024 INT, side_a INT, kind TEXT, admin TEXT)"""
+    assert "instead of" not in errors_in(box.agent("-c", setup, "-c", text))[0]["hint"]
 
 
 @pytest.mark.parametrize("rows", [2, 50_000])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
 MOST_NAMES = 4
+ROUNDING = 0.01
 _TOTAL = r"(?i)((grand|sub) ?)?totals?:?|sum:?|summe|gesamt"
 
 
@@ -26,7 +28,7 @@ def value_findings(rows: list[Record], last: Record, sniffed: Sniffed) -> list[s
     label = next((at for at, value in enumerate(last) if value.strip()), None)
     if len(rows) > 2 and label is not None and len(last) == len(sniffed.names) and re.fullmatch(_TOTAL, last[label]):
         others = {row[label] for row in rows[:-1] if len(row) > label}
-        if last[label] not in others and Shape.PLAIN in map(shape_of, last[label + 1 :]):
+        if last[label] not in others and _adds_up(rows, last):
             test = f"{identifier(sniffed.names[label])} IS DISTINCT FROM {literal(last[label])}"
             found.append(f"its last row is a total, which sums would count again; leave it out with WHERE {test}")
             rows = [row for row in rows if row != last]
@@ -38,13 +40,31 @@ def value_findings(rows: list[Record], last: Record, sniffed: Sniffed) -> list[s
 
     columns = numeric_columns(rows, sniffed.text_columns)
     after_units = [at for at in numeric_columns(rows[1:], sniffed.text_columns) if at not in columns]
-    if len(rows) > 2 and after_units and sniffed.has_header and Shape.PLAIN not in map(shape_of, rows[0]):
+    if len(rows) > 2 and after_units and sniffed.has_header and _holds_only_units(rows[0], after_units):
         names = ", ".join(map(literal, sniffed.names)) if len(sniffed.names) <= 2 * MOST_NAMES else "…"
         mend = f"skip={sniffed.skip + 2}, header=false, names=[{names}]"
         found.append(f"{_subject(after_units, sniffed)} read as text because of a row of units; use {mend}")
     elif columns and (finding := _number_finding(rows, columns, sniffed)):
         found.append(finding)
     return found
+
+
+def _adds_up(rows: list[Record], last: Record) -> bool:
+    """Whether a number in the last row is its column's sum. Taken on trust where we cannot add up the whole column."""
+    for at in (at for at, value in enumerate(last) if shape_of(value) in (Shape.PLAIN, Shape.FORMATTED)):
+        values = [value for value in _values(rows, at) if shape_of(value) != Shape.ABSENT]
+        if rows[-1] != last or any(shape_of(value) != Shape.PLAIN for value in values):
+            return True
+        if math.isclose(sum(map(float, values[:-1])), float(values[-1]), rel_tol=ROUNDING):
+            return True
+    return False
+
+
+def _holds_only_units(row: Record, numeric: list[int]) -> bool:
+    """A row of data would have a value in some other column too."""
+    return all(
+        not value.strip() or shape_of(value) == Shape.ABSENT for at, value in enumerate(row) if at not in numeric
+    )
 
 
 def _number_finding(rows: list[Record], columns: list[int], sniffed: Sniffed) -> str:
@@ -81,7 +101,8 @@ def _mends_for_notations(rows: list[Record], columns: list[int], sniffed: Sniffe
     is_comma_only = {(each.point, each.marks.strip(".")) for each in sure.values()} == {(",", "")}
     if len(notations) == len(columns) and is_comma_only and not has_points:
         return ["decimal_separator=','" + ", thousands='.'" * ("." in marks)]
-    return [f"{each.sql(identifier(sniffed.names[at]))}::DOUBLE" for at, each in sure.items()][:2]
+    casts = {f"{each.sql(identifier(sniffed.names[at]))}::DOUBLE": each for at, each in notations.items()}
+    return [f"{cast} ({each.assumption})" if each.doubt else cast for cast, each in casts.items()][:2]
 
 
 def numeric_columns(rows: list[Record], candidates: list[int]) -> list[int]:

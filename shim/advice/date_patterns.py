@@ -31,9 +31,12 @@ def to_strftime(typed: str, *, may_be_mysql: bool) -> str:
         # %M is MySQL's month, but beside hours or seconds it is surely meant for minutes.
         codes = _MYSQL if may_be_mysql and not re.search(r"%[HI][:.h-]?%M|%M[:.m-]?%[Ss]", pattern) else _STRFTIME
         return re.sub(r"%.?", lambda code: codes[code[0]], pattern)
-    is_java = (
-        bool(re.search(r"MM|HH|EEE", pattern) and re.search(r"yy|dd|mm|ss|EEE", pattern)) and "HH24" not in pattern
-    )
+    looks_like_java = re.search(r"MM|HH|EEE|:mm|mm:", pattern) and re.search(r"yy|dd|mm|ss|EEE", pattern)
+    # The functions that MySQL has are Spark's too, and not Oracle's.
+    is_java = (looks_like_java and "HH24" not in pattern) or (may_be_mysql and re.fullmatch(r"HH|mm", pattern))
     words = _JAVA if is_java else _ORACLE
     known = "|".join(sorted(words, key=len, reverse=True))
-    return re.sub(rf'{known}|[^\W_]|"', lambda word: words[word[0]], pattern)
+    translated = re.sub(rf'{known}|[^\W_]|"', lambda word: words[word[0]], pattern)
+    if re.search(r"%[HI]:%m|%m:%S", translated):  # the month, where minutes were meant
+        raise LookupError(typed)
+    return translated

@@ -34,7 +34,6 @@ _RENAMED_FROM = {
     "json_group_array": "json_agg jsonb_agg json_arrayagg",
     "json_array_length": "jsonb_array_length",
     "list_value": "array_construct",
-    "list_sort": "sort_array",
     "generate_series": "generate_array",
     "to_timestamp": "from_unixtime timestamp_seconds",
     "epoch_ms": "timestamp_millis unix_millis",
@@ -63,6 +62,7 @@ _TEMPLATES = {
     "total/1": ["coalesce(sum({0}), 0)"],
     "collect_list/1": ["list({0}) FILTER ({0:b} IS NOT NULL)"],
     "collect_set/1": ["list(DISTINCT {0}) FILTER ({0:b} IS NOT NULL)"],
+    "sort_array/1": ["list_sort({0}, 'ASC', 'NULLS FIRST')"],
     "regexp_substr/2": ["nullif(regexp_extract({0}, {1}), '')"],
     "to_number to_double/1": ["CAST({0} AS DOUBLE)"],
     "try_to_number try_to_double/1": ["TRY_CAST({0} AS DOUBLE)"],
@@ -73,8 +73,8 @@ _TEMPLATES = {
     "initcap/1": ["array_to_string([upper(w[1]) || lower(w[2:]) FOR w IN split({0}, ' ')], ' ')"],
     "space/1": ["repeat(' ', {0})"],
     "json_unquote/1": ["({0:b} ->> '$')"],
-    "to_char to_varchar format/2": ["strftime({0}, {1:g})", "strftime(CAST({0} AS TIMESTAMP), {1:g})"],
-    "date_format/2": ["strftime({0}, {1:f})", "strftime(CAST({0} AS TIMESTAMP), {1:f})"],
+    "to_char to_varchar/2": ["strftime({0}, {1:g})", "strftime(CAST({0} AS TIMESTAMP), {1:g})"],
+    "date_format format/2": ["strftime({0}, {1:f})", "strftime(CAST({0} AS TIMESTAMP), {1:f})"],
     "format_date format_timestamp format_datetime/2": ["strftime({1}, {0:g})"],
     "to_date/1": ["CAST({0} AS DATE)"],
     "try_to_date/1": ["TRY_CAST({0} AS DATE)"],
@@ -84,8 +84,8 @@ _TEMPLATES = {
     "parse_date/2": ["strptime({1}, {0:g})::DATE"],
     "parse_timestamp parse_datetime/2": ["strptime({1}, {0:g})"],
     "from_unixtime/2": ["strftime(to_timestamp({0}), {1:f})"],
-    "unix_timestamp unixepoch/0": ["epoch(now())::BIGINT"],
-    "unix_timestamp unixepoch/1": ["epoch({0})::BIGINT"],
+    "unix_timestamp unixepoch/0": ["floor(epoch(now()))::BIGINT"],
+    "unix_timestamp unixepoch/1": ["floor(epoch({0}))::BIGINT"],
     "julianday/1": ["(julian({0:n}::TIMESTAMP) - 0.5)"],
     "dateadd timestampadd date_add timeadd/3": ["({2:b} + INTERVAL {1:i} {0:k})"],
     "date_sub subdate timestamp_sub datetime_sub/2": ["({0:b} - {1})"],
@@ -110,6 +110,12 @@ _UNITS = {
 }
 _UNIT_OF = {spelling: unit for unit, others in _UNITS.items() for spelling in (unit, *others.split())}
 _TYPE = r"(?i)(n?(var)?char|text|\w*int(eger)?|signed|decimal|numeric|float|double|real|date(time)?|time)(\(.*\))?"
+# Where a translation can differ from the original, by a pattern over its text.
+_REMARKS = {
+    r"'week'": "ISO weeks start on Monday",
+    r"(?i) AS \w*int(eger)?\)$": "it rounds",
+    r"(?i) AS \w*char ?\(\d+\)\)$": "it cuts nothing",
+}
 _SIMPLE = r"""[\w.]+|'[^']*'|"[^"]*"|\w+\([^()]*\)|(?i:date|timestamp) '[^']*'"""
 
 
@@ -131,7 +137,7 @@ class _Argument:
         if change == "t":  # a type
             if not re.fullmatch(_TYPE, text):
                 raise LookupError(text)
-            return text
+            return "DOUBLE" if text.lower() == "float" else text
         if change == "i":  # the number in an INTERVAL
             return text if text.isdecimal() else f"({text})"
         if change == "n" and text.lower() == "'now'":
@@ -142,6 +148,8 @@ class _Argument:
 
 
 def translations(name: str, arguments: list[str]) -> Iterator[str]:
+    if name == "trunc" and arguments[-1:] and arguments[-1].lower() in ("'d'", "'day'"):
+        return  # the first day of the week in Oracle, and the day itself in Snowflake
     for template in TEMPLATES.get((name, len(arguments)), []):
         try:
             yield template.format(*map(_Argument, arguments))
@@ -158,9 +166,14 @@ def translations(name: str, arguments: list[str]) -> Iterator[str]:
         yield from [f"string_agg({parts[1]}, {parts[3]}{parts[2] or ''})"] if parts else []
 
 
+def remark_on(expression: str) -> str:
+    return next((remark for pattern, remark in _REMARKS.items() if re.search(pattern, expression)), "")
+
+
 def _decode(value: str, *pairs: str) -> str:
     # Oracle's DECODE matches NULL with NULL.
-    tests = [f"{value} IS NULL" if key.lower() == "null" else f"{value} = {key}" for key in pairs[:-1:2]]
+    equals = {key: "=" if re.fullmatch(r"[\d.]+|'[^']*'", key) else "IS NOT DISTINCT FROM" for key in pairs}
+    tests = [f"{_Argument(value):b} {equals[key]} {_Argument(key):b}" for key in pairs[:-1:2]]
     branches = " ".join(f"WHEN {test} THEN {result}" for test, result in zip(tests, pairs[1::2], strict=False))
     return f"CASE {branches}{f' ELSE {pairs[-1]}' if len(pairs) % 2 else ''} END"
 
@@ -173,7 +186,7 @@ def _sqlite_moment(name: str, moment: str, *modifiers: str) -> Iterator[str]:
         elif start := re.fullmatch(r"'start of (year|month|day)'", modifier):
             expression = f"date_trunc('{start[1]}', {expression})"
         elif modifier == "'unixepoch'":
-            expression = f"make_timestamp({moment}::BIGINT * 1000000)"
+            expression = f"make_timestamp({_Argument(moment):b}::BIGINT * 1000000)"
         else:
             return
     yield f"CAST({expression} AS DATE)" if name == "date" else f"({expression})" if modifiers else expression

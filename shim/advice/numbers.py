@@ -41,7 +41,7 @@ class Notation(NamedTuple):
 
     point: str
     marks: str  # to be dropped: separators of thousands, currencies, per cent
-    doubt: str  # a value such as 1,200, if nothing shows what its comma is
+    doubt: str  # a value such as 1,200 or 1.200 €, if nothing shows what its comma or point is
 
     def sql(self, column: str) -> str:
         """The column's text, in a form that casts to a number."""
@@ -52,8 +52,18 @@ class Notation(NamedTuple):
         return f"replace({column}, ',', '.')" if self.point == "," else column
 
     def reads(self, value: str) -> bool:
-        text = "".join(character for character in value if character not in self.marks).replace(self.point, ".")
-        return bool(re.fullmatch(Shape.PLAIN.value, text.strip(), re.ASCII))
+        return bool(re.fullmatch(Shape.PLAIN.value, self._cleaned(value), re.ASCII))
+
+    @property
+    def assumption(self) -> str:
+        return self.doubt and f"{literal(self.doubt)} is read as {float(self._cleaned(self.doubt)):.15g}"
+
+    def _cleaned(self, value: str) -> str:
+        return "".join(character for character in value if character not in self.marks).replace(self.point, ".").strip()
+
+
+def _is_formatted_with_a_mark(value: str) -> bool:
+    return shape_of(value) == Shape.FORMATTED and ("," in value or "." in value)
 
 
 def notation_of(values: list[str]) -> Notation | None:
@@ -66,7 +76,7 @@ def notation_of(values: list[str]) -> Notation | None:
 
     has_comma = all_fit(_written_with(",", "."))
     if all_fit(f"{Shape.PLAIN.value}|{_written_with('.', ',')}"):
-        point, doubt = ".", next((value for value in numbers if "," in value), "") if has_comma else ""
+        point, doubt = ".", next(filter(_is_formatted_with_a_mark, numbers), "") if has_comma else ""
     elif has_comma:
         point, doubt = ",", ""
     else:

@@ -6,7 +6,7 @@ import re
 from typing import TYPE_CHECKING
 
 from shim.advice.case import Case, Fix
-from shim.advice.dialect_functions import RENAMED, translations
+from shim.advice.dialect_functions import RENAMED, remark_on, translations
 from shim.engine.versions import TAKES_BACKTICKS
 from shim.sql import identifier
 
@@ -32,7 +32,7 @@ SYNTAX = [
     (r"\b(?:sysdate|systimestamp)\b(?! ?\()", "current_localtimestamp()", ""),
     (_ONE_PLAIN_SELECT + r" \Kwhere rownum ?<= ?(\d+) ?$", "LIMIT {1}", ""),
     (r"\binsert ignore\b", "INSERT OR IGNORE", ""),
-    (r"^replace into\b", "INSERT OR REPLACE INTO", ""),
+    (r"^replace into\b", "INSERT OR REPLACE INTO", "columns left out keep their values"),
     (r"^show (?:full )?(?:columns|fields) (?:from|in)\b", "DESCRIBE", ""),
     (r"^show create table (\w+)", "SELECT sql FROM duckdb_tables() WHERE table_name = '{1}'", ""),
     (r"^select (.+?) into ((?:\w+\.)?\w+) from\b", "CREATE TABLE {2} AS SELECT {1} FROM", ""),
@@ -101,17 +101,16 @@ def top(case: Case) -> Iterator[Fix]:
 def function(case: Case) -> Iterator[Fix]:
     for call in case.calls():
         for expression in translations(call.name, call.arguments):
-            yield case.replace(
-                call.start, call.end, expression, "weeks start on Monday" if "'week'" in expression else ""
-            )
+            yield case.replace(call.start, call.end, expression, remark_on(expression))
         if call.name in RENAMED:
             index = next(at for at, token in enumerate(case.tokens) if token.start == call.start)
             fix = case.replace_tokens(index, index, RENAMED[call.name])
             yield fix._replace(hint=f"use {RENAMED[call.name]}() instead of {case.tokens[index].text}()")
     ordered = re.search(r"(?is)\b(?:listagg|string_agg)\s*\(([^()]*)\)\s*within\s+group\s*\(([^()]*)\)", case.code)
     if ordered:
-        parts = (case.text[slice(*ordered.span(group))] for group in (1, 2))
-        yield case.replace(*ordered.span(), f"string_agg({' '.join(parts)})")
+        arguments, order = (case.text[slice(*ordered.span(group))] for group in (1, 2))
+        separator = "" if "," in ordered[1] else ", ''"
+        yield case.replace(*ordered.span(), f"string_agg({arguments}{separator} {order})")
 
 
 def syntax(case: Case) -> Iterator[Fix]:

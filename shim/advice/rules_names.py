@@ -8,9 +8,10 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from shim.advice.case import Case, Fix
-from shim.advice.files import closest, similar_name
+from shim.advice.files import closest, is_slip, letters, similar_name
 from shim.engine.database import MEMORY
-from shim.sql import identifier, is_name, literal, unquote
+from shim.shell.listings import schema_paths
+from shim.sql import Statement, identifier, is_name, literal, unquote
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -31,9 +32,10 @@ _OPTIONS_OF_OTHERS = {
     **{"separator": "delim", "dtype": "types", "decimal": "decimal_separator", "quotechar": "quote"},
 }
 _TABLES = """
-    SELECT database_name, schema_name, table_name FROM duckdb_tables() UNION ALL
-    SELECT database_name, schema_name, view_name FROM duckdb_views() WHERE NOT internal ORDER BY ALL
+    SELECT database_name, schema_name, table_name, schema_oid FROM duckdb_tables() UNION ALL
+    SELECT database_name, schema_name, view_name, schema_oid FROM duckdb_views() WHERE NOT internal ORDER BY ALL
 """
+_DESTROY = frozenset({"delete", "truncate", "drop", "update", "alter", "merge"})
 
 
 def name_that_needs_quotes(case: Case) -> Iterator[Fix]:
@@ -70,19 +72,41 @@ def unknown_column(case: Case) -> Iterator[Fix]:
         value = f"({case.quote(column)} ->> {literal(name)})"
         if case.sample(index, value):
             yield case.replace_tokens(index, index, value)
-    if index < last and any(column.lower() == name.lower() for column in columns):
-        yield case.replace_tokens(first, last, case.quote(name), f"no table here is called {case.tokens[index].text}")
-    same = [column for column in columns if column.lower() != name.lower() and _letters(column) == _letters(name)]
+    if index < last:
+        yield from _other_qualifier(case, index, first, last)
     is_quoted = first == last and case.tokens[index].text.startswith('"')
     could_be_value = is_quoted and _could_be_a_value(case, index)
-    near = next(iter(same), None) or closest(name, list(columns), 0.85 if could_be_value else 0.8)
-    if near and index == last and near.lower() != name.lower():
+    near = _only_slip(name, [column for column in columns if column.lower() != name.lower()]) if index == last else None
+    if near and could_be_value and letters(near) != letters(name):
+        yield Fix(f"double quotes name a column: write {literal(name)} for text, or {case.quote(near)} for that column")
+    if near:
         yield case.replace_tokens(last, last, case.quote(near))
     if could_be_value or (is_quoted and case.says("FROM clause is missing")):
         yield case.replace_tokens(index, index, literal(name), "double quotes name a column")
     if columns:
         which = f"columns of {qualifier}" if qualifier else "columns"
         yield Fix(f"{which}: {_listed(map(case.quote, columns), name)}")
+
+
+def _other_qualifier(case: Case, index: int, first: int, last: int) -> Iterator[Fix]:
+    """For `orders.id` where no table goes by that name."""
+    words, table, column = [token.word for token in case.tokens], case.word(index), case.word(last)
+    uses = [at for at, word in enumerate(words) if word == table and case.word(at + 1) != "."]
+    if len(uses) == 1:
+        alias = uses[0] + 1 + (case.word(uses[0] + 1) == "as")
+        if alias < len(words) and is_name(words[alias]):
+            yield case.replace_tokens(first, last, f"{case.tokens[alias].text}.{case.tokens[last].text}", "its alias")
+    # Bare, the name could bind to another table than was meant, and compare a column with itself.
+    qualifiers = {words[at - 2] for at, word in enumerate(words) if word == column and case.word(at - 1) == "."}
+    has_subquery = any(token.depth and token.word in ("select", "from") for token in case.tokens)
+    if qualifiers == {table} and not has_subquery and unquote(column) in map(str.lower, case.columns(index)):
+        why = f"no table here is called {case.tokens[index].text}"
+        yield case.replace_tokens(first, last, case.tokens[last].text, why)
+
+
+def _only_slip(name: str, names: list[str]) -> str | None:
+    near = [each for each in names if letters(each) == letters(name)] or [each for each in names if is_slip(name, each)]
+    return near[0] if len(set(map(str.lower, near))) == 1 else None
 
 
 def _could_be_a_value(case: Case, index: int) -> bool:
@@ -121,15 +145,19 @@ def unknown_table(case: Case) -> Iterator[Fix]:
 
     here = next(iter(case.ask("SELECT current_database(), current_schema()")), ("", ""))
     tables: dict[str, str] = {}
-    for database, schema, table in case.ask(_TABLES):
-        path = [database, schema] if database not in (here[0], "temp") else [schema] if schema != here[1] else []
+    nested = schema_paths(case.database)
+    for database, schema, table, schema_id in case.ask(_TABLES):
+        inside = nested.get(schema_id, [schema])
+        path = [database, *inside] if database not in (here[0], "temp") else inside if inside != [here[1]] else []
         tables[".".join(map(case.quote, [*(path[:1] if path[1:] == ["main"] else path), table]))] = table
     exact = [path for path, table in tables.items() if table.lower() == name.lower()]
     if len(exact) > 1:
         yield Fix(f"it is in several places: {_listed(exact, name)}")
-    near = name.lower() if exact else closest(name, list(tables.values()), 0.8) or ""
-    for found in (path for path, table in tables.items() if table.lower() == near.lower()):
-        yield case.replace_tokens(first, last, found)
+    near = _only_slip(name, list(tables.values())) or ""
+    statement = Statement(case.text)
+    if _DESTROY.isdisjoint((statement.verb, statement.write_verb)):  # where a wrong guess costs no data
+        for found in (path for path, table in tables.items() if table.lower() == near.lower()):
+            yield case.replace_tokens(first, last, found)
     files = _files(case, "*")
     for file in files:
         if file.lower().endswith(_DATA_FILES) and os.path.splitext(file)[0].lower() == name.lower():
@@ -176,8 +204,8 @@ def unknown_function(case: Case) -> Iterator[Fix]:
     said = case.says(r'Function with name (\w+) does not exist!\nDid you mean "(\w+)"')
     if said and (index := case.find(said[1])) is not None:
         typed, near = said[1].lower(), said[2]
-        is_slip = len(typed) > 5 and difflib.SequenceMatcher(None, typed, near).ratio() > 0.92
-        if _letters(typed) == _letters(near) or sorted(typed) == sorted(near) or is_slip:
+        is_close = len(typed) > 5 and difflib.SequenceMatcher(None, typed, near).ratio() > 0.92
+        if letters(typed) == letters(near) or sorted(typed) == sorted(near) or is_close:
             yield case.replace_tokens(index, index, near)
 
 
@@ -189,10 +217,6 @@ def unknown_option(case: Case) -> Iterator[Fix]:
         for near in (_OPTIONS_OF_OTHERS.get(said[1].lower()), closest(said[1], known, 0.8)):
             if near:
                 yield case.replace_tokens(index, index, near)
-
-
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, name.lower()))
 
 
 def _listed(names: Iterable[str], wanted: str) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from shim.advice.case import Case, Fix
 from shim.advice.numbers import Shape, notation_of, shape_of
-from shim.sql import is_name, is_string, literal, unquote
+from shim.sql import is_name, is_string, list_items, literal, unquote
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -62,9 +62,7 @@ def text_as_number(case: Case) -> Iterator[Fix]:
             yield Fix(f"{column} is VARCHAR, with numbers in several notations: {', '.join(examples[:MOST_EXAMPLES])}")
             continue
         odd = next((literal(value[:30]) for value in values if not notation.reads(value)), "other text")
-        why = f"it is VARCHAR; {odd} becomes NULL" + f"; {literal(notation.doubt)} is taken for thousands" * bool(
-            notation.doubt
-        )
+        why = "; ".join(filter(None, ["it is VARCHAR", f"{odd} becomes NULL", notation.assumption]))
         text = notation.sql(column)
         yield _cast(case, first, last, f"TRY_CAST({case.shielded(column) if text == column else text} AS DOUBLE)", why)
 
@@ -115,7 +113,26 @@ def missing_group(case: Case) -> Iterator[Fix]:
     if group is None:
         yield Fix("add GROUP BY ALL", f"{case.text[:end]} GROUP BY ALL{case.text[end:]}", end, end + 13)
     elif group > case.at and case.word(group + 2) not in ("rollup", "cube", "grouping"):
-        yield case.replace(case.tokens[group].start, end, "GROUP BY ALL")
+        start = case.tokens[group].start
+        if _selects_every_key(case, level, group, after):
+            yield case.replace(start, end, "GROUP BY ALL")
+        else:
+            yield case.replace(start, end, f"{case.text[start:end]}, {case.span(*case.dotted(case.at))}")
+
+
+def _selects_every_key(case: Case, level: list[int], group: int, after: int) -> bool:
+    """Otherwise GROUP BY ALL would merge groups."""
+
+    def items(first: int, stop: int) -> list[list[str]]:
+        words = [token.word for token in case.tokens[first:stop]]
+        return [words[item.start : item.stop] for item in list_items(words)]
+
+    select = next((at for at in level if case.word(at) == "select"), group)
+    selected = items(select + 1, next((at for at in level if at > select and case.word(at) == "from"), group))
+    return all(
+        "".join(key).isdecimal() or any(key in (item, item[:-2], item[-1:]) for item in selected)
+        for key in items(group + 2, after)
+    )
 
 
 def condition_in_wrong_clause(case: Case) -> Iterator[Fix]:
