@@ -21,6 +21,11 @@ AGENTS = {
     "aider": ("python3 bin/aider", "pty", {}),
 }
 CAPTURING = "import subprocess as s, sys; print(s.run(sys.argv[1], shell=True, capture_output=True, text=True).stdout)"
+POINTS_ITS_OWN_STDOUT = f"""import os, tempfile
+file, stdout = tempfile.TemporaryFile(), os.dup(1)
+os.dup2(file.fileno(), 1)
+os.system("{CALL}")
+os.write(stdout, os.pread(1, 1 << 20, 0))"""
 SHAPES = {
     CALL: "cut",
     f"cd . && timeout 60 {CALL}": "cut",
@@ -115,6 +120,24 @@ def test_crush_is_its_own_shell(latest):
 )
 def test_other_programs_and_terminals(latest, program, wiring, inherited, given, expected):
     assert outcome(run_under(latest, program, wiring, ["sh", "-c", CALL], given, env=inherited)) == expected
+
+
+def test_cat_to_a_terminal_counts_only_if_it_was_made_for_the_agent(latest):
+    command, marker = ["sh", "-c", f"{CALL} | cat"], {"CLAUDECODE": "1"}
+    assert outcome(run_under(latest, "terminal", "pty", command, marker)) == "cut"
+    assert outcome(run_under(latest, "tmux", "pty", command, env=marker)) == "real"
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        ["perl", "-e", f"$0 = 'worker ' . 'x' x 150 . ' id=1'; print `{CALL}`"],
+        [PYTHON, "-c", POINTS_ITS_OWN_STDOUT],
+    ],
+    ids=["its title overwrites its environment", "it captures as pytest's capfd does"],
+)
+def test_programs_that_look_like_something_else(latest, program):
+    assert outcome(run_under(latest, "claude", CLAUDE_CAPTURE, program, {"CLAUDECODE": "1"})) == "real"
 
 
 NAMESPACE = ["unshare", "--user", "--map-root-user", "--pid", "--fork"]

@@ -40,8 +40,9 @@ def environment(pid: int) -> dict[str, str] | None:
             block = file.read()
     except OSError:
         return None
-    # A process that renamed itself may have written over all of it.
-    return parse_environment(block) if b"=" in block or not block else None
+    # A process that renamed itself may have written its title, and padding, over any part of it.
+    is_intact = not block or (block.endswith(b"\0") and all(b"=" in entry for entry in block[:-1].split(b"\0")))
+    return parse_environment(block) if is_intact else None
 
 
 def terminal_of(descriptor: int) -> str:

@@ -101,6 +101,8 @@ class _Evidence:
     def follow(self, stream: Stream) -> Verdict:
         if stream.onward:
             return self.follow(stream.onward)
+        if stream.kind == TERMINAL and (maker := self._unasking_maker_of_terminal()):
+            return Verdict(HUMAN, f"stdout goes through cat to a terminal that {maker.name} made")
         if stream.kind == TERMINAL:
             return Verdict(AGENT, "stdout goes through cat to a terminal")
         if stream.kind == FILE:
@@ -125,7 +127,9 @@ class _Evidence:
         for position, process in enumerate(self.snapshot.ancestors):
             if process.pid in self.running:
                 return None
-            if process.passes_through or process.holds_stdout == "shares":
+            # No shell redirects to a file without a name, so a program has pointed its own stdout there.
+            is_nameless = self.snapshot.stdout.path.endswith(" (deleted)")
+            if process.passes_through or (process.holds_stdout == "shares" and not is_nameless):
                 continue
             agent_above = any(above.pid in self.running for above in self.snapshot.ancestors[position:])
             own_markers = [name for name in self.markers if name not in agents.GENERIC_MARKERS]
@@ -150,6 +154,15 @@ class _Evidence:
             # A shell or a sandbox that stands for its agent lives for one call only.
             if process.pid in self.running and not process.is_shell and process.holds_stdout != "shares":
                 return f"{process.pid}@{process.started}"
+        return None
+
+    def _unasking_maker_of_terminal(self) -> Process | None:
+        """A program, such as tmux or script, that made the terminal and merely inherited the signs of an agent."""
+        for process in self.snapshot.ancestors:
+            if process.pid in self.running or self.forced_by or self.environment.get("AI_AGENT") == "openhands":
+                break
+            if not process.passes_through and process.holds_stdout != "shares":
+                return None if process.environment is None or self._asked(process) else process
         return None
 
     def _terminal_markers(self) -> list[str]:
