@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -118,6 +119,48 @@ def test_a_binary_written_over_the_shim_is_taken_up_and_none_is_lost(machine):
     machine.run([machine.admin, "uninstall"])
     links = {path.name: path.readlink() for path in machine.shim.parent.iterdir()}
     assert links == {"duckdb": official_cli("1.5.6"), "duckdb.real": official_cli("1.4.4")}
+
+
+def test_uninstall_leaves_what_is_the_users(machine):
+    own = machine.prefix / "lib" / "duckdb-shim" / "duckdb"
+    own.parent.mkdir(parents=True)
+    shutil.copy(official_cli("1.5.6"), own)
+    (machine.home / ".bashrc").symlink_to("not_yet_there")
+    before = machine.files()
+    machine.install("--real", own)
+    machine.run([machine.admin, "uninstall"])
+    assert machine.files() == before
+
+
+def test_no_install_succeeds_without_a_binary_to_hand_off_to(machine):
+    machine.shim.parent.mkdir(parents=True)
+    machine.shim.symlink_to(official_cli("1.5.6"))
+    wrapper = machine.write("duckdb", f'#!/bin/sh\nexec {shlex.quote(str(machine.shim))} "$@"\n')
+    wrapper.chmod(0o755)
+    before = machine.files()
+    assert "wrapper script" in machine.install("--real", wrapper, status=1).stderr
+    assert machine.files() == before
+
+
+def test_a_link_to_the_fetched_binary_does_not_cost_it_the_next_upgrade(machine):
+    machine.install("--duckdb-version", "1.5.6")
+    (machine.tools / "duckdb").symlink_to(next(machine.prefix.glob("lib/duckdb-shim/env-*/cli/duckdb")))
+    machine.install()
+    assert machine.versions() == ("1.5.6", "1.5.6")
+
+
+def test_the_binary_that_was_moved_aside_stays_the_one_in_use(machine):
+    machine.shim.parent.mkdir(parents=True)
+    machine.shim.symlink_to(official_cli("1.5.6"))
+    machine.shim.with_name("duckdb.real").symlink_to(official_cli("1.4.4"))
+    machine.install()
+    machine.env["PATH"] += f":{official_cli(LATEST).parent}"
+    assert machine.versions() == ("1.5.6", "1.5.6")
+    shutil.rmtree(machine.prefix / "lib")
+    assert machine.agent("-version").stdout.startswith("v1.5.6")
+    assert "run install.sh again" in machine.run([machine.admin, "doctor"]).stderr
+    machine.install()
+    assert machine.versions() == ("1.5.6", "1.5.6")
 
 
 def test_a_failure_leaves_things_as_they_were(machine):

@@ -57,7 +57,7 @@ def _checks(command: Path, record: Record | None) -> Iterator[Check]:
         yield Check(FAILURE, "real binary", str(error), f"unset {REAL_VARIABLE}, or point it at the CLI")
     else:
         yield _real_binary(real, is_promised=record is not None)
-    yield _engine(real)
+    yield _engine(real, is_private=record is not None)
 
     passed, seen = trials.agent_gets_table(command)
     yield _trial("agent", passed, "gets the table on a pipe", seen)
@@ -76,15 +76,20 @@ def _real_binary(real: RealBinary | None, *, is_promised: bool) -> Check:
     return Check(OK, "real binary", f"{real.path} is DuckDB {real.version}")
 
 
-def _engine(real: RealBinary | None) -> Check:
+def _engine(real: RealBinary | None, *, is_private: bool) -> Check:
     engine = engine_version()
     if engine is None:
         return Check(FAILURE, "engine", f"cannot be loaded by {sys.executable}", REINSTALL)
     if real is None or engine == real.version:
         return Check(OK, "engine", f"DuckDB {engine}" + (", as the real binary" if real else ""))
+    fix = (
+        REINSTALL
+        if is_private
+        else f"add duckdb=={real.version} with `pip install`, `pipx inject` or `uv tool install --with`"
+    )
     if release(engine) == real.release:
-        return Check(WARNING, "engine", f"{engine} is not {real.version}, so extensions are handed off", REINSTALL)
-    return Check(FAILURE, "engine", f"{engine} is not {real.version}, so every call is handed off", REINSTALL)
+        return Check(WARNING, "engine", f"{engine} is not {real.version}, so extensions are handed off", fix)
+    return Check(FAILURE, "engine", f"{engine} is not {real.version}, so every call is handed off", fix)
 
 
 def _trial(name: str, passed: bool, expected: str, seen: str) -> Check:

@@ -15,7 +15,7 @@ from pathlib import Path
 from shim.admin import launchers, profiles
 from shim.admin.environment import SUPPORTED_RELEASES, Environment, manual_page
 from shim.admin.record import AdminError, Layout, Record
-from shim.admin.trials import agent_gets_table
+from shim.admin.trials import agent_gets_table, program_gets_real_binary
 from shim.real.find import REAL_VARIABLE, Recorded, candidate, find_real, on_path
 from shim.real.version import ask_version, release, stamp
 
@@ -41,7 +41,7 @@ def install(layout: Layout, real: str | None, version: str | None, wheels: str |
             _replace(layout.record, record.as_bytes(), 0o644, undo)
             answer = _try(layout.shim)
             undo.pop_all()
-            for old in layout.home.glob("env-*"):
+            for old in layout.environments:
                 if old != environment.folder:
                     shutil.rmtree(old, ignore_errors=True)
 
@@ -65,9 +65,9 @@ def _build(
     if chosen is None:
         print("fetching the official DuckDB CLI", flush=True)
         chosen = environment.fetch_cli(version)
-    elif chosen.is_relative_to(layout.home):
+    elif any(map(chosen.resolve().is_relative_to, layout.environments)):
         (environment.folder / "cli").mkdir()
-        chosen = Path(shutil.copy2(chosen, environment.folder / "cli"))
+        chosen = Path(shutil.copy2(chosen, environment.folder / "cli" / "duckdb"))
 
     record.real, record.real_stamp, record.real_version = str(chosen), stamp(str(chosen)), ask_version(str(chosen))
     if release(record.real_version) not in SUPPORTED_RELEASES:
@@ -112,9 +112,7 @@ def _swap_in(layout: Layout, record: Record, environment: Environment, is_upgrad
     taken = [path for path in (layout.shim, layout.admin) if os.path.lexists(path) and not launchers.is_launcher(path)]
     taken += [layout.manual] if os.path.lexists(layout.manual) and not is_upgrade else []
     for path in taken:
-        # In the same folder, so that a relative link, or a script that looks beside itself, still works.
-        names = (f"{path}.real{f'-{number}' if number > 1 else ''}" for number in range(1, 1000))
-        record.moved[str(path)] = next(name for name in names if not os.path.lexists(name))
+        record.moved[str(path)] = next(name for name in layout.places_aside(path) if not os.path.lexists(name))
     if record.real == str(layout.shim):
         record.real = record.moved[record.real]
     # The record comes first: whatever happens next, it says where the real binary is.
@@ -137,7 +135,8 @@ def _put_first_on_path(layout: Layout, record: Record, undo: ExitStack) -> None:
     if github_path := os.environ.get("GITHUB_PATH"):
         with open(github_path, "a") as file:
             file.write(f"{layout.bin}\n")
-    for profile in profiles.profiles_to_edit(layout):
+    for named in profiles.profiles_to_edit(layout):
+        profile = named if named.exists() else named.resolve()  # a link to nothing stays, and its target is ours
         try:
             before = profile.read_bytes() if profile.exists() else None
             # In place, since a profile may be a link into somebody's dotfiles.
@@ -154,12 +153,13 @@ def _put_first_on_path(layout: Layout, record: Record, undo: ExitStack) -> None:
 
 
 def _try(command: Path) -> str:
-    succeeded, output = agent_gets_table(command)
-    if not succeeded:
-        raise AdminError(
-            f"the new installation did not answer a query, so nothing was changed:\n{output}\n"
-            "If the real duckdb is a wrapper script, pass the binary that it runs as --real."
-        )
+    for trial in (program_gets_real_binary, agent_gets_table):
+        succeeded, output = trial(command)
+        if not succeeded:
+            raise AdminError(
+                f"the new installation did not answer a query, so nothing was changed:\n{output}\n"
+                "If the real duckdb is a wrapper script, pass the binary that it runs as --real."
+            )
     return output
 
 

@@ -11,6 +11,7 @@ from shim.admin.launchers import is_launcher
 from shim.real.find import Recorded
 
 FORMAT = 1
+MOST_ASIDE = 1000
 
 
 class AdminError(Exception):
@@ -30,6 +31,19 @@ class Layout:
         self.manual = self.prefix / "share" / "man" / "man1" / "duckdb-shim.1"
         self.home = self.prefix / "lib" / "duckdb-shim"
         self.record = self.home / "record.json"
+
+    @property
+    def environments(self) -> list[Path]:
+        return list(self.home.glob("env-????????"))  # as mkdtemp names them
+
+    @staticmethod
+    def places_aside(path: Path) -> list[str]:
+        """In the same folder, so that a relative link, or a script that looks beside itself, still works."""
+        return [f"{path}.real", *(f"{path}.real-{number}" for number in range(2, MOST_ASIDE))]
+
+    def moved_aside(self, path: Path) -> list[str]:
+        """The newest last."""
+        return list(filter(os.path.lexists, self.places_aside(path)))
 
 
 @dataclass
@@ -59,8 +73,8 @@ class Record:
         """For an installation whose record has been deleted."""
         from shim.admin.profiles import profiles_to_edit
 
-        asides = {str(path): f"{path}.real" for path in (layout.shim, layout.admin, layout.manual)}
-        moved = {path: aside for path, aside in asides.items() if os.path.lexists(aside)}
+        asides = {str(path): layout.moved_aside(path) for path in (layout.shim, layout.admin, layout.manual)}
+        moved = {path: found[-1] for path, found in asides.items() if found}
         real = moved.get(str(layout.shim)) or str(next(layout.home.glob("env-*/cli/duckdb"), ""))
         return Record(real=real, moved=moved, profiles=list(map(str, profiles_to_edit(layout))))
 

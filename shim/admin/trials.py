@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import select
 import subprocess
+import tempfile
 from pathlib import Path
 
 from shim.reader.agents import all_markers
@@ -40,6 +41,12 @@ def _capture(command: list[str], environment: dict[str, str]) -> tuple[str, str]
 def agent_gets_table(command: Path) -> tuple[bool, str]:
     stdout, stderr = _capture([str(command), *QUERY], _environment() | {"AI_AGENT": "duckdb-shim"})
     return (True, stdout) if stdout == TABLE else (False, stderr or stdout)
+
+
+def program_gets_real_binary(command: Path) -> tuple[bool, str]:
+    with tempfile.TemporaryDirectory() as fresh:  # what was remembered of a wrapper may no longer hold
+        stdout, stderr = _capture([str(command), "-csv", *QUERY], _environment() | {"TMPDIR": fresh})
+    return stdout == "answer\n42", stderr or stdout
 
 
 def person_gets_real_binary(command: Path, flags: list[str]) -> tuple[bool, str]:

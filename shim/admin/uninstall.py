@@ -38,7 +38,12 @@ def uninstall(layout: Layout) -> None:
         else:
             path.unlink(missing_ok=True)
 
-    shutil.rmtree(layout.home)
+    for environment in layout.environments:
+        shutil.rmtree(environment)
+    layout.record.unlink(missing_ok=True)
+    remove_if_empty(layout.home)
+    for aside in layout.moved_aside(layout.shim):
+        print(f"left {aside}, an earlier duckdb")
     for folder in sorted(record.created, key=len, reverse=True):
         remove_if_empty(Path(folder))
     print(f"uninstalled duckdb-shim from {layout.prefix}")

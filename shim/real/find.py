@@ -56,7 +56,9 @@ def find_real(environment: dict[str, str], recorded: Recorded) -> RealBinary | N
             return real
         raise NoRealBinary(f"{REAL_VARIABLE} names {named}, which is not a real DuckDB CLI that can be run")
     places = [(path, "PATH") for path in on_path(environment) if path not in recorded.passed_over]
-    places.append((recorded.path, "the install record"))
+    # A binary that we moved aside stood where we stand, so it is the next on PATH.
+    was_moved_aside = os.path.basename(recorded.path).startswith("duckdb.real")
+    places.insert(0 if was_moved_aside else len(places), (recorded.path, "the install record"))
     # The duckdb-cli wheel, installed beside us, has lost its launcher to ours.
     places += [(os.path.join(folder, "duckdb_cli", "duckdb"), "the duckdb-cli package") for folder in sys.path]
     places += [(path, "PATH") for path in on_path(environment) if path in recorded.passed_over]
