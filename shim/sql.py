@@ -95,7 +95,7 @@ class Statement:
         # The first keyword, inside any brackets.
         self.verb = first if first.isalpha() else next((word for word in self.words if word != "("), "")
         # The verb by which it changes rows, also after or inside WITH; empty if there is none.
-        self.write_verb = self._find_write_verb()
+        self.write_verb, self.writes_inside_with = self._find_write_verb()
         # Whether it can stand in brackets as a subquery. It may still call `nextval`.
         self.is_query = self.verb in QUERY_VERBS and not self.write_verb
 
@@ -123,8 +123,8 @@ class Statement:
 
     @property
     def defines(self) -> bool:
-        """Whether it creates a view or a macro."""
-        return self.verb == "create" and not {"view", "macro", "function"}.isdisjoint(self.words[:5])
+        """Whether it creates a view, a macro or a trigger."""
+        return self.verb == "create" and not {"view", "macro", "function", "trigger"}.isdisjoint(self.words[:5])
 
     @property
     def is_bound_twice(self) -> bool:
@@ -140,9 +140,9 @@ class Statement:
         """A quick test that errs towards yes: it also looks in strings, comments and longer words."""
         return any(map(self.lower.__contains__, parts))
 
-    def _find_write_verb(self) -> str:
+    def _find_write_verb(self) -> tuple[str, bool]:
         if self.verb != "with":
-            return self.verb if self.verb in WRITE_VERBS else ""
+            return self.verb if self.verb in WRITE_VERBS else "", False
         words, depth, found, in_body = self.words, 0, "", False
         for position, word in enumerate(words):
             depth += (word == "(") - (word == ")")
@@ -150,7 +150,8 @@ class Statement:
                 in_body = True
             elif word in WRITE_VERBS:
                 if depth == 0 and not in_body and words[position - 1] == ")":
-                    return word
-                if words[position - 1] == "(" and words[position - 2] in ("as", "materialized"):
+                    return word, False
+                starts_body = words[position - 1] == "(" and words[position - 2] in ("as", "materialized")
+                if starts_body or (depth and words[position - 1] == ")"):
                     found = word
-        return found
+        return found, bool(found)

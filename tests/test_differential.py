@@ -196,6 +196,8 @@ def test_what_only_the_newest_engine_has(latest, oracle):
         "EXPLAIN (FORMAT json) FROM t",
         "EXPLAIN (FORMAT text) FROM t",
         "EXPLAIN (SELECT 1)",
+        "EXPLAIN (SQL) SELECT 1",
+        "WITH w AS (WITH n AS (SELECT 9) INSERT INTO t FROM n RETURNING a) FROM w",
         ".databases",
         ".tables",
         ".maxrows",

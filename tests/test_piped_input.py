@@ -129,6 +129,15 @@ def test_call_json_and_a_writing_cte(latest):
     assert rows_in(pipe_into(latest, "stdin", cte)) == [[SUM], [SUM]]
 
 
+def test_a_trigger_reads_its_pipe_and_its_variable(latest):
+    setup = "CREATE TABLE t(i INT); CREATE TABLE u(i INT); CREATE TABLE seen(n INT, home TEXT);"
+    trigger = "CREATE TRIGGER on_{0} AFTER INSERT ON {0} FOR EACH STATEMENT INSERT INTO {1};"
+    setup += trigger.format("u", "seen SELECT count(*), getenv('HOME') FROM read_csv('/dev/stdin')")
+    assert latest.agent("my.db", "-c", setup + trigger.format("t", "u VALUES (1)"), stdin="1\n").returncode == 0
+    result = latest.agent("my.db", "-c", "INSERT INTO t FROM range(3); FROM seen", stdin="1\n2\n")
+    assert rows_in(result) == [["2", str(latest.home)]]
+
+
 def test_data_on_stdin_is_not_taken_for_the_script(box):
     result = box.agent("-cmd", f"{TOTAL} read_csv('/dev/stdin')", stdin="1\n2\n3\n")
     assert (rows_in(result), result.returncode) == ([["6"]], 0)

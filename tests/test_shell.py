@@ -167,6 +167,15 @@ def test_tables_quotes_names_and_says_when_nothing_matches(box):
     ]
 
 
+def test_schemas_inside_schemas_are_named_in_full(latest):
+    setup = "".join(
+        f"CREATE SCHEMA {name}; CREATE SCHEMA {name}.b; CREATE TABLE {name}.b.t({name} INT);" for name in "ac"
+    )
+    result = latest.agent("-c", setup, "-c", ".tables", "-c", "FROM b.t")
+    assert result.stdout == "".join(f"memory.{name}.b.t (table, ~0 rows): {name} INTEGER\n" for name in "ac")
+    assert errors_in(result)[0]["hint"] == "it is in several places: a.b.t, c.b.t"
+
+
 def test_help(latest):
     import bpe_openai
 

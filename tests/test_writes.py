@@ -182,3 +182,8 @@ def test_a_database_created_by_a_typo(box, call):
     assert notes_in(box.agent(*call)) == [
         "shpo.duckdb did not exist, so it was created, empty; did you mean shop.duckdb?"
     ]
+
+
+def test_a_write_inside_with_gets_no_false_count(latest):
+    result = latest.agent("-c", "CREATE TABLE t AS FROM range(3); WITH d AS (DELETE FROM t) SELECT 42; FROM t")
+    assert notes_in(result) == ["CREATE TABLE AS 3 rows"] and "0 rows" in result.stdout

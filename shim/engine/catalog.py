@@ -1,8 +1,9 @@
-"""What we know of the catalog without binding anything: the sizes of tables, and the text of views and macros."""
+"""What we know of the catalog without binding anything: the sizes of tables, and the text of definitions."""
 
 from __future__ import annotations
 
 from shim.engine.database import MEMORY
+from shim.engine.versions import HAS_TRIGGERS
 from shim.sql import unquote
 
 TYPE_CHECKING = False
@@ -17,6 +18,7 @@ _KEEP_DEFINITIONS = frozenset("begin start commit end drop set reset use prepare
 _FOREIGN = "SELECT 1 FROM system.main.duckdb_databases() WHERE type <> 'duckdb'"
 _TABLES = "SELECT table_name, estimated_size, sql FROM system.main.duckdb_tables()"
 _VIEWS = "SELECT view_name, sql FROM system.main.duckdb_views() WHERE NOT internal"
+_TRIGGERS = "SELECT table_name, sql FROM system.main.duckdb_triggers()"
 _MACROS = "SELECT function_name, macro_definition FROM system.main.duckdb_functions() WHERE NOT internal"
 
 
@@ -33,6 +35,7 @@ class Catalog:
         self._sizes: dict[str, int] | None = {} if is_empty else None
         self._views: dict[str, list[str]] | None = {} if is_empty else None
         self._macros: dict[str, list[str]] | None = {} if is_empty else None
+        self._triggers: dict[str, list[str]] | None = {} if is_empty else None
         self._is_native: bool | None = True if is_empty else None
         self._new_macros: dict[str, list[str]] = {}  # those of this call, whatever became of them
         self._defaults: dict[str, str] = {}
@@ -59,6 +62,12 @@ class Catalog:
             self._views = self._definitions(_VIEWS)
         return self._views.get(name, [])
 
+    def triggers(self) -> dict[str, list[str]]:
+        """By the name of their table."""
+        if self._triggers is None:
+            self._triggers = self._definitions(_TRIGGERS) if HAS_TRIGGERS else {}
+        return self._triggers
+
     def macros(self, name: str, *, if_known: bool) -> list[str]:
         """Listing macros takes as long as a whole small call, so `if_known` does not ask for the stored ones."""
         if self._macros is None and not if_known:
@@ -69,9 +78,11 @@ class Catalog:
         verb = statement.verb
         self.rows_written += rows_written or 0
         if verb == "create":
-            head = statement.words[:6] if statement.mentions("view", "macro", "function") else []
+            head = statement.words[:6] if statement.mentions("view", "macro", "function", "trigger") else []
             if "view" in head:
                 self._views = None
+            if "trigger" in head:
+                self._triggers = None
             if {"macro", "function"} & set(head) and "(" in statement.words:
                 bracket = statement.words.index("(")
                 name, body = unquote(statement.words[bracket - 1]), " ".join(statement.tokens[bracket:])
@@ -79,9 +90,9 @@ class Catalog:
             if statement.mentions("getenv", "pivot"):
                 self._sizes = None
         elif verb == "alter":
-            self._sizes = self._views = None
+            self._sizes = self._views = self._triggers = None
         elif not _leaves_definitions(statement):
-            self._sizes = self._views = self._macros = self._is_native = None
+            self._sizes = self._views = self._macros = self._triggers = self._is_native = None
         # The engine leaves uncommitted rows out of its sizes.
         if self.rows_written > SIZE_SLACK and not self._database.in_transaction:
             self._sizes = None

@@ -37,8 +37,8 @@ def physical_plan(database: Database, statement: Statement) -> Node | None:
 def explain(database: Database, statement: Statement) -> str:
     """The text of the user's EXPLAIN: compact, unless it names a format."""
     options, body_start = _options(statement.text)
-    if "format" in options:
-        return "".join(text if text.endswith("\n") else text + "\n" for _, text in database.fetch(statement.text))
+    if "format" in options or "sql" in options:
+        return "".join(text if text.endswith("\n") else text + "\n" for *_, text in database.fetch(statement.text))
 
     analyze = any(word in options for word in ("analyze", "analyse"))
     is_native = versions.HAS_COMPACT_PLANS and not analyze

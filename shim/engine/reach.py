@@ -1,4 +1,4 @@
-"""What a statement can touch, read from its text and from the views and macros that it names.
+"""What a statement can touch, read from its text and from the views, macros and triggers behind it.
 
 Binding a statement opens its files and evaluates the arguments of its table functions. So we only bind one a second
 time, for an estimate, if all that it reads is on a short list of things that can be read twice.
@@ -103,6 +103,17 @@ class _Walk:
             self.reach.uses_variables = self.reach.uses_variables or text.mentions("getvariable", "$")
             if text.verb != "select" or text.mentions("from", "("):
                 self._scan(text)
+            if text.write_verb or text.verb in ("explain", "prepare") or (text.defines and text.mentions("trigger")):
+                self._follow_triggers(text)
+
+    def _follow_triggers(self, text: Statement) -> None:
+        try:
+            triggers = self.catalog.triggers()
+        except Unknowable:
+            self.reach.add_unknown()
+            return
+        for table in triggers.keys() & map(unquote, text.words) if triggers else ():
+            self._follow(f"{table} triggers", triggers[table])
 
     def _scan(self, text: Statement) -> None:
         words = [*text.words, "", ""]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from shim.engine.versions import HAS_NESTED_SCHEMAS
 from shim.render.cells import cell
 from shim.sql import identifier, literal
 
@@ -12,9 +13,11 @@ if TYPE_CHECKING:
     from shim.engine.database import Database
 
 _COLUMNS = """
-    SELECT database_name, schema_name, table_name, table_oid, column_name, data_type FROM system.main.duckdb_columns()
-    WHERE NOT internal AND table_name ILIKE {table} AND schema_name ILIKE {schema} ORDER BY 1, 2, 3, column_index
+    SELECT database_name, schema_name, table_name, schema_oid, table_oid, column_name, data_type
+    FROM system.main.duckdb_columns()
+    WHERE NOT internal AND table_name ILIKE {table} AND schema_name ILIKE {schema} ORDER BY 1, 2, 3, 4, column_index
 """
+_SCHEMAS = "SELECT oid, schema_name, parent_schema_oid FROM system.main.duckdb_schemas()"
 _SIZES = "SELECT table_oid, estimated_size FROM system.main.duckdb_tables()"
 _KEYS = """
     SELECT table_oid, constraint_column_names FROM system.main.duckdb_constraints()
@@ -31,6 +34,17 @@ def name_quoter(database: Database) -> Callable[[str], str]:
     return lambda name: name if name.isidentifier() and name.lower() not in keywords else identifier(name)
 
 
+def schema_paths(database: Database) -> dict[int, list[str]]:
+    """The names that lead to each schema that is inside another, by its id."""
+    rows = database.look_up(_SCHEMAS) if HAS_NESTED_SCHEMAS else None
+    schemas = {oid: (name, parent) for oid, name, parent in rows or []}
+
+    def path(oid: int | None) -> list[str]:
+        return [*path(schemas[oid][1]), schemas[oid][0]] if oid in schemas else []
+
+    return {oid: path(oid) for oid, (_, parent) in schemas.items() if parent is not None}
+
+
 def tables(database: Database, pattern: str) -> str:
     schema_pattern, _, table_pattern = pattern.rpartition(".")
     columns = database.fetch(
@@ -40,9 +54,10 @@ def tables(database: Database, pattern: str) -> str:
         return f"no tables match {literal(pattern)}\n" if pattern else "no tables\n"
     sizes: dict[int, int | None] = dict(database.fetch(_SIZES))
     keys: dict[int, list[str]] = dict(database.fetch(_KEYS))
-    quote = name_quoter(database)
+    quote, nested = name_quoter(database), schema_paths(database)
     lines: dict[str, list[str]] = {}
-    for *path, table, column, kind in columns:
+    for catalog, schema_name, name, schema_id, table, column, kind in columns:
+        path = [catalog, *nested.get(schema_id, [schema_name]), name]
         what = "view" if table not in sizes else "table" if sizes[table] is None else f"table, ~{sizes[table]} rows"
         text = f"{quote(column)} {kind}{' PK' if column in keys.get(table, ()) else ''}"
         lines.setdefault(f"{'.'.join(map(quote, path))} ({what})", []).append(text)

@@ -28,7 +28,8 @@ _REAL_ONLY_WORDS = (
     *("enable_profil", "profiling_output", "profile_output", "profiling_mode", "log_query_path", "enable_logging"),
     *("enable_progress_bar_print", "enable_print_progress_bar"),
     # The text that we put around a query would break these, or show in them.
-    *("export_state", "max_expression_depth", *(() if versions.HOLDS_RESULTS_NATIVELY else ("current_query",))),
+    *("export_state", "to_aggregate_state", "max_expression_depth"),
+    *(() if versions.HOLDS_RESULTS_NATIVELY else ("current_query",)),
 )
 _BUILT_INTO_THE_CLI = ("autocomplete", "shell")
 _BEFORE_A_TABLE = ("from", "join", ",", "table", "describe", "summarize")
@@ -107,6 +108,8 @@ def lacking_in(statement: Statement) -> str:
     """What this statement needs that only the real binary has; empty if nothing."""
     if statement.verb in ("load", "install") and unquote(statement.words[-1]) in _BUILT_INTO_THE_CLI:
         return f"the {unquote(statement.words[-1])} extension"
+    if statement.mentions("getenv") and statement.defines and "trigger" in statement.words[:5]:
+        return "getenv in a trigger"  # which may not refer to our temporary macro
     if statement.mentions(*_REAL_ONLY_WORDS):
         return next((word for word in statement.words if word.startswith(_REAL_ONLY_WORDS)), "")
     if (

@@ -80,8 +80,8 @@ class StatementRunner:
         finally:
             self.database.track(statement, succeeded)
             if not statement.is_query or statement.verb == "call":
-                self.catalog.track(meaning, changed)
-        if changed is not None:
+                self.catalog.track(meaning, None if meaning.writes_inside_with else changed)
+        if changed is not None and not meaning.writes_inside_with:  # where the engine's count is the query's first cell
             self._session.counts.add(meaning, changed)
         if statement.verb in ("set", "reset", "pragma"):
             self._follow_settings(statement)
