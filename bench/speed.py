@@ -45,11 +45,11 @@ def calls():
         Call("hand-off, interactive", [], 40, marker=False, interactive=True),
         Call("hand-off after the process tree", ["-c", "SELECT 42"], 40, marker=False),
         Call("agent, FROM range(1000000000)", ["-c", "FROM range(1000000000)"], 40, flags_for_1x=None),
-        Call("agent, TPC-H at scale 0.2", ["-readonly", workbench.database(0.2), "-f", tpch.SCRIPT], 15),
-        Call("agent, TPC-H at scale 1", ["-readonly", workbench.database(1), "-f", tpch.SCRIPT], 7),
+        Call("agent, TPC-H at scale 0.2", ["-readonly", workbench.database(0.2), "-f", tpch.SCRIPT], 25),
+        Call("agent, TPC-H at scale 1", ["-readonly", workbench.database(1), "-f", tpch.SCRIPT], 15),
         Call("400,000 rows whole", whole(400_000), 9, flags_for_1x=("-csv",)),
         Call("4,000,000 rows whole", whole(4_000_000), 3, flags_for_1x=("-csv",)),
-        Call("aggregate over a 500 MB CSV file", ["-c", aggregate], 15),
+        Call("aggregate over a 500 MB CSV file", ["-c", aggregate], 25),
         Call("10,000 small statements", ["-f", script], 5),
     ]
 
@@ -133,6 +133,10 @@ def rows_for(version, only, home):
         if version == LATEST and call.name == "agent, SELECT 42":
             against = call._replace(name="  the same, against the wheel's launcher")
             yield compare(against, [[shim, *ours], [wheel_launcher(), *ours]], home)
+        if version == LATEST and "CSV file" in call.name:
+            # Within one conversation, a file is only checked the first time.
+            against = call._replace(name="  the same, against the shim without its check of the file")
+            yield compare(against, [[shim, *ours], ["env", "CLAUDE_CODE_SESSION_ID=bench", shim, *ours]], home)
 
 
 def main():
