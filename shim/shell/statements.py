@@ -80,8 +80,8 @@ class StatementRunner:
         finally:
             self.database.track(statement, succeeded)
             if not statement.is_query or statement.verb == "call":
-                self.catalog.track(meaning, None if meaning.writes_inside_with else changed)
-        if changed is not None and not meaning.writes_inside_with:  # where the engine's count is the query's first cell
+                self.catalog.track(meaning, changed)
+        if changed is not None:
             self._session.counts.add(meaning, changed)
         if statement.verb in ("set", "reset", "pragma"):
             self._follow_settings(statement)
@@ -128,6 +128,7 @@ class StatementRunner:
         return self._rereader.prepare(statement, reach)
 
     def _run_instead(self, changed: Statement, typed: Statement) -> None:
+        """The position of an error still refers to the typed text."""
         try:
             self.run(changed)
         except Failure as failure:
@@ -172,7 +173,7 @@ class StatementRunner:
         finally:
             expected = forecast.result() if forecast else expected
         if not isinstance(outcome, Rows):
-            return outcome
+            return None if meaning.writes_inside_with else outcome  # the engine's count is then the query's first cell
         self._print(statement, outcome, printer, expected, reach, must_finish=reach.writes or bool(meaning.write_verb))
         return None
 
