@@ -6,7 +6,10 @@ import re
 import pytest
 from sandbox import commands, errors_in
 
-from shim.engine.plans import _compact
+from shim.engine.database import MEMORY, Options, open_database
+from shim.engine.estimate import most_rows_returned
+from shim.engine.plans import _compact, physical_plan
+from shim.sql import Statement
 
 SETUP = """CREATE TABLE big AS SELECT range AS i, range % 7 AS k FROM range(1200000);
     CREATE TABLE sm AS FROM range(2000) t(i)"""
@@ -15,6 +18,19 @@ ENDLESS = "SELECT count(*) FROM range(100000000000) WHERE hash(range) = 1"
 
 def estimates(result):
     return [line for line in result.stderr.splitlines() if line.startswith("estimate:")]
+
+
+def test_a_result_is_only_taken_for_small_where_the_planner_cannot_be_far_off():
+    database = open_database(MEMORY, Options(note=print))
+    database.execute(SETUP)
+    small = ["FROM range(9)", "FROM big LIMIT 9", "FROM big ORDER BY k LIMIT 9", "SELECT k, sum(i) FROM big GROUP BY k"]
+    small.append("SELECT count(*) FROM big WHERE i % 2 = 0")
+    large = ["FROM big WHERE i % 2 = 0", "SELECT DISTINCT i FROM big WHERE i % 2 = 0"]
+    large.append("FROM big WHERE i % 2 = 0 ORDER BY k LIMIT 500000")
+    most = {
+        each.text: most_rows_returned(physical_plan(database, each), each) for each in map(Statement, small + large)
+    }
+    assert [text for text, rows in most.items() if rows < 100] == small
 
 
 def test_estimates_are_the_official_ones(box, oracle):

@@ -9,6 +9,10 @@ if TYPE_CHECKING:
     from shim.render.plans import Node
     from shim.sql import Statement
 
+# With this many rows to a group, the number of groups comes from the keys' statistics, and not from that of the rows.
+FEW_GROUPS = 10
+_ANY = float("inf")
+
 
 def sources(plan: Node) -> list[tuple[str, int]]:
     """Each scan's table or function with its rows, the largest first."""
@@ -25,9 +29,33 @@ def _scans(node: Node) -> Iterator[tuple[str, int]]:
 
 def rows_returned(plan: Node, statement: Statement) -> int:
     """The physical plan leaves out a LIMIT's own estimate, so the text supplies it."""
+    return int(min(_rows(plan), _limit(statement)))
+
+
+def most_rows_returned(plan: Node, statement: Statement) -> float:
+    """Without trust in the estimates of filters and joins, which can be too low by any factor."""
+    return min(_most_rows(plan), _limit(statement))
+
+
+def _limit(statement: Statement) -> float:
     ending = statement.words[-4:-2] if statement.words[-2:-1] == ["offset"] else statement.words[-2:]
-    rows = _rows(plan)
-    return min(rows, int(ending[1])) if ending[:1] == ["limit"] and ending[-1].isdecimal() else rows
+    return int(ending[1]) if ending[:1] == ["limit"] and ending[-1].isdecimal() else _ANY
+
+
+def _most_rows(node: Node) -> float:
+    if node.name == "UNGROUPED_AGGREGATE" or not (node.children or node.details.get("Filters")):
+        return _rows(node)
+    if (limit := node.details.get("Top") or node.details.get("Limit") or "").isdecimal():
+        return min(int(limit), _most_rows(node.children[0]))
+    if node.name.endswith("GROUP_BY") and _rows(node) * FEW_GROUPS <= _rows(node.children[0]):
+        return _rows(node)
+    if (
+        node.name in ("PROJECTION", "ORDER_BY", "CTE", "FILTER")
+        or node.name.endswith("GROUP_BY")
+        or _fetches_by_rowid(node)
+    ):
+        return _most_rows(node.children[-1])
+    return _ANY
 
 
 def _rows(node: Node) -> int:

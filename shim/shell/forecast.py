@@ -32,14 +32,13 @@ class Forecaster:
             return _guess(statement, reach) if is_known else None
         ahead, self._ahead = self._ahead, None
         plan = ahead[1].result() if ahead and ahead[0] == statement.text else _plan(self._database, statement)
-        rows = self._read(plan, statement)
-        return min(rows or 0, reach.rows_returned) if _is_modest(reach) else rows
+        return self._read(plan, statement, reach)
 
     def rows_meanwhile(self, statement: Statement, reach: Reach) -> Background[float | None]:
         """The same from a second connection, for a statement that is slow to bind."""
         other = self._database.second()
         return Background(
-            lambda: self._read(_plan(other, statement), statement) if _needs_plan(statement, reach) else None
+            lambda: self._read(_plan(other, statement), statement, reach) if _needs_plan(statement, reach) else None
         )
 
     def plan_ahead(self, statement: Statement, reach: Reach) -> None:
@@ -48,8 +47,8 @@ class Forecaster:
             other = self._database.second()
             self._ahead = statement.text, Background(lambda: _plan(other, statement))
 
-    def _read(self, plan: Node | None, statement: Statement) -> float | None:
-        from shim.engine.estimate import rows_returned, sources
+    def _read(self, plan: Node | None, statement: Statement, reach: Reach) -> float | None:
+        from shim.engine.estimate import most_rows_returned, rows_returned, sources
         from shim.render.plans import estimate_line
 
         if plan is None:
@@ -57,6 +56,10 @@ class Forecaster:
         scans, returned = sources(plan), rows_returned(plan, statement)
         if sum(rows for _, rows in scans) >= ESTIMATE_FROM_ROWS and statement.verb != "call":
             self._announce(estimate_line(scans, returned if statement.is_query else None))
+        if min(most_rows_returned(plan, statement), _guess(statement, reach)) > SMALL_ROWS:
+            returned = max(returned, SMALL_ROWS + 1)  # a large result that is taken for a small one is slow to print
+        if _is_modest(reach):
+            return min(returned, reach.rows_returned)
         # The planner takes no account of these, so only an estimate that is too high anyway can be trusted.
         return None if statement.mentions("unnest", "recursive") and returned <= COUNT_ROWS else returned
 
@@ -71,7 +74,7 @@ def _guess(statement: Statement, reach: Reach) -> float:
 
 def _may_be_much_smaller(statement: Statement, reach: Reach) -> bool:
     """If so, a plan of tables costs less than the engine's rendering, which it may show to be needless."""
-    is_narrowed = statement.is_query and statement.mentions("where", "group", "limit", "(")
+    is_narrowed = statement.is_query and statement.mentions("group", "distinct", "limit", "(")
     return _guess(statement, reach) > SMALL_ROWS and is_narrowed and not reach.files
 
 
