@@ -60,6 +60,8 @@ def test_a_clean_file_gets_no_note(box, saved):
         'name\n"Li, Jr."\n"Ng, Sr."\n',
         "sku,size,colour\nA,XL,red\nB,32,blue\nC,34,red\nD,36,red\n",
         "company,stations\nShell,5\nBP,4\nEsso,2\nTotal,7\n",
+        "host,ip\na,192.168.100.101\nb,10.100.100.100\n",
+        "a,b\npending,\n1,x\n3,y\n5,z\n",
         ",a\n0,x\n1,y\n",
         "1,2\n3,4\n",
         "id\n",
@@ -89,6 +91,8 @@ def test_a_clean_file_gets_no_note(box, saved):
             """header comes again as a row, which makes every column text; leave it out with WHERE "id" """,
         ),
         ("a;b\nx;1.200 €\ny;950 €\n", "", "('1.200 €' is read as 1.2)"),
+        ('v,ids\n"1,200.5","1,2"\n300,"3,4,5"\n', "", """use replace("v", ',', '')::DOUBLE"""),
+        ('n,v\nShell,"1,000"\nBP,"2,000"\nEsso,5\nTotal,"1,700"\n', "", "a.csv: v read as text"),
         ("a;b\nx;1,234\ny;2,345\n", "", "whichever is meant"),
     ],
 )

@@ -53,16 +53,17 @@ def _adds_up(rows: list[Record], last: Record) -> bool:
     """Whether a number in the last row is its column's sum. Taken on trust where we cannot add up the whole column."""
     for at in (at for at, value in enumerate(last) if shape_of(value) in (Shape.PLAIN, Shape.FORMATTED)):
         values = [value for value in _values(rows, at) if shape_of(value) != Shape.ABSENT]
-        if rows[-1] != last or any(shape_of(value) != Shape.PLAIN for value in values):
+        notation = notation_of(values)
+        if rows[-1] != last or not notation or not all(map(notation.reads, values)):
             return True
-        if math.isclose(sum(map(float, values[:-1])), float(values[-1]), rel_tol=ROUNDING):
+        if math.isclose(sum(map(notation.value, values[:-1])), notation.value(values[-1]), rel_tol=ROUNDING):
             return True
     return False
 
 
 def _holds_only_units(row: Record, numeric: list[int]) -> bool:
     """A row of data would have a value in some other column too."""
-    return all(
+    return any(map(str.strip, row[1:])) and all(
         not value.strip() or shape_of(value) == Shape.ABSENT for at, value in enumerate(row) if at not in numeric
     )
 
@@ -89,20 +90,28 @@ def _mends_for_notations(rows: list[Record], columns: list[int], sniffed: Sniffe
     """An option of the reader, if it suits every column of numbers; otherwise an expression for each."""
     notations = {at: found for at in columns if (found := notation_of(list(_values(rows, at))))}
     points, marks = {each.point for each in notations.values()}, {m for each in notations.values() for m in each.marks}
-    if len(notations) == len(columns) and points == {"."} and marks == {","}:
+    others = [at for at in range(len(sniffed.names)) if at not in columns]
+    # An option holds for the whole file, where it could make numbers of other text, such as `1,2,3`.
+    spills = any(_is_digits_and_marks(list(_values(rows, at))) for at in others if at in sniffed.text_columns)
+    suits_all = len(notations) == len(columns) and not spills
+    if suits_all and points == {"."} and marks == {","}:
         is_sure = sniffed.delimiter == "," or not all(each.doubt for each in notations.values())
         return ["thousands=','" if is_sure else "thousands=',' or decimal_separator=',', whichever is meant"]
-    others = [at for at in range(len(sniffed.names)) if at not in columns]
     has_points = any("." in value and shape_of(value) == Shape.PLAIN for at in others for value in _values(rows, at))
     # Beside a sure decimal comma, and where fields are not split at commas, 1,200 has one too.
     sure = {
         at: each for at, each in notations.items() if not each.doubt or sniffed.delimiter == "," or each.marks != ","
     }
     is_comma_only = {(each.point, each.marks.strip(".")) for each in sure.values()} == {(",", "")}
-    if len(notations) == len(columns) and is_comma_only and not has_points:
+    if suits_all and is_comma_only and not has_points:
         return ["decimal_separator=','" + ", thousands='.'" * ("." in marks)]
     casts = {f"{each.sql(identifier(sniffed.names[at]))}::DOUBLE": each for at, each in notations.items()}
     return [f"{cast} ({each.assumption})" if each.doubt else cast for cast, each in casts.items()][:2]
+
+
+def _is_digits_and_marks(values: list[str]) -> bool:
+    text = "".join(value.strip() for value in values if shape_of(value) != Shape.ABSENT)
+    return bool(re.fullmatch(r"[-\d,.]+", text)) and not {",", "."}.isdisjoint(text)
 
 
 def numeric_columns(rows: list[Record], candidates: list[int]) -> list[int]:

@@ -22,8 +22,8 @@ class Shape(Enum):
     """The first whose pattern fits is a value's shape."""
 
     ABSENT = _MISSING
-    # DuckDB keeps a postcode or an account number as text on purpose, and a telephone number is no quantity either.
-    CODE = rf"0\d+|\d+([{_SPACES}]\d{{3}}){{2,}}"
+    # Postcodes and account numbers, which DuckDB keeps as text on purpose; telephone numbers; IP addresses.
+    CODE = rf"0\d+|\d+([{_SPACES}]\d{{3}}){{2,}}|\d+(\.\d+){{3}}"
     PLAIN = r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))"
     FORMATTED = f"{_written_with('.', ',')}|{_written_with(',', '.')}"
     TEXT = r"(?s).*"
@@ -54,9 +54,12 @@ class Notation(NamedTuple):
     def reads(self, value: str) -> bool:
         return bool(re.fullmatch(Shape.PLAIN.value, self._cleaned(value), re.ASCII))
 
+    def value(self, text: str) -> float:
+        return float(self._cleaned(text))
+
     @property
     def assumption(self) -> str:
-        return self.doubt and f"{literal(self.doubt)} is read as {float(self._cleaned(self.doubt)):.15g}"
+        return self.doubt and f"{literal(self.doubt)} is read as {self.value(self.doubt):.15g}"
 
     def _cleaned(self, value: str) -> str:
         return "".join(character for character in value if character not in self.marks).replace(self.point, ".").strip()
@@ -82,5 +85,7 @@ def notation_of(values: list[str]) -> Notation | None:
     else:
         return None
     marks = set("".join(numbers)) & set(f",.'%{_CURRENCIES}{_SPACES}") - {point}
+    if len(marks & set(f"%{_CURRENCIES}")) > 1 or ("%" in marks and not all("%" in value for value in numbers)):
+        return None  # they are in different units
     notation = Notation(point, "".join(sorted(marks)), doubt)
     return None if any(map(notation.reads, set(distinct) - set(numbers))) else notation
