@@ -13,6 +13,7 @@ QUERY_VERBS = frozenset(
     | {"pivot", "unpivot", "pivot_wider", "pivot_longer"}
 )
 WRITE_VERBS = frozenset({"insert", "update", "delete", "merge", "copy", "truncate"})
+_MODIFIERS = frozenset({"or", "replace", "temp", "temporary", "local", "global", "recursive", "secure"})
 
 # Patterns are compiled on first use, through re's own cache: most calls need few of them.
 _TOKEN = (
@@ -122,14 +123,19 @@ class Statement:
         return depth == 0
 
     @property
+    def creates(self) -> str:
+        """The kind of thing, such as `table`; empty if this is no CREATE."""
+        return next((word for word in self.words[1:7] if word not in _MODIFIERS), "") if self.verb == "create" else ""
+
+    @property
     def defines(self) -> bool:
         """Whether it creates a view, a macro or a trigger."""
-        return self.verb == "create" and not {"view", "macro", "function", "trigger"}.isdisjoint(self.words[:5])
+        return self.creates in ("view", "macro", "function", "trigger")
 
     @property
     def is_bound_twice(self) -> bool:
         """By DuckDB itself, or now and again when it is used."""
-        reshapes = not {"pivot", "pivot_wider", "summarize"}.isdisjoint(self.words)
+        reshapes = not {"pivot", "pivot_wider", "unpivot", "pivot_longer", "summarize"}.isdisjoint(self.words)
         return self.defines or reshapes or self.verb == "prepare"
 
     @property

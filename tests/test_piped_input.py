@@ -75,6 +75,8 @@ def test_a_path_in_a_stored_view_or_macro(box, way, query):
         f"CREATE MACRO m() AS TABLE FROM read_csv(['PATH']); {TOTAL} m()",
         "PIVOT (SELECT 'k' AS k, column0 FROM read_csv('PATH')) ON k USING sum(column0)",
         f"SELECT count * {ROWS + 1} // 2 FROM (SUMMARIZE FROM read_csv('PATH'))",
+        f"CREATE OR REPLACE TEMPORARY RECURSIVE VIEW v(column0) AS FROM read_csv('PATH'); {TOTAL} v",
+        "SELECT sum(value) FROM (UNPIVOT (FROM read_csv('PATH')) ON column0)",
         f"PREPARE p AS {TOTAL} read_csv('PATH'); EXECUTE p",
     ],
 )
@@ -101,11 +103,32 @@ def test_reading_twice_through_a_variable_or_an_argument(box, way, statement):
 
 
 def test_the_copy_of_a_named_pipe_does_not_show(box):
-    statement = "CREATE TEMP VIEW v AS SELECT 'PATH' AS p, max(\"in\".column0) FROM 'PATH'; FROM v"
+    statement = "CREATE TEMP VIEW v AS SELECT ['PATH'][1] AS p, max(\"in\".column0) FROM 'PATH'; FROM v"
     assert rows_in(pipe_into(box, "named pipe", statement, "my.db")) == [["in.csv", str(ROWS)]]
     (box.work / "in.csv").unlink()
     statement = "CREATE VIEW v AS FROM read_csv('in.csv') WHERE nope"
     assert errors_in(pipe_into(box, "named pipe", statement))[0]["position"] == str(statement.index("nope"))
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "CREATE VIEW v AS FROM read_text('PATH'); FROM v",
+        "PIVOT read_csv('PATH', filename = true) ON column0 IN (1) USING count(*)",
+    ],
+)
+def test_where_the_copys_path_would_show_it_is_an_error(box, statement):
+    result = pipe_into(box, "named pipe", statement)
+    assert result.stdout == "" and "twice" in errors_in(result)[0]["exception_message"]
+
+
+def test_a_view_that_does_not_sniff_needs_no_copy(box):
+    source = "read_csv('PATH', columns = {column0: 'INT'}, auto_detect = false, filename = true)"
+    assert rows_in(pipe_into(box, "named pipe", f"CREATE VIEW v AS FROM {source}; {TOTAL} v", "my.db")) == [[SUM]]
+
+
+def test_a_path_to_stdin_that_is_put_together(box):
+    assert rows_in(pipe_into(box, "stdin", f"CREATE VIEW v AS FROM read_csv('/dev/' || 'stdin'); {TOTAL} v")) == [[SUM]]
 
 
 def test_a_view_that_is_stored_keeps_the_path_of_its_named_pipe(box):

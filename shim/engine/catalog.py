@@ -78,12 +78,12 @@ class Catalog:
         verb = statement.verb
         self.rows_written += rows_written or 0
         if verb == "create":
-            head = statement.words[:6] if statement.mentions("view", "macro", "function", "trigger") else []
-            if "view" in head:
+            kind = statement.creates if statement.mentions("view", "macro", "function", "trigger") else ""
+            if kind == "view":
                 self._views = None
-            if "trigger" in head:
+            if kind == "trigger":
                 self._triggers = None
-            if {"macro", "function"} & set(head) and "(" in statement.words:
+            if kind in ("macro", "function") and "(" in statement.words:
                 bracket = statement.words.index("(")
                 name, body = unquote(statement.words[bracket - 1]), " ".join(statement.tokens[bracket:])
                 self._new_macros.setdefault(name, []).append(body)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shim.sql import Statement, is_name, list_items, outside_brackets, unquote
+from shim.sql import Statement, is_name, is_string, list_items, outside_brackets, unquote
 
 _SET_OPERATORS = ("union", "except", "intersect")
 _AFTER_SELECT_LIST = ("from", "where", "group", "having", "window", "qualify", "order", "limit", *_SET_OPERATORS)
@@ -35,7 +35,11 @@ def _select_list(statement: Statement) -> list[str]:
             start = at + 1
         elif start is None and words[at] in _SET_OPERATORS and not statement.write_verb:
             return []
-        elif start is not None and words[at] in _AFTER_SELECT_LIST and words[at - 1] not in ("distinct", "as", "."):
+        elif (
+            start is not None
+            and words[at] in _AFTER_SELECT_LIST
+            and words[at - 1] not in ("distinct", "within", "as", ".")
+        ):
             return words[start:at]
     return words[start:] if start else []
 
@@ -44,7 +48,7 @@ def _label(item: list[str]) -> str:
     """The name that an item is sure to give its column; empty if there is none."""
     if item[1:2] == [":"] and item[2:3] != [":"]:
         return unquote(item[0])
-    is_named = len(item) == 1 or item[-2] in ("as", ".", "distinct")
+    is_named = len(item) == 1 or item[-2] in ("as", ".", "distinct", ")") or item[-2].isdecimal() or is_string(item[-2])
     return unquote(item[-1]) if is_named and is_name(item[-1]) and not _hides_name(item[:-2]) else ""
 
 

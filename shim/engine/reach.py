@@ -103,7 +103,7 @@ class _Walk:
             self.reach.uses_variables = self.reach.uses_variables or text.mentions("getvariable", "$")
             if text.verb != "select" or text.mentions("from", "("):
                 self._scan(text)
-            if text.write_verb or text.verb in ("explain", "prepare") or (text.defines and text.mentions("trigger")):
+            if text.write_verb or text.verb in ("explain", "prepare") or text.creates == "trigger":
                 self._follow_triggers(text)
 
     def _follow_triggers(self, text: Statement) -> None:

@@ -108,7 +108,7 @@ def lacking_in(statement: Statement) -> str:
     """What this statement needs that only the real binary has; empty if nothing."""
     if statement.verb in ("load", "install") and unquote(statement.words[-1]) in _BUILT_INTO_THE_CLI:
         return f"the {unquote(statement.words[-1])} extension"
-    if statement.mentions("getenv") and statement.defines and "trigger" in statement.words[:5]:
+    if statement.mentions("getenv") and statement.creates == "trigger":
         return "getenv in a trigger"  # which may not refer to our temporary macro
     if statement.mentions(*_REAL_ONLY_WORDS):
         return next((word for word in statement.words if word.startswith(_REAL_ONLY_WORDS)), "")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import stat
 import tempfile
@@ -15,14 +16,13 @@ from shim.shell.pipes import descriptor_named
 from shim.sql import Statement, lex, literal, unquote
 
 if TYPE_CHECKING:
-    import re
-
     from shim.engine.database import Database
     from shim.engine.reach import Reach
 
 _VARIABLES = "SELECT value FROM system.main.duckdb_variables()"
 _DATABASE_FILES = "SELECT 1 FROM system.main.duckdb_databases() WHERE path IS NOT NULL"
-_BEFORE_A_PATH = ("from", "join", "summarize", "pivot", "pivot_wider", "[")
+_BEFORE_A_PATH = ("from", "join", "summarize", "pivot", "pivot_wider", "unpivot", "pivot_longer")
+_HIDE_PATH = r"$|read_(csv|json|ndjson|parquet)"  # the other readers have it among their columns
 _HINT = "read it once, with CREATE TEMP TABLE t AS FROM read_csv({}), and use t"
 
 
@@ -51,6 +51,7 @@ class Rereader:
                 copy = _copy_of(descriptor)
                 os.dup2(copy, descriptor)
                 os.close(copy)
+        named = [path for path in named if _is_read_when_bound(path, reach)]
         if not named or self._database.setting("enable_external_access") is False:
             return statement
         if statement.defines and not _is_temporary(statement) and self._database.look_up(_DATABASE_FILES):
@@ -68,17 +69,19 @@ class Rereader:
     def _possible_paths(self, statement: Statement, reach: Reach) -> list[str]:
         paths = [file.path for file in reach.files]
         if statement.is_bound_twice:
+            if statement.mentions("/dev") and statement.mentions("stdin"):  # put together, or inside query()
+                paths.append("/dev/stdin")
             paths += [unquote(token) for token in statement.tokens if token.startswith("'")]
             paths += [value for (value,) in self._database.look_up(_VARIABLES) or [] if value and reach.uses_variables]
         return list(dict.fromkeys(paths))
 
     def _with_copy(self, statement: Statement, reach: Reach, path: str) -> Statement:
         readers = {file.function for file in reach.files if file.path == path}
-        tokens = list(lex(statement.text))
+        tokens = enumerate(lex(statement.text))
         places = [
-            token for at, token in enumerate(tokens) if unquote(token[0]) == path and _is_source(tokens, at, readers)
+            token for at, token in tokens if unquote(token[0]) == path and _is_source(statement.words, at, readers)
         ]
-        if not places or statement.mentions("filename"):
+        if not places or _shows_path(statement, readers):
             if _survives_one_reading(statement):
                 return statement
             raise invalid_input(
@@ -118,16 +121,30 @@ def _is_pipe(path: str) -> bool:
         return False
 
 
-def _is_source(tokens: list[re.Match[str]], at: int, readers: set[str]) -> bool:
-    before = tokens[at - 1][0].lower()
-    return bool(readers) and (before in _BEFORE_A_PATH or (before == "(" and tokens[at - 2][0].lower() in readers))
+def _is_read_when_bound(path: str, reach: Reach) -> bool:
+    reads = [file.options.lower() for file in reach.files if file.path == path]
+    return not reads or not all(re.search(r"auto_detect (: )?= (false|0)\b", options) for options in reads)
+
+
+def _is_source(words: list[str], at: int, readers: set[str]) -> bool:
+    """After FROM or the like, or in the first argument of a reader."""
+    if "" in readers and words[at - 1] in _BEFORE_A_PATH:
+        return True
+    first = at
+    while words[first - 1] == "," and words[first - 2].startswith("'"):
+        first -= 2
+    start = first - 1 if words[first - 1] == "[" else at
+    return words[start - 1] == "(" and words[start - 2] in readers
+
+
+def _shows_path(statement: Statement, readers: set[str]) -> bool:
+    return statement.mentions("filename") or any(not re.match(_HIDE_PATH, reader) for reader in readers)
 
 
 def _is_temporary(statement: Statement) -> bool:
-    return not {"temp", "temporary"}.isdisjoint(statement.words[1:4])
+    return not {"temp", "temporary"}.isdisjoint(statement.words[1 : statement.words.index(statement.creates)])
 
 
 def _survives_one_reading(statement: Statement) -> bool:
-    if statement.defines or statement.verb == "prepare":
-        return False
-    return not versions.SUMMARIZE_READS_TWICE if "summarize" in statement.words else "in" in statement.words
+    is_only_summary = not (statement.defines or statement.verb == "prepare" or statement.mentions("pivot"))
+    return is_only_summary and not versions.SUMMARIZE_READS_TWICE
