@@ -9,17 +9,6 @@ if TYPE_CHECKING:
 NULL_HASH = 0x9E3779B97F4A7C15
 _MASK = (1 << 64) - 1
 _MIXER = 0xD6E8FEB86659FD93
-_MOST_REMEMBERED, _LONGEST_REMEMBERED = 20_000, 64
-
-
-class _Lanes(dict[str | None, bytes]):
-    """The hash of each text, as a 128-bit lane. Short texts tend to come again, so those are kept."""
-
-    def __missing__(self, text: str | None) -> bytes:
-        lane = (NULL_HASH if text is None else _hash_text(text)).to_bytes(16, "little")
-        if len(self) < _MOST_REMEMBERED and len(text or "") <= _LONGEST_REMEMBERED:
-            self[text] = lane
-        return lane
 
 
 class Fingerprint:
@@ -27,7 +16,6 @@ class Fingerprint:
 
     def __init__(self) -> None:
         self._sum = 0
-        self._lanes = _Lanes()
         self._unhashed: Sequence[Sequence[str | None]] = ()  # most small results never show their hash
 
     def add_hashes(self, total: int) -> None:
@@ -35,7 +23,7 @@ class Fingerprint:
 
     def add_rows(self, rows: Sequence[Sequence[str | None]]) -> None:
         if self._unhashed:
-            self._sum += _sum_of_hashes(self._unhashed, self._lanes)
+            self._sum += _sum_of_hashes(self._unhashed)
         self._unhashed = rows
 
     def __str__(self) -> str:
@@ -43,7 +31,7 @@ class Fingerprint:
         return f"{self._sum & _MASK:016x}"
 
 
-def _sum_of_hashes(rows: Sequence[Sequence[str | None]], lanes: _Lanes) -> int:
+def _sum_of_hashes(rows: Sequence[Sequence[str | None]]) -> int:
     """A row's number starts at 0, and each cell in turn is mixed into it.
 
     All rows are mixed at once, as the 128-bit lanes of one integer: wide enough that no product spills over.
@@ -51,6 +39,7 @@ def _sum_of_hashes(rows: Sequence[Sequence[str | None]], lanes: _Lanes) -> int:
     masks = int.from_bytes(_MASK.to_bytes(16, "little") * len(rows), "little")
     numbers = 0
     for column in zip(*rows, strict=True):
+        lanes = {text: (NULL_HASH if text is None else _hash_text(text)).to_bytes(16, "little") for text in set(column)}
         numbers = _hash_numbers(numbers ^ int.from_bytes(b"".join(map(lanes.__getitem__, column)), "little"), masks)
     return numbers % ((1 << 128) - 1)  # the sum of the lanes, as casting out nines is that of digits
 
