@@ -8,10 +8,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-QUERY_VERBS = frozenset(
-    {"select", "from", "values", "table", "with", "call", "show", "describe", "desc", "summarize"}
-    | {"pivot", "unpivot", "pivot_wider", "pivot_longer"}
-)
+RESHAPING_VERBS = frozenset({"summarize", "pivot", "unpivot", "pivot_wider", "pivot_longer"})
+QUERY_VERBS = RESHAPING_VERBS | {"select", "from", "values", "table", "with", "call", "show", "describe", "desc"}
+SET_OPERATORS = frozenset({"union", "except", "intersect"})
 WRITE_VERBS = frozenset({"insert", "update", "delete", "merge", "copy", "truncate"})
 _MODIFIERS = frozenset({"or", "replace", "temp", "temporary", "local", "global", "recursive", "secure"})
 
@@ -135,8 +134,7 @@ class Statement:
     @property
     def is_bound_twice(self) -> bool:
         """By DuckDB itself, or now and again when it is used."""
-        reshapes = not {"pivot", "pivot_wider", "unpivot", "pivot_longer", "summarize"}.isdisjoint(self.words)
-        return self.defines or reshapes or self.verb == "prepare"
+        return self.defines or not RESHAPING_VERBS.isdisjoint(self.words) or self.verb == "prepare"
 
     @property
     def attached_path(self) -> str:

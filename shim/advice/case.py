@@ -6,12 +6,12 @@ import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from shim.engine.reach import reach_of
+from shim.engine.reach import Reach, reach_of
 from shim.engine.runner import as_query
 from shim.engine.versions import PUSHES_CASTS_INTO_READERS
 from shim.failure import Failure
 from shim.shell.listings import name_quoter
-from shim.sql import Statement, is_name, is_string, lex, unquote
+from shim.sql import SET_OPERATORS, Statement, is_name, is_string, lex, list_items, unquote
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -21,8 +21,7 @@ if TYPE_CHECKING:
 
 SAMPLED_VALUES = 500
 CHEAP_ROWS = 5_000_000
-_SET_OPERATORS = frozenset({"union", "except", "intersect"})
-_ENDS_FROM = _SET_OPERATORS | {"select", "where", "group", "having", "qualify", "window", "order", "limit", "returning"}
+_ENDS_FROM = SET_OPERATORS | {"select", "where", "group", "having", "qualify", "window", "order", "limit", "returning"}
 
 
 class Fix(NamedTuple):
@@ -75,6 +74,10 @@ class Case:
         return name_quoter(self.database)
 
     @cached_property
+    def reach(self) -> Reach:
+        return reach_of(Statement(self.text), self.catalog)
+
+    @cached_property
     def code(self) -> str:
         """The text with comments blanked, and the insides of strings and quoted names filled with `_`."""
         characters = [" "] * len(self.text)
@@ -123,13 +126,9 @@ class Case:
             if self.word(index + 1) == "(" and token.word.isidentifier() and self.word(index - 1) != ".":
                 close = self.closing(index + 1)
                 if self.at is None or index <= self.at <= close:
-                    commas = [
-                        each
-                        for each in range(index + 2, close)
-                        if self.word(each) == "," and self.tokens[each].depth == token.depth + 1
-                    ]
-                    bounds = zip([index + 1, *commas], [*commas, close], strict=True)
-                    arguments = [self.span(left + 1, right - 1) for left, right in bounds if right > left + 1]
+                    first = index + 2
+                    items = list_items([each.word for each in self.tokens[first:close]])
+                    arguments = [self.span(first + item[0], first + item[-1]) for item in items if item]
                     yield Call(token.word, arguments, token.start, self.tokens[close].end)
 
     def replace(self, start: int, end: int, new: str, why: str = "") -> Fix:
@@ -158,7 +157,7 @@ class Case:
 
             def inside(each: int, depth: int = depth) -> bool:
                 token = self.tokens[each]
-                return token.depth > depth or (token.depth == depth and token.word not in _SET_OPERATORS)
+                return token.depth > depth or (token.depth == depth and token.word not in SET_OPERATORS)
 
             while first > 0 and inside(first - 1):
                 first -= 1
@@ -239,7 +238,7 @@ class Case:
 
     def shielded(self, column: str) -> str:
         """A column inside a TRY_CAST, which some versions would otherwise run as a CAST while they read a CSV file."""
-        reads_files = PUSHES_CASTS_INTO_READERS and reach_of(Statement(self.text), self.catalog).text_bytes
+        reads_files = PUSHES_CASTS_INTO_READERS and self.reach.text_bytes
         return f"trim({column})" if reads_files else column
 
     def attempt(self, text: str) -> Failure | None:

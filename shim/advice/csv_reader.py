@@ -37,7 +37,7 @@ class Reader:
 
     def __init__(self, database: Database, file: FileRead) -> None:
         self._database = database
-        self._arguments = literal(file.path) + file.options
+        self._arguments = file.arguments
         self.options = file.options.lower().split()  # what the user has set is not for us to doubt
 
     def sniff(self, *more: str) -> Sniffed | None:

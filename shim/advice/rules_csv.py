@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from shim.advice.case import Case, Fix
 from shim.advice.numbers import Shape, shape_of
-from shim.engine.reach import reach_of
-from shim.sql import Statement, literal
+from shim.sql import literal
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -36,8 +35,7 @@ def odd_value(case: Case) -> Iterator[Fix]:
 
 def _types_in_files(case: Case, column: str) -> set[str]:
     """What the reader makes of a column by itself; nothing where it could not be asked again."""
-    reach = reach_of(Statement(case.text), case.catalog)
-    sources = [f"read_csv({literal(file.path)}{file.options})" for file in reach.files if reach.repeatable]
+    sources = [f"read_csv({file.arguments})" for file in case.reach.files if case.reach.repeatable]
     return {kind.id for source in sources if (kind := case.database.columns_of(f"FROM {source}").get(column))}
 
 

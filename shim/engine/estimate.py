@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from shim.engine.reach import UNBOUNDED
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -11,7 +13,6 @@ if TYPE_CHECKING:
 
 # With this many rows to a group, the number of groups comes from the keys' statistics, and not from that of the rows.
 FEW_GROUPS = 10
-_ANY = float("inf")
 
 
 def sources(plan: Node) -> list[tuple[str, int]]:
@@ -39,7 +40,7 @@ def most_rows_returned(plan: Node, statement: Statement) -> float:
 
 def _limit(statement: Statement) -> float:
     ending = statement.words[-4:-2] if statement.words[-2:-1] == ["offset"] else statement.words[-2:]
-    return int(ending[1]) if ending[:1] == ["limit"] and ending[-1].isdecimal() else _ANY
+    return int(ending[1]) if ending[:1] == ["limit"] and ending[-1].isdecimal() else UNBOUNDED
 
 
 def _most_rows(node: Node) -> float:
@@ -55,7 +56,7 @@ def _most_rows(node: Node) -> float:
         or _fetches_by_rowid(node)
     ):
         return _most_rows(node.children[-1])
-    return _ANY
+    return UNBOUNDED
 
 
 def _rows(node: Node) -> int:

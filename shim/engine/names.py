@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from shim.sql import Statement, is_name, is_string, list_items, outside_brackets, unquote
+from shim.engine.rows import looks_renamed
+from shim.sql import SET_OPERATORS, Statement, is_name, is_string, list_items, outside_brackets, unquote
 
-_SET_OPERATORS = ("union", "except", "intersect")
-_AFTER_SELECT_LIST = ("from", "where", "group", "having", "window", "qualify", "order", "limit", *_SET_OPERATORS)
+_AFTER_SELECT_LIST = ("from", "where", "group", "having", "window", "qualify", "order", "limit", *SET_OPERATORS)
 # With one of these, a column's name need not be in the text.
 _HIDE_NAMES = frozenset({"#", "columns", "unnest", "unlist"})
 
@@ -18,11 +18,9 @@ def names_as_typed(names: list[str], statement: Statement) -> list[str]:
     lower, typed = {name.lower() for name in names}, set(map(unquote, statement.words))
     restored = []
     for name, item in zip(names, items, strict=True):
-        stem, _, number = name.rpartition("_")
-        looks_renamed = number.isdecimal() and stem.lower() in lower
-        label = _label(item)
+        stem, label = name.rpartition("_")[0], _label(item)
         was_renamed = label == stem.lower() if label else name.lower() not in typed and not _hides_name(item)
-        restored.append(stem if looks_renamed and was_renamed else name)
+        restored.append(stem if looks_renamed(name.lower(), lower) and was_renamed else name)
     return restored
 
 
@@ -33,7 +31,7 @@ def _select_list(statement: Statement) -> list[str]:
     for at in outside_brackets(words):
         if start is None and words[at] == ("returning" if statement.write_verb else "select"):
             start = at + 1
-        elif start is None and words[at] in _SET_OPERATORS and not statement.write_verb:
+        elif start is None and words[at] in SET_OPERATORS and not statement.write_verb:
             return []
         elif (
             start is not None

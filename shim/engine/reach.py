@@ -10,7 +10,7 @@ import os
 import stat
 
 from shim.engine.catalog import Unknowable
-from shim.sql import Statement, is_name, unquote
+from shim.sql import RESHAPING_VERBS, Statement, is_name, literal, unquote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -28,9 +28,8 @@ _TEXT_FILES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".txt")
 _MULTIPLIERS = frozenset({"unnest", "unlist", "recursive", "regexp_split_to_table", "generate_subscripts"})
 _SEQUENCE_FUNCTIONS = frozenset({"nextval", "setval"})
 
-_BEFORE_SOURCE = frozenset(
-    {"from", "join", "using", "lateral", "table", "call", "copy", "update", "describe", "desc", "show", "summarize"}
-    | {"pivot", "unpivot", "pivot_wider", "pivot_longer"}
+_BEFORE_SOURCE = RESHAPING_VERBS.union(
+    {"from", "join", "using", "lateral", "table", "call", "copy", "update", "describe", "desc", "show"}
 )
 _ENDS_SOURCES = frozenset(
     {"select", "where", "group", "having", "qualify", "window", "order", "limit", "values", "set", "returning", "with"}
@@ -51,6 +50,10 @@ class FileRead:
         self.path = path
         self.function = function  # empty for `FROM 'path'`
         self.options = options  # the other arguments, each after its comma
+
+    @property
+    def arguments(self) -> str:
+        return literal(self.path) + self.options
 
 
 class Reach:

@@ -56,6 +56,11 @@ class Rows:
 
 
 def may_be_renamed(names: list[str]) -> bool:
-    """A subquery renames the second `a` to `a_1`."""
     lower = {name.lower() for name in names}
-    return any(name.rpartition("_")[2].isdecimal() and name.rpartition("_")[0] in lower for name in lower)
+    return any(looks_renamed(name, lower) for name in lower)
+
+
+def looks_renamed(name: str, names: set[str]) -> bool:
+    """A subquery renames the second `a` to `a_1`."""
+    stem, _, number = name.rpartition("_")
+    return number.isdecimal() and stem in names

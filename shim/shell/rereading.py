@@ -13,7 +13,7 @@ from shim.engine import versions
 from shim.failure import invalid_input
 from shim.shell.output import io_failure
 from shim.shell.pipes import descriptor_named
-from shim.sql import Statement, lex, literal, unquote
+from shim.sql import RESHAPING_VERBS, Statement, lex, literal, unquote
 
 if TYPE_CHECKING:
     from shim.engine.database import Database
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _VARIABLES = "SELECT value FROM system.main.duckdb_variables()"
 _DATABASE_FILES = "SELECT 1 FROM system.main.duckdb_databases() WHERE path IS NOT NULL"
-_BEFORE_A_PATH = ("from", "join", "summarize", "pivot", "pivot_wider", "unpivot", "pivot_longer")
+_BEFORE_A_PATH = RESHAPING_VERBS | {"from", "join"}
 _HIDE_PATH = r"$|read_(csv|json|ndjson|parquet)"  # the other readers have it among their columns
 _HINT = "read it once, with CREATE TEMP TABLE t AS FROM read_csv({}), and use t"
 
@@ -37,8 +37,6 @@ class Rereader:
 
     def prepare(self, statement: Statement, reach: Reach) -> Statement:
         """The statement to run. It differs from the user's only in the paths of named pipes."""
-        paths = self._possible_paths(statement, reach)
-        named = [path for path in paths if descriptor_named(path) is None and _is_pipe(path)]
         if spent := self._spent.intersection(file.path for file in reach.files):
             raise invalid_input(
                 f"the named pipe {min(spent)} was used up when the view or macro was stored",
@@ -46,12 +44,13 @@ class Rereader:
             )
         if not statement.is_bound_twice:
             return statement
-        for descriptor in map(descriptor_named, filter(_is_pipe, paths)):
+        pipes = {path: descriptor_named(path) for path in filter(_is_pipe, self._possible_paths(statement, reach))}
+        for descriptor in dict.fromkeys(pipes.values()):
             if descriptor is not None and not (descriptor == 0 and self._stdin_is_script):
                 copy = _copy_of(descriptor)
                 os.dup2(copy, descriptor)
                 os.close(copy)
-        named = [path for path in named if _is_read_when_bound(path, reach)]
+        named = [path for path, descriptor in pipes.items() if descriptor is None and _is_read_when_bound(path, reach)]
         if not named or self._database.setting("enable_external_access") is False:
             return statement
         if statement.defines and not _is_temporary(statement) and self._database.look_up(_DATABASE_FILES):
@@ -68,11 +67,11 @@ class Rereader:
 
     def _possible_paths(self, statement: Statement, reach: Reach) -> list[str]:
         paths = [file.path for file in reach.files]
-        if statement.is_bound_twice:
-            if statement.mentions("/dev") and statement.mentions("stdin"):  # put together, or inside query()
-                paths.append("/dev/stdin")
-            paths += [unquote(token) for token in statement.tokens if token.startswith("'")]
-            paths += [value for (value,) in self._database.look_up(_VARIABLES) or [] if value and reach.uses_variables]
+        if statement.mentions("/dev") and statement.mentions("stdin"):  # put together, or inside query()
+            paths.append("/dev/stdin")
+        paths += [unquote(token) for token in statement.tokens if token.startswith("'")]
+        if reach.uses_variables:
+            paths += [value for (value,) in self._database.look_up(_VARIABLES) or [] if value]
         return list(dict.fromkeys(paths))
 
     def _with_copy(self, statement: Statement, reach: Reach, path: str) -> Statement:
