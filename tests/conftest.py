@@ -1,15 +1,22 @@
 import os
+import signal
 import subprocess
 import sys
 
 import pytest
 from prepare import CLI_RELEASES, LATEST
-from sandbox import Sandbox
+from sandbox import Sandbox, Started
 
 from shim.reader.agents import agent_running_as, all_markers
 from shim.reader.observe import observe
 
 DETACHED = "DUCKDB_SHIM_TESTS_DETACHED"
+
+# A background job starts with SIGINT and SIGQUIT ignored, and nohup ignores SIGHUP. The commands under test would
+# inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+for number in (signal.SIGQUIT, signal.SIGHUP):
+    signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -29,6 +36,13 @@ def pytest_cmdline_main(config):
     os.close(write_end)
     os.waitpid(child, 0)
     return (os.read(read_end, 1) or b"\1")[0]
+
+
+@pytest.fixture(autouse=True)
+def no_process_left():
+    yield
+    while Started.running:
+        Started.running.pop().kill()
 
 
 @pytest.fixture(params=CLI_RELEASES)

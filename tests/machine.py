@@ -6,6 +6,11 @@ import os
 from prepare import DEV, LATEST, ROOT, WHEELS
 from sandbox import PYTHON, Sandbox, rows_in
 
+WRONG_ANSWER = "SELECT count(*) FROM range(3) t(a) WHERE a NOT IN (SELECT nullif(b, 1) FROM range(2) u(b))"
+# Shell commands that, under `unshare --mount`, give /etc a layer that nobody outside sees.
+PRIVATE_ETC = """layer=$(mktemp -d) && mount -t tmpfs none "$layer" && mkdir -m 755 "$layer/new" "$layer/work" &&
+    mount -t overlay -o "lowerdir=/etc,upperdir=$layer/new,workdir=$layer/work" none /etc || exit"""
+
 
 class Machine(Sandbox):
     """Has Python and a shell, and no duckdb."""
@@ -17,6 +22,7 @@ class Machine(Sandbox):
         (self.tools / "python3").symlink_to(PYTHON)
         if uv:
             (self.tools / "uv").symlink_to(DEV / "bin" / "uv")
+        self.user_settings = self.home / ".config" / "duckdb-shim.toml"
         self.move_prefix(self.home / "my $tools")
         self.env |= {"PATH": f"{self.tools}:/usr/bin:/bin", "PYTHON": PYTHON, "UV_CACHE_DIR": str(folder / "cache")}
 
@@ -38,7 +44,8 @@ class Machine(Sandbox):
 
     def versions(self):
         """The engine's version, as an agent sees it, and the real binary's."""
-        return rows_in(self.agent("-c", "SELECT version()"))[0][0][1:], self.agent("-version").stdout.split()[0][1:]
+        engine = rows_in(self.agent("-c", "SELECT version()"))[0][0][1:]
+        return engine, self.run([self.shim, "-version"]).stdout.split()[0][1:]
 
     def doctor(self, env=None):
         result = self.run([self.admin, "doctor", "--json"], env=env)

@@ -48,6 +48,9 @@ def build_wheels(requirements):
     """All that the tests of installing need, so that they run offline."""
     for version, cli_release in CLI_RELEASES.items():
         pip("download", "-d", WHEELS, f"duckdb=={version}", f"duckdb-cli=={cli_release}", *requirements)
+    # DuckDB 2.0 has no wheel for the oldest Python that we install on.
+    oldest = ["--python-version", "3.10", "--only-binary", ":all:"]
+    pip("download", "-d", WHEELS, *oldest, "duckdb==1.5.6", "psutil", "ptyprocess", "xxhash", "tomli")
 
 
 def build_version(version, requirements):

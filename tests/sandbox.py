@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 from itertools import pairwise
+from typing import ClassVar
 
 from prepare import ROOT, engine_packages, official_cli
 
@@ -12,6 +14,9 @@ from shim.admin.launchers import admin_launcher, shim_launcher
 from shim.real.find import Recorded
 
 PYTHON = os.path.realpath(sys.executable)
+IN_PROCESS, HAND_OFF = "in-process", "hand-off"
+DEBUG = "DUCKDB_SHIM_DEBUG"
+EXPLANATION = r"(?m)^duckdb-shim: (?:reader|route|agent|markers|ancestors|stdout|real|engine|settings?|guards?): .*\n"
 
 
 def write_launcher(path, version):
@@ -45,6 +50,21 @@ def rows_in(result):
     ]
 
 
+class Started(subprocess.Popen):
+    """A process that is killed when its test fails or ends, so that an endless query cannot hold up the rest."""
+
+    running: ClassVar = []
+
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, **options)
+        self.running.append(self)
+
+    def __exit__(self, kind, *details):
+        if kind:
+            self.kill()
+        super().__exit__(kind, *details)
+
+
 class Sandbox:
     def __init__(self, folder, version):
         self.version = version
@@ -71,7 +91,7 @@ class Sandbox:
 
     def start(self, command, env=None, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        return subprocess.Popen(command, cwd=self.work, env=self.env | (env or {}), **pipes | options)
+        return Started(command, cwd=self.work, env=self.env | (env or {}), **pipes | options)
 
     def run(self, command, stdin="", env=None):
         """Run to the end. Output is decoded without translating line ends."""
@@ -82,16 +102,29 @@ class Sandbox:
         done.stdout, done.stderr = (text.decode(errors="surrogateescape") for text in (done.stdout, done.stderr))
         return done
 
-    def agent(self, *arguments, stdin="", env=None):
-        """Call the shim as a harness does: set a marker, and capture the output."""
-        return self.run([self.shim, *arguments], stdin, {"CLAUDECODE": "1"} | (env or {}))
+    def run_as_harness(self, command, stdin, env, route):
+        """Set a marker, capture the output, and assert the route of every call that the shim got; None asserts none."""
+        env = {"CLAUDECODE": "1"} | (env or {})
+        if route is None:
+            return self.run(command, stdin, env)
+        done = self.run(command, stdin, {DEBUG: "1"} | env)
+        routes = re.findall(r"(?m)^duckdb-shim: route: (\S+)", done.stdout + done.stderr)
+        assert set(routes) == {route}, done.stderr
+        assert "duckdb-shim: advice failed" not in done.stderr, done.stderr
+        if DEBUG not in env:
+            done.stdout, done.stderr = (re.sub(EXPLANATION, "", text) for text in (done.stdout, done.stderr))
+        return done
+
+    def agent(self, *arguments, stdin="", env=None, route=IN_PROCESS):
+        """Call the shim as a harness does."""
+        return self.run_as_harness([self.shim, *arguments], stdin, env, route)
 
     def start_agent(self, *arguments, env=None, **options):
         return self.start([self.shim, *arguments], {"CLAUDECODE": "1"} | (env or {}), **options)
 
-    def shell(self, script, env=None):
-        """Run a bash script as a harness does."""
-        return self.run(["bash", "-c", script], env={"CLAUDECODE": "1"} | (env or {}))
+    def shell(self, script, env=None, route=IN_PROCESS):
+        """Run a bash script as a harness does. One that sends the shim's stderr elsewhere passes `route=None`."""
+        return self.run_as_harness(["bash", "-c", script], "", env, route)
 
     def ask_real(self, database, query):
         """The official binary's answer, as lines."""

@@ -1,6 +1,7 @@
 """Whole calls, through the shim and through the real binary: the same files, database contents and exit status.
 
-MORE_CALLS may name a file of further calls, one JSON object a line, with `name`, `argv`, `stdin` and `files`.
+MORE_CALLS may name a file of further calls, one JSON object a line, with `name`, `argv`, `stdin`, `files`
+and, where the call is handed off, `route`.
 """
 
 import json
@@ -8,7 +9,7 @@ import os
 from pathlib import Path
 
 import pytest
-from sandbox import Sandbox, commands
+from sandbox import HAND_OFF, IN_PROCESS, Sandbox, commands
 
 FILES = {
     "birds.csv": 'id,name,seen,grams\n1,wren,2024-04-01,9.5\n2,"tit, blue",2024-04-03,\n3,jay,2024-05-20,170\n',
@@ -45,7 +46,7 @@ OWN = {
     "once in arguments": ([*LOADED, *commands(".mode list", ".once a.txt", "SELECT 1 a", "SELECT 2 b")], ""),
     "a script with CRLF": (["my.db"], "CREATE TABLE t(s TEXT);\r\nINSERT INTO t VALUES ('a\r\nb');\r\n"),
     "data on stdin": (["my.db", "-c", "CREATE TABLE t AS FROM read_csv('/dev/stdin')"], FILES["birds.csv"]),
-    "import, handed off": (["my.db"], ".import --csv birds.csv birds\nDELETE FROM birds WHERE id = '1';\n"),
+    "dump, handed off": (LOADED, ".once all.sql\n.dump\nDELETE FROM birds WHERE id = 1;\n"),
     "exit": (LOADED, "DELETE FROM birds WHERE id = 1;\n.exit 4\nDELETE FROM birds;\n"),
 }
 CALLS = [{"name": name, "argv": argv, "stdin": stdin, "files": FILES} for name, (argv, stdin) in OWN.items()]
@@ -70,7 +71,8 @@ def test_the_same_outcome(box, tmp_path, call):
     for name, content in call["files"].items():
         box.write(name, content)
         other.write(name, content)
-    ours = box.agent(*call["argv"], stdin=call["stdin"] or "")
+    route = call.get("route", HAND_OFF if "handed off" in call["name"] else IN_PROCESS)
+    ours = box.agent(*call["argv"], stdin=call["stdin"] or "", route=route)
     real = other.real(*call["argv"], stdin=call["stdin"] or "")
     assert contents(box) == contents(other)
     expected = 3 if "more rows not read" in ours.stdout else real.returncode

@@ -65,12 +65,13 @@ def generate(rng):
 
 
 def without_advice(text):
-    """Departure 6: we name every setting that is needed."""
-    return re.sub(r"\((\.max\w+ -?\d ?)+for all\)", "(… for all)", text)
+    """We name every setting that is needed, and put a blank line between tables."""
+    return re.sub(r"\((\.max\w+ -?\d ?)+for all\)", "(… for all)", text).replace("\n\n| ", "\n| ")
 
 
 def assert_same(box, oracle, cases, setup):
-    arguments = commands(setup, *(text for case in cases for text in (*case, ".print =====")))
+    # As a cap that is set, this keeps the results of the one call from sharing the agent's limit.
+    arguments = commands(".maxbytes 10000", setup, *(text for case in cases for text in (*case, ".print =====")))
     ours, official = box.agent(*arguments), oracle(*arguments)
     assert (ours.returncode, official.returncode) == (0, 0), ours.stderr + official.stderr
     for case, mine, theirs in zip(

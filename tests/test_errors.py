@@ -25,6 +25,8 @@ MISTAKES = [
 @pytest.mark.parametrize("text", MISTAKES)
 def test_fields_are_those_of_the_official_agent_mode(latest, oracle, text):
     (ours,), (official,) = errors_in(latest.agent("-c", text)), errors_in(oracle("-c", text))
+    if "hint" in ours:  # which takes the place of DuckDB's guesses
+        official["exception_message"] = official["exception_message"].partition("\nCandidate bindings")[0]
     assert {key: ours.get(key) for key in KEPT} == {key: official.get(key) for key in KEPT}
 
 
@@ -104,7 +106,8 @@ def test_no_input_gives_a_traceback(box):
     dots = ["maxrows", "maxbytes", "timer", "nullvalue", "separator", "tables", "schema", "headers", "read", "print"]
     for _ in range(100):
         argument = "".join(rng.choices('19x%\\."é ', k=rng.randint(0, 4)))
-        lines.append(f".{rng.choice(dots)} {argument}")
+        command = rng.choice(dots)
+        lines.append(f".{command} {'x' * (command == 'separator')}{argument}")  # an empty separator is handed off
     rng.shuffle(lines)
     result = box.agent(stdin=".bail off\nCREATE TABLE t(x INT);\n" + "\n".join(lines) + "\n.print the end")
     assert result.stdout.endswith("the end\n") and "Traceback" not in result.stderr

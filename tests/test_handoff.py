@@ -9,7 +9,7 @@ import subprocess
 import ptyprocess
 import pytest
 from prepare import CLI_RELEASES, official_cli
-from sandbox import Sandbox, notes_in, rows_in, write_launcher
+from sandbox import HAND_OFF, IN_PROCESS, Sandbox, notes_in, rows_in, write_launcher
 from trees import run_under
 
 # `.shell` runs a child of the real binary, which reads what the kernel knows about that binary.
@@ -61,7 +61,7 @@ def test_no_parent_stays_behind(latest):
     process = latest.start([latest.shim, "-list"], bufsize=0)
     process.stdin.write(b".shell echo ready\n")
     assert process.stdout.readline() == b"ready\n"
-    assert os.readlink(f"/proc/{process.pid}/exe") == str(latest.official)
+    assert os.readlink(f"/proc/{process.pid}/exe") == str(latest.official.resolve())
     process.communicate()
 
 
@@ -98,16 +98,16 @@ def test_an_interactive_session_with_ctrl_c_ctrl_z_and_a_resize(latest):
 def test_duckdbs_own_mode_is_switched_off_only_where_it_would_come_on(latest):
     count = ["-noheader", "-c", "SELECT count(*) FROM read_csv('/dev/stdin')"]
     for switch in ([], ["-agent", "-box"]):
-        result = latest.agent(*switch, *count, stdin="1\n2\n3\n")
+        result = latest.agent(*switch, *count, stdin="1\n2\n3\n", route=HAND_OFF)
         assert " 3 " in result.stdout and result.stderr == ""
-    assert latest.agent("-version").stderr == latest.agent("-agent", "-version").stderr == ""
+    assert all(latest.agent(*switch, "-version", route=HAND_OFF).stderr == "" for switch in ([], ["-agent"]))
     assert "hint: -agent" in latest.run([latest.shim, "-c", "SELECT nope"]).stderr
-    assert '"exception_type"' in latest.agent("-agent", "-box", "-c", "SELECT nope").stderr
+    assert '"exception_type"' in latest.agent("-agent", "-box", "-c", "SELECT nope", route=HAND_OFF).stderr
 
 
 def test_our_switches_work_in_front_of_every_version(box):
-    assert box.agent("-no-agent", "-csv", "-c", "SELECT '-agent' a").stdout == "a\n-agent\n"
-    assert "│ 1 │" in box.agent("-agent", "-box", "-nullvalue", "-agent", "-c", "SELECT 1").stdout
+    assert box.agent("-no-agent", "-csv", "-c", "SELECT '-agent' a", route=HAND_OFF).stdout == "a\n-agent\n"
+    assert "│ 1 │" in box.agent("-agent", "-box", "-nullvalue", "-agent", "-c", "SELECT 1", route=HAND_OFF).stdout
 
 
 def test_on_an_agents_pty_nothing_probes_or_pages(box):
@@ -141,58 +141,46 @@ def test_a_wrapper_that_leads_to_the_real_binary_is_used(latest):
 
 def test_a_wrapper_that_adds_flags_is_not_bypassed(latest):
     latest.write("wrapper/duckdb", f'#!/bin/sh\nexec {latest.official} -safe "$@"\n').chmod(0o755)
-    result = latest.agent("-c", "COPY (SELECT 1) TO 'a.csv'", env={"DUCKDB_SHIM_REAL": f"{latest.work}/wrapper/duckdb"})
+    env = {"DUCKDB_SHIM_REAL": f"{latest.work}/wrapper/duckdb"}
+    result = latest.agent("-c", "COPY (SELECT 1) TO 'a.csv'", env=env, route=HAND_OFF)
     assert result.returncode == 1 and "wrapper that adds -safe" in notes_in(result)[0]
 
 
 def test_without_a_real_binary(latest):
     latest.env["PATH"] = f"{latest.shim.parent}:{latest.work}"
     assert rows_in(latest.agent("-c", "SELECT 1")) == [["1"]]
-    result = latest.agent("-c", ".excel")
+    result = latest.agent("-c", ".excel", route=HAND_OFF)
     assert result.returncode == 127 and "duckdb-shim install" in result.stderr
-    assert latest.agent("-version", env={"DUCKDB_SHIM_REAL": str(latest.official)}).stdout.startswith("v2.0.1")
-    result = latest.agent("-version", env={"DUCKDB_SHIM_REAL": "/nowhere"})
+    assert (
+        latest.agent("-version", env={"DUCKDB_SHIM_REAL": str(latest.official)}, route=HAND_OFF).stdout[:6] == "v2.0.1"
+    )
+    result = latest.agent("-version", env={"DUCKDB_SHIM_REAL": "/nowhere"}, route=None)
     assert result.returncode == 127 and "DUCKDB_SHIM_REAL names /nowhere" in result.stderr
 
 
 def test_a_minor_version_mismatch_is_handed_off_and_said_once(box):
     other = next(version for version in CLI_RELEASES if version != box.version)
     env = {"DUCKDB_SHIM_REAL": str(official_cli(other)), "CLAUDE_CODE_SESSION_ID": "s"}
-    first, second = (box.agent("-c", "SELECT version()", env=env) for _ in range(2))
-    assert "┌" in first.stdout and f"v{other}" in first.stdout and first.stdout == second.stdout
+    first, second = (box.agent("-c", "SELECT version()", env=env, route=HAND_OFF) for _ in range(2))
+    assert f"v{other}" in first.stdout and first.stdout == second.stdout
     assert "`duckdb-shim install` mends this" in notes_in(first)[0] and not notes_in(second)
-
-
-def test_a_patch_mismatch_hands_off_only_what_needs_an_extension(latest):
-    script = '#!/bin/sh\n[ "$1" = -version ] && echo v2.0.0 || echo handed off\n'
-    latest.write("other/duckdb", script).chmod(0o755)
-    env = {"DUCKDB_SHIM_REAL": str(latest.work / "other" / "duckdb")}
-    plain = "CREATE TABLE t(a DECIMAL(4, 1)); INSERT INTO t(a) VALUES (1); SET threads = 1; SELECT sum(a) FROM t"
-    assert rows_in(latest.agent("-c", plain, env=env)) == [["1.0"]]
-    for text in (
-        "LOAD spatial",
-        "FROM 's3://b/k.csv'",
-        "SELECT st_point(1, 2)",
-        "FROM 'a.xlsx'",
-        "SET s3_region = 'x'",
-    ):
-        assert latest.agent("-c", text, env=env).stdout == "handed off\n", text
 
 
 def test_without_an_engine_the_real_binary_answers(tmp_path):
     box = Sandbox(tmp_path, "2.0.1")
     write_launcher(box.shim, "none")
-    result = box.agent("-c", "SELECT 42")
+    result = box.agent("-c", "SELECT 42", route=HAND_OFF)
     assert "42" in result.stdout and result.returncode == 0 and "engine cannot be loaded" in notes_in(result)[0]
 
 
 def test_a_binary_replaced_in_place_is_asked_again(latest):
     real = latest.work / "real" / "duckdb"
     real.parent.mkdir()
-    for version, is_in_process in (("2.0.1", True), ("1.5.6", False)):
+    for version, route in (("2.0.1", IN_PROCESS), ("1.5.6", HAND_OFF)):
         shutil.copy(official_cli(version), real)
-        result = latest.agent("-c", "SELECT 1", env={"DUCKDB_SHIM_REAL": str(real)})
-        assert ("┌" not in result.stdout) == is_in_process
+        assert (
+            version in latest.agent("-c", "SELECT version()", env={"DUCKDB_SHIM_REAL": str(real)}, route=route).stdout
+        )
 
 
 def test_an_unrunnable_binary_is_reported(latest):

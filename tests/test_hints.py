@@ -1,13 +1,25 @@
 """A hint must be right: each is applied as a reader would apply it, and the result is run in the real binary."""
 
+import ast
+import random
 import re
+from itertools import chain
+from pathlib import Path
 
 import corpus
 import pytest
+from prepare import ROOT
 from sandbox import commands, errors_in
 
-from shim.advice.dialect_functions import RENAMED, TEMPLATES
-from shim.advice.rules_dialect import SYNTAX
+from shim.advice.hints.case import Case
+from shim.advice.hints.dialect import as_regex
+from shim.advice.hints.dialect_functions import RENAMED, TEMPLATES
+from shim.advice.hints.dialect_syntax import SYNTAX
+from shim.advice.hints.remarks import REMARKS
+from shim.base.failure import Failure
+from shim.sql.statement import Statement
+
+FIXES = corpus.tomllib.loads(Path(__file__).with_name("fixes.toml").read_text())
 
 SETUP = """
     CREATE TABLE t AS SELECT 7 AS n, 2 AS k, NULL::INT AS z, 'a-b c' AS s, DATE '2024-03-09' AS d,
@@ -148,7 +160,6 @@ STATEMENTS = {
     "FROM 'deep.csv'": "2",
     "FROM data/deep.csv": "2",
     "FROM read_csv('orders.csv', na_values = 'NA')": "1|NULL",
-    "FROM read_csv('orders.csv', types = {'b': 'INT'})": "1|NULL",
 }
 ONLY_WRONG_ON_1X = {"SELECT `Order ID` FROM `t`": "5", "SELECT * EXCEPT (a) FROM 'orders.csv'": "NA"}
 ONLY_WRONG_ON_2 = {
@@ -167,16 +178,43 @@ def apply(hint, text):
             text = f"{before}{after[:end]} {found[1]}{after[end:]}"
         elif found := re.fullmatch(r"use (\w+)\(\) instead of (\w+)\(\)", step):
             text = re.sub(rf"\b{found[2]}\(", f"{found[1]}(", text)
-        elif found := re.fullmatch(r"(?s)(?:use (.+?) instead of|remove) (.+?)(?: \((?:[a-z]+ ){1,2}[^()]*\))?", step):
-            new, old = found[1] or "", found[2] if found[2] in text else step.partition(" instead of ")[2]
+        elif found := re.fullmatch(r"(?s)(?:use (.+?) instead of|remove) (.+)", step):
+            new, old = found[1] or "", found[2] if found[2] in text else found[2].rpartition(" (")[0]
+            if not old:
+                continue
             edges = [r"(?<![\w.'\"])" * old[0].isalnum(), r"(?![\w'\"])" * old[-1].isalnum()]
             edges[0] = edges[0].replace(".", "") if f".{old}" in text else edges[0]
+            edges[0] = "" if "inside a string" in step else edges[0]
+            edges[1] = "" if "inside a string" in step else edges[1]
             text = re.sub(re.escape(old).join(edges), lambda _, new=new: new, text, count=1 if "keyword" in step else 0)
-        elif found := re.fullmatch(r"add (.*) to read_csv(?: \(.*\))?", step):
-            text = re.sub(r"(read_csv\('[^']*')", rf"\1, {found[1]}", text)
         elif step == "add GROUP BY ALL":
-            text = re.sub(r"( ORDER BY .*)?$", r" GROUP BY ALL\1", text, count=1)
+            text = re.sub(r"( (ORDER BY|HAVING) .*)?$", r" GROUP BY ALL\1", text, count=1)
     return text
+
+
+def first_hints(box, setup, texts):
+    """For each statement: its hint, "no hint", or nothing where it succeeds."""
+    arguments = (each for text in texts for each in (*fresh(setup, text, texts), text, ".next"))
+    hints, hint = [], ""
+    for error in errors_in(box.agent(*commands(".bail off", *arguments))):
+        hints += [hint] if error.get("name") == "next" else []
+        hint = "" if error.get("name") == "next" else hint or error.get("hint", "no hint")
+    return dict(zip(texts, hints, strict=True))
+
+
+def fresh(setup, text, texts):
+    """Only a write needs the database made anew after it."""
+    before = texts[texts.index(text) - 1] if text != texts[0] else ""
+    return [] if re.match("SELECT(?!.* INTO )|FROM|WITH", before) else [".open", setup]
+
+
+def values_when_fixed(box, setup, hints):
+    """By each statement: its hint, and what the real binary prints once that is applied."""
+    texts = list(hints)
+    steps = [[*fresh(setup, text, texts), f"{apply(hints[text], text)}\n;", ".print ====="] for text in texts]
+    result = box.run(["bash", "-c", '"$0" -list -noheader 2>&1', box.official], stdin="\n".join(chain(*steps)) + "\n")
+    values = re.sub(r"(?s)\x1b\[90mWARNING.*?\n\n\x1b\[00m", "", result.stdout).split("=====\n")[:-1]
+    return {text: (hints[text], value) for text, value in zip(texts, values, strict=True)}
 
 
 def prepare(box):
@@ -188,35 +226,48 @@ def test_each_fix_gives_the_intended_value(box):
     prepare(box)
     cases = {f"SELECT {expression} FROM t": value for expression, value in EXPRESSIONS.items()} | STATEMENTS
     cases |= ONLY_WRONG_ON_2 if box.version.startswith("2") else ONLY_WRONG_ON_1X
-    fresh = [".open", SETUP]
-    replies = errors_in(
-        box.agent(*commands(".bail off", *(each for text in cases for each in (*fresh, text, ".nope"))))
-    )
-    hints, hint = [], ""
-    for error in replies:
-        hints += [hint] if error.get("name") == "nope" else []
-        hint = "" if error.get("name") == "nope" else error.get("hint", "no hint")
-
-    fixed = [apply(hint, text) for hint, text in zip(hints, cases, strict=True)]
-    script = "".join(f".open\n{SETUP}\n{text};\n.print =====\n" for text in fixed)
-    values = box.real("-list", "-noheader", stdin=script).stdout.split("=====\n")
-    wrong = {
-        text: (hint, value)
-        for text, hint, value in zip(cases, hints, values, strict=False)
-        if value != cases[text] + "\n"
-    }
+    replies = values_when_fixed(box, SETUP, first_hints(box, SETUP, list(cases)))
+    wrong = {text: reply for text, reply in replies.items() if reply[1] != cases[text] + "\n"}
     assert not wrong, "\n".join(map(str, wrong.items()))
-    assert sum(map(bool, hints)) > len(cases) - 10  # a version may simply accept a few
+    assert sum(bool(hint) for hint, _ in replies.values()) > len(cases) - 10  # a version may simply accept a few
+
+
+def prepare_for_fixes(box):
+    for name, content in FIXES["files"].items():
+        box.write(name, content)
+    box.ask_real(":memory:", FIXES["make_files"])
+
+
+def test_each_fix_over_dirty_and_nested_data_gives_the_intended_rows(box):
+    prepare_for_fixes(box)
+    cases = FIXES["edits"] | FIXES["edits_on_2" if box.version.startswith("2") else "edits_on_1"]
+    replies = values_when_fixed(box, FIXES["setup"], first_hints(box, FIXES["setup"], list(cases)))
+    wrong = {text: reply for text, reply in replies.items() if as_rows(reply[1]) != cases[text]}
+    assert not wrong, "\n".join(map(str, wrong.items()))
+
+
+def as_rows(output):
+    return " / ".join(sorted(loosely(output).splitlines()))
+
+
+def test_where_no_one_edit_is_right_the_hint_says_what_is_so(box):
+    prepare_for_fixes(box)
+    hints = first_hints(box, FIXES["setup"], list(FIXES["facts"]))
+    wrong = {text: hint for text, hint in hints.items() if hint and FIXES["facts"][text] not in hint}
+    assert not wrong, "\n".join(map(str, wrong.items()))
 
 
 def test_every_rule_in_the_tables_has_a_case():
-    texts = " ".join([*EXPRESSIONS, *STATEMENTS, *ONLY_WRONG_ON_1X, *ONLY_WRONG_ON_2]).lower()
-    assert [name for name in [*RENAMED, *(name for name, _ in TEMPLATES)] if f"{name}(" not in texts] == []
-    everything = [*(f"SELECT {each}" for each in EXPRESSIONS), *STATEMENTS, *ONLY_WRONG_ON_1X, *ONLY_WRONG_ON_2]
-    patterns = [pattern.replace(r"\K", "") for pattern, _, _ in SYNTAX]
-    assert [
-        each for each in patterns if not any(re.search(each.replace("_*", ".*"), text, re.I) for text in everything)
-    ] == []
+    texts = [*(f"SELECT {each}" for each in EXPRESSIONS), *STATEMENTS, *ONLY_WRONG_ON_1X, *ONLY_WRONG_ON_2]
+    texts += [
+        text.partition("; ")[0] for part in ("edits", "edits_on_1", "edits_on_2", "facts") for text in FIXES[part]
+    ]
+    everything = " ".join(texts).lower().replace("jsonb", "json")
+    assert [name for name in [*RENAMED, *(name for name, _ in TEMPLATES)] if f"{name}(" not in everything] == []
+    patterns = [as_regex(row[1]) for row in SYNTAX] + [row[1] for row in REMARKS]
+    codes = [Case(Failure("", ""), text, None).code for text in texts]
+    untried = [each for each in patterns if not any(re.search(each, code) for code in codes)]
+    assert not untried, "\n".join(untried)
 
 
 @pytest.mark.parametrize(
@@ -229,21 +280,21 @@ def test_every_rule_in_the_tables_has_a_case():
         (["-c", SETUP, "-c", "SELECT s * 2 FROM t"], "s is VARCHAR with text like 'a-b c'"),
         (
             ["-c", "SELECT sum(v) FROM (VALUES ('inf'), ('1'), ('NA')) t(v)"],
-            "use TRY_CAST(v AS DOUBLE) instead of v (it is VARCHAR; 'NA'",
+            "use sum(TRY_CAST(v AS DOUBLE)) instead of sum(v) (it is VARCHAR; 'NA'",
         ),
         (["-c", SETUP, "-c", "FROM t WHERE row_number() OVER () = 1"], "move that condition to QUALIFY"),
-        (["-c", "CREATE TABLE u(id SERIAL)"], "there is no SERIAL: run CREATE SEQUENCE ids"),
+        (["-c", "CREATE TABLE u(id SERIAL)"], "no column counts by itself: run CREATE SEQUENCE ids"),
         (["-c", "FROM 'sales.parquet'"], "files: orders.csv"),
         (["-c", "FROM sales"], "no database file was named, so this one is empty; here are: shop.duckdb"),
         (["-readonly", "shpo.duckdb", "-c", "SELECT 1"], "did you mean shop.duckdb?"),
         (["-c", ".read order.csv"], "did you mean orders.csv?"),
-        (["-c", ".mode csv\nSELECT 1"], "a -c is one dot command or SQL, never both"),
-        (["-c", ".mode csv; SELECT 1"], "a -c is one dot command or SQL, never both"),
-        (["-c", "SELECT 1;\n.tables"], "a -c is one dot command or SQL, never both"),
-        (["-c", "SELECT 1; .tables"], "a -c is one dot command or SQL, never both"),
+        (["-c", ".mode csv\nSELECT 1"], "one argument is one dot command or SQL, never both"),
+        (["-c", ".mode csv; SELECT 1"], "one argument is one dot command or SQL, never both"),
+        (["-c", "SELECT 1;\n.tables"], "one argument is one dot command or SQL, never both"),
+        (["-c", "SELECT 1; .tables"], "one argument is one dot command or SQL, never both"),
         (["-c", ".tables;"], "use .tables instead of .tables;"),
         (["-c", ".describe t"], "use DESCRIBE instead of .describe"),
-        (["-c", "\\dt"], "use .tables instead of \\dt"),
+        (["-c", "\\dt"], "use SHOW TABLES instead of \\dt"),
     ],
 )
 def test_hints_that_state_a_fact(box, arguments, hint):
@@ -255,13 +306,12 @@ def test_hints_that_state_a_fact(box, arguments, hint):
 @pytest.mark.parametrize(
     "expression",
     [
-        "to_char(n, '999.99')",
+        "to_char(n, '0009')",
         "to_char(d, 'Q')",
         "to_char(ts, 'HH24:MM')",
         "trunc(d, 'D')",
         "year(unclear)",
         "soundex(s)",
-        "substring_index(s, '-', 2)",
         "1 +* 2",
         "s || 'b' REGEXP 'cb'",
         "date_diff(d, ts, WEEK)",
@@ -271,9 +321,9 @@ def test_hints_that_state_a_fact(box, arguments, hint):
         "TOP 1 n FROM t UNION ALL SELECT 9",
     ],
 )
-def test_where_we_do_not_know_we_say_nothing(box, expression):
+def test_where_we_do_not_know_we_offer_no_edit(box, expression):
     hint = errors_in(box.agent("-c", f"{SETUP} SELECT {expression} FROM t"))[0].get("hint", "")
-    assert not hint or hint.startswith("columns: ")
+    assert "instead of" not in hint
 
 
 @pytest.mark.parametrize(
@@ -295,16 +345,6 @@ def test_a_name_that_may_mean_something_else_is_no_fix(box, text):
     assert "instead of" not in errors_in(box.agent("-c", setup, "-c", text))[0]["hint"]
 
 
-@pytest.mark.parametrize("rows", [2, 50_000])
-@pytest.mark.parametrize("ends", [("\r\n", "\n"), ("\n", "\r\n")])
-def test_files_from_two_systems_joined(box, ends, rows):
-    box.write("a.csv", f"a,b{ends[0]}" + f"1,x{ends[0]}" * rows + f"1,x{ends[1]}" * 2)
-    text = "SELECT sum(a) FROM read_csv('a.csv')"
-    hint = errors_in(box.agent("-c", text))[0]["hint"]
-    assert "both CRLF and LF" in hint
-    assert box.ask_real(":memory:", apply(hint, text)) == [str(rows + 2)]
-
-
 @pytest.mark.parametrize(
     ("values", "numbers"),
     [
@@ -323,17 +363,64 @@ def test_a_number_keeps_its_value_or_becomes_null(latest, values, numbers):
     setup, text = f"CREATE TABLE t AS SELECT unnest({values}) AS x;", "SELECT x * 1 FROM t"
     hint = errors_in(latest.agent("-c", setup + text))[0]["hint"]
     if numbers:
-        assert latest.ask_real(":memory:", setup + apply(hint.partition(" (it is")[0], text)) == numbers.split(), hint
+        assert latest.ask_real(":memory:", setup + apply(hint, text)) == numbers.split(), hint
     else:
         assert hint.startswith("x is VARCHAR, with numbers in several notations")
 
 
-def test_a_wider_sample_is_only_advised_where_it_helps(box):
-    box.write("early.csv", "k,x\na,1\nb,oops\n")
-    box.write("late.csv", "k,x\n" + "a,1\n" * 50_000 + "b,oops\n")
-    assert "sample_size" not in errors_in(box.agent("-c", "SELECT x::INT FROM 'early.csv'"))[0].get("hint", "")
-    text = "SELECT max(x) FROM read_csv('late.csv')"
-    assert box.ask_real(":memory:", apply(errors_in(box.agent("-c", text))[0]["hint"], text)) == ["oops"]
+def test_a_hint_is_the_only_direction(box):
+    texts = [
+        "SELECT to_char(d, 'YYYY') FROM t",
+        "SELECT digits + 1 FROM t",
+        "SELECT digitz FROM t",
+        "SELECT soundex(s) FROM t",
+    ]
+    *hinted, unhinted = errors_in(box.agent(*commands(".bail off", SETUP, *texts)))
+    assert all("hint" in error and "\n" not in error["exception_message"] for error in hinted), hinted
+    assert "hint" not in unhinted and "Did you mean" in unhinted["exception_message"]
+    plain = box.agent("-csv", *commands(SETUP, texts[0])).stderr
+    assert "Did you mean" in plain and "hint: use strftime" in plain
+
+
+def test_a_table_that_went_with_an_earlier_call_is_not_taken_for_its_file(latest):
+    prepare(latest)
+    env = {"CLAUDE_CODE_SESSION_ID": "one"}
+    latest.agent("-c", "CREATE TABLE orders AS FROM 'orders.csv'; UPDATE orders SET a = 2", env=env)
+    assert errors_in(latest.agent("-c", "FROM orders", env=env))[0]["hint"].startswith("orders was made in memory")
+
+
+def test_a_value_past_the_sample_is_not_lost_in_silence(latest):
+    setup = "CREATE TABLE t AS SELECT if(range = 1100000, 'oops', range::TEXT) AS x FROM range(1100001);"
+    hint = errors_in(latest.agent("-c", f"{setup} SELECT sum(x) FROM t"))[0]["hint"]
+    assert hint == "use CAST(x AS DOUBLE) instead of x (it is VARCHAR)"
+    hint = errors_in(latest.agent("-c", f"{setup} SELECT sum(CAST(x AS DOUBLE)) FROM t"))[0]["hint"]
+    assert hint == "use TRY_CAST(x AS DOUBLE) instead of CAST(x AS DOUBLE) (it is VARCHAR; 'oops' becomes NULL)"
+
+
+def test_no_broken_statement_trips_a_rule(box):
+    """The sandbox fails a call in which advice has raised."""
+    prepare_for_fixes(box)
+    chance, texts = random.Random(7), []
+    for text in chance.sample([*FIXES["edits"], *FIXES["facts"]], 150):
+        tokens = Statement(text.partition("; ")[0]).tokens
+        at = chance.randrange(1, len(tokens) + 1)
+        texts.append(
+            " ".join(tokens[:at] + chance.choice([[], tokens[at + 1 :], tokens[at - 1 :], ["(", *tokens[at:]]]))
+        )
+    assert len(errors_in(box.agent(*commands(".bail off", FIXES["setup"], *texts)))) > 100
+
+
+def test_no_text_of_ours_holds_the_flag_that_locks_gemini_out():
+    """Gemini CLI refuses every later call with `-c`, once a reply has held that as a word."""
+    found = []
+    for path in (ROOT / "shim").rglob("*.py"):
+        tree = ast.parse(path.read_text())
+        docstrings = [node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)]
+        strings = [node for node in ast.walk(tree) if isinstance(node, ast.Constant) and node not in docstrings]
+        # The flag alone is an argument, which we pass on or look for.
+        texts = [node.value for node in strings if isinstance(node.value, str) and node.value != "-c"]
+        found += [(path.name, text) for text in texts if "-c" in re.split(r"""[\s,`"';()|&\[\]{}<>=]""", text)]
+    assert found == []
 
 
 def test_looking_for_a_hint_runs_nothing_and_reads_no_pipe(box):

@@ -3,21 +3,44 @@
 import re
 
 import pytest
+from prepare import ROOT, engine_packages
 from sandbox import PYTHON
 
-BY_FLAG = {"launch", "inherited", "invocation", "route", "failure", "reader", "reader.switches"}
-BY_FLAG |= {"reader.snapshot", "reader.procfs"}
-BY_FLAG |= {"real", "real.find", "real.version", "real.handoff"}
-BY_TREE = BY_FLAG | {"reader.observe", "reader.agents", "reader.verdict"}
-IN_PROCESS = (BY_TREE - {"real.handoff"}) | {"reader.trace", "background", "sql", "state"}
-for package, names in {
-    "advice": "counts told",
-    "engine": "catalog database errors projections reach rows runner startup versions",
-    "render": "cells fingerprint formats table",
-    "shell": "forecast interpreter output pipes preflight results run script session settings start statements watch",
-}.items():
-    IN_PROCESS |= {package, *(f"{package}.{name}" for name in names.split())}
-TO_LOAD_THE_ENGINE = "gc, _ctypes, importlib.machinery, _duckdb"
+from shim.admin.launchers import shim_launcher
+from shim.real.find import Recorded
+from shim.real.version import stamp
+
+
+def modules(**folders):
+    return {
+        module
+        for folder, names in folders.items()
+        for module in (folder, *(f"{folder}.{name}" for name in names.split()))
+    }
+
+
+EVERY_CALL = {"launch"} | modules(
+    base="flags inherited releases",
+    reader="procfs snapshot switches",
+    real="find handoff version",
+    route="call decision",
+)
+TURNED_OFF = EVERY_CALL | modules(base="settings")
+BY_TREE = EVERY_CALL | modules(reader="agents observe verdict")
+IN_PROCESS = BY_TREE | modules(
+    advice="adviser advisers counts told",
+    base="background failure log settings state",
+    engine="""catalog database errors facts forecast outcome preparation probe projections rows runner startup tracking
+        versions""",
+    reader="evidence trace",
+    real="build",
+    render="cells fingerprint formats lines table",
+    route="following serving",
+    script="input needs plan scripts splitting",
+    shell="call display execute flow interpreter journal messages output printing room session start watch",
+    sql="sources statement tokens",
+)
+TO_LOAD_THE_ENGINE = "gc, resource, _ctypes, importlib.machinery, _duckdb"
 
 
 def imported(box, *arguments, env=None):
@@ -28,15 +51,19 @@ def imported(box, *arguments, env=None):
 
 @pytest.mark.parametrize(
     ("flags", "env", "ours"),
-    [(["-csv"], {"CLAUDECODE": "1"}, BY_FLAG), ([], {}, BY_TREE), ([], {"CLAUDECODE": "1"}, IN_PROCESS)],
+    [
+        (["-no-agent"], {"CLAUDECODE": "1"}, TURNED_OFF),
+        (["-csv"], {}, BY_TREE),
+        ([], {"CLAUDECODE": "1"}, IN_PROCESS),
+        (["-csv"], {"CLAUDECODE": "1"}, IN_PROCESS - {"advice.told", "base.state"}),
+    ],
+    ids=["turned off", "no agent", "in-process", "a format"],
 )
 def test_routes(box, flags, env, ours):
-    floor = "import __future__, os"
-    if ours is IN_PROCESS:
-        box.agent("-c", "SELECT 42")  # the first call has to ask the binary for its version
-        floor = (
-            box.shim.read_text().partition("from shim")[0]
-            + f"{floor}, {TO_LOAD_THE_ENGINE}, xxhash; _duckdb.connect().execute('FROM range(1)').fetchall()"
-        )
+    recorded = Recorded(str(box.official), stamp(box.official), box.version, build="answered")  # as installed
+    box.shim.write_bytes(shim_launcher(PYTHON, [str(ROOT), str(engine_packages(box.version))], recorded))
+    floor = box.shim.read_text().partition("from shim")[0] + "import __future__"
+    if "engine" in ours:
+        floor += f", {TO_LOAD_THE_ENGINE}, xxhash; _duckdb.connect().execute('FROM range(1)').fetchall()"
     found = imported(box, box.shim, *flags, "-c", "SELECT 42", env=env) - imported(box, "-c", floor)
     assert found == {"shim", *(f"shim.{name}" for name in ours)}

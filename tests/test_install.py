@@ -6,16 +6,19 @@ import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tomllib
 
 import pytest
-from machine import Machine
+from machine import PRIVATE_ETC, Machine
 from prepare import CLI_RELEASES, DEV, LATEST, ROOT, WHEELS, official_cli
 from sandbox import PYTHON, rows_in
 
 from shim.admin import environment, profiles
 from shim.admin.launchers import shim_launcher
-from shim.admin.record import Layout
+from shim.admin.layout import Layout
+from shim.admin.record import AdminError
+from shim.base.releases import SUPPORTED_RANGE
 from shim.real.find import Recorded
 
 
@@ -34,7 +37,7 @@ def test_a_fresh_machine_without_uv_from_install_to_uninstall(tmp_path):
 
     for shell in (["bash", "-lc"], ["bash", "-ic"], ["sh", "-lc"]):
         assert machine.run([*shell, "command -v duckdb"]).stdout == f"{machine.shim}\n"
-    assert set(machine.doctor().items()) >= {("sh -c", "warn"), ("bash -c", "warn")}
+    assert set(machine.doctor().items()) >= {("sh", "warn"), ("bash", "warn")}
     machine.env["PATH"] = f"{machine.shim.parent}:{machine.env['PATH']}"
     assert machine.doctor() == {}
     assert machine.run(["man", "-w", "duckdb-shim"]).stdout == f"{machine.prefix}/share/man/man1/duckdb-shim.1\n"
@@ -157,7 +160,7 @@ def test_the_binary_that_was_moved_aside_stays_the_one_in_use(machine):
     machine.env["PATH"] += f":{official_cli(LATEST).parent}"
     assert machine.versions() == ("1.5.6", "1.5.6")
     shutil.rmtree(machine.prefix / "lib")
-    assert machine.agent("-version").stdout.startswith("v1.5.6")
+    assert machine.agent("-version", route=None).stdout.startswith("v1.5.6")
     assert "run install.sh again" in machine.run([machine.admin, "doctor"]).stderr
     machine.install()
     assert machine.versions() == ("1.5.6", "1.5.6")
@@ -169,7 +172,7 @@ def test_a_failure_leaves_things_as_they_were(machine):
     for is_upgrade in (False, True):
         before = machine.files()
         assert "could not install DuckDB 1.5.6" in machine.install("--wheels", machine.work, status=1).stderr
-        assert "could not fetch" in machine.install("--duckdb-version", "9.9", status=1).stderr
+        assert "could not fetch" in machine.install("--duckdb-version", "1.5.99", status=1).stderr
         assert "not a real DuckDB CLI" in machine.install("--real", "/nowhere", status=1).stderr
         # This one fails after the commands have been swapped.
         assert "Is a directory" in machine.install(env={"GITHUB_PATH": str(machine.work)}, status=1).stderr
@@ -183,7 +186,7 @@ def test_doctor_fails_on_a_shadowed_or_mismatched_shim(machine):
     machine.install()
     path = machine.env["PATH"]
     found = machine.doctor({"PATH": f"{official_cli(LATEST).parent}:{machine.shim.parent}:{path}"})
-    assert found.items() >= {"sh -c": "fail", "bash -c": "fail"}.items() and "login shell" not in found
+    assert found.items() >= {"sh": "fail", "bash": "fail"}.items() and "login shell" not in found
     found = machine.doctor({"PATH": f"{machine.shim.parent}:{official_cli('1.5.6').parent}:{path}"})
     assert found == {"engine": "fail", "agent": "fail"}
     assert machine.run([machine.admin, "doctor"]).stdout.startswith(f"ok    command: {machine.shim} is the shim\n")
@@ -220,7 +223,7 @@ def test_profile_blocks_come_out_cleanly_whatever_is_around_them():
 
 def test_the_installer_and_pyproject_want_the_same_packages():
     wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert wanted == [f"duckdb{environment.SUPPORTED_RANGE}", *environment.OTHER_REQUIREMENTS]
+    assert wanted == [f"duckdb{SUPPORTED_RANGE}", *environment.OTHER_REQUIREMENTS]
 
 
 def test_a_record_of_format_1_is_still_understood(machine):
@@ -240,6 +243,86 @@ def test_a_record_of_format_1_is_still_understood(machine):
     assert machine.shim.read_text() == "the real one" and not home.parent.exists()
 
 
+@pytest.mark.parametrize("setting", ["PIP_INDEX_URL", "PIP_FIND_LINKS", "pip.conf"])
+def test_uv_finds_packages_where_pip_is_set_to(machine, setting):
+    for wheel in WHEELS.glob("*.whl"):
+        page = machine.work / "index" / wheel.name.partition("-")[0].replace("_", "-") / "index.html"
+        page.parent.mkdir(parents=True, exist_ok=True)
+        with page.open("a") as file:
+            file.write(f'<a href="{wheel.as_uri()}">{wheel.name}</a>')
+    (machine.work / "wheels").symlink_to(WHEELS)
+    machine.write("uv.toml", "a project's file, which is none of our business")
+    machine.env |= {"UV_OFFLINE": "1", "PIP_CONFIG_FILE": os.devnull}
+    if setting == "pip.conf":
+        text = f"[global]\nno-index = true\n[install]\nfind_links =\n  /no/such/folder\n  {WHEELS}\n"
+        machine.env["PIP_CONFIG_FILE"] = str(machine.write("pip.conf", text))
+    else:
+        machine.env[setting] = "wheels" if setting == "PIP_FIND_LINKS" else (machine.work / "index").as_uri()
+    result = machine.run([ROOT / "install.sh", "--prefix", machine.prefix, "--real", official_cli("1.4.4")])
+    assert result.returncode == 0, result.stderr
+    assert machine.versions() == ("1.4.4", "1.4.4")
+
+
+def test_musl_is_named_as_the_cause(tmp_path, monkeypatch):
+    folder = environment.Environment(tmp_path / "env", wheels=str(tmp_path))
+    monkeypatch.setattr(folder, "_uv", shutil.which("false"))
+    monkeypatch.setitem(sysconfig.get_config_vars(), "HOST_GNU_TYPE", "x86_64-alpine-linux-musl")
+    with pytest.raises(AdminError, match=r"Alpine.*Use an image with glibc"):
+        folder.install_engine(LATEST)
+
+
+@pytest.mark.parametrize("version", ["1.3.2", "2.1.0"])
+def test_the_advice_for_an_unsupported_release_works(machine, version):
+    other = machine.tools / "duckdb"
+    other.write_text(f'#!/bin/sh\n[ "$1" = -version ] && echo v{version} || exec {official_cli("1.5.6")} "$@"\n')
+    other.chmod(0o755)
+    refusal = machine.install(status=1).stderr
+    assert f"is DuckDB {version}, but the shim supports" in refusal and machine.files() == {}
+    report = machine.run([machine.work.parent / "bin" / "duckdb-shim", "doctor"]).stdout
+    fixes = {line.partition("fix: ")[2] for line in report.splitlines() if line.startswith("FAIL")}
+    assert len(fixes) == 1 and fixes.pop() in refusal
+
+    machine.install(*refusal.split("`")[1].split())
+    assert machine.versions() == (LATEST, LATEST)
+
+
+def test_doctor_mends_an_activated_environment_that_has_a_duckdb(machine):
+    machine.install()
+    venv = machine.work / "venv"
+    machine.write("venv/pyvenv.cfg", "")
+    (venv / "bin").mkdir()
+    (venv / "bin" / "duckdb").symlink_to(official_cli("1.4.4"))
+    machine.env["PATH"] = f"{venv}/bin:{machine.shim.parent}:{machine.env['PATH']}"
+    finding = next(line for line in machine.run([machine.admin, "doctor"]).stdout.splitlines() if " sh: " in line)
+    assert machine.run(["sh", "-c", f"{finding.split('`')[1]} --wheels {WHEELS}"]).returncode == 0
+    assert rows_in(machine.shell("duckdb -c 'SELECT version()'")) == [["v1.4.4"]]
+    assert "sh" not in machine.doctor()
+
+
+def test_settings_are_put_in_place_and_taken_away(machine):
+    machine.user_settings.parent.mkdir()
+    machine.user_settings.write_text("max_row = 5\n")
+    before = machine.files()
+    assert f'{machine.user_settings}: unknown key "max_row"' in machine.install(status=1).stderr
+    broken = machine.write("bad.toml", "threads = 0")
+    assert f"{broken}: threads must be" in machine.install("--settings", broken, status=1).stderr
+    assert machine.files() == before
+
+    for text in ("max_cell_width = 1\n", 'log = "~/calls.jsonl"\n'):
+        machine.install("--settings", machine.write("agents.toml", text).name)
+        assert machine.user_settings.read_text() == text
+    assert "fail" not in machine.doctor().values() and not (machine.home / "calls.jsonl").exists()
+    machine.run([machine.admin, "uninstall"])
+    assert machine.files() == before
+
+
+def test_uninstall_leaves_settings_that_were_edited(machine):
+    machine.install("--settings", machine.write("agents.toml", "threads = 1\n"))
+    machine.user_settings.write_text("threads = 2\n")
+    assert f"left {machine.user_settings}" in machine.run([machine.admin, "uninstall"]).stdout
+    assert machine.files() == {".config": False, ".config/duckdb-shim.toml": b"threads = 2\n"}
+
+
 def can_play_root():
     is_set_up = os.geteuid() == 0 and shutil.which("setpriv") and shutil.which("unshare")
     check = f"import sys; sys.exit(sys.version_info[:2] != {sys.version_info[:2]})"
@@ -252,18 +335,22 @@ def can_play_root():
 @pytest.mark.skipif(not can_play_root(), reason="needs root, mount namespaces and this Python version in /usr/bin")
 def test_roots_default_install_serves_another_user_from_a_read_only_system(machine):
     del machine.env["PYTHON"]
+    machine.write("agents.toml", "threads = 7\n")
     script = f"""set -e
         mount -t tmpfs -o mode=755 none /usr/local
+        {PRIVATE_ETC}
         mount -t tmpfs -o mode=755 none /etc/profile.d
-        (umask 077; '{ROOT}/install.sh' --wheels '{WHEELS}' > /dev/null)
+        (umask 077; '{ROOT}/install.sh' --wheels '{WHEELS}' --settings agents.toml > /dev/null)
         mount -o remount,ro /usr/local
         cd /
         setpriv --reuid 65534 --regid 65534 --clear-groups env -i HOME=/nowhere TMPDIR=/usr/local bash -lc '
-            CLAUDECODE=1 duckdb -c "SELECT 1"; duckdb -csv -c "SELECT 2 a"; duckdb-shim doctor'
+            CLAUDECODE=1 duckdb -c "SELECT value FROM duckdb_settings() WHERE name = \\$\\$threads\\$\\$"
+            duckdb -csv -c "SELECT 2 a"; duckdb-shim doctor'
         mount -o remount,rw /usr/local
         /usr/local/bin/duckdb-shim uninstall > /dev/null
-        find /usr/local /etc/profile.d -mindepth 1"""
+        find /usr/local /etc/profile.d -mindepth 1
+        test ! -e /etc/duckdb-shim.toml"""
     result = machine.run(["unshare", "--mount", "bash", "-c", script])
     assert result.returncode == 0, result.stdout + result.stderr
-    assert result.stdout.startswith("| 1:INTEGER |\n|---|\n| 1 |\na\n2\nok ")
+    assert result.stdout.startswith("| value:VARCHAR |\n|---|\n| 7 |\na\n2\nok ")
     assert result.stdout.endswith("interactive shell: finds the shim first\n")

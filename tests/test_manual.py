@@ -7,12 +7,13 @@ import subprocess
 import pytest
 from prepare import ROOT
 
-from shim import launch
 from shim.admin.cli import parser
-from shim.invocation import FLAGS
+from shim.base.flags import FLAGS
+from shim.base.settings_file import KEYS
 from shim.reader.agents import AGENTS, GENERIC_MARKERS
-from shim.shell import run
-from shim.shell.commands import COMMANDS
+from shim.real import handoff
+from shim.script.commands import COMMANDS
+from shim.shell import call
 
 PAGE = ROOT / "man" / "duckdb-shim.1"
 SOURCE = "".join(path.read_text() for path in (ROOT / "shim").rglob("*.py"))
@@ -53,8 +54,20 @@ def test_every_variable_is_in_the_manual():
 
 
 def test_every_exit_status_is_in_the_manual():
-    statuses = {0, 2, 129, 141, 143, run.FAILED, run.STOPPED_EARLY, launch.CANNOT_RUN, launch.NOT_FOUND}
+    statuses = {0, 2, 129, 141, 143, call.FAILED, call.INCOMPLETE, handoff.CANNOT_RUN, handoff.NOT_FOUND}
     assert set(map(str, statuses)) <= words_in("EXIT STATUS")
+
+
+def test_every_setting_is_in_the_manual():
+    assert set(KEYS) <= words_in("DESCRIPTION")
+
+
+def test_every_link_in_the_docs_leads_somewhere():
+    for page in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]:
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            headings = re.findall(r"(?m)^#+ (.*)", (page.parent / name if name else page).read_text())
+            anchors = [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+            assert anchor in ["", *anchors], (page.name, name, anchor)
 
 
 def test_the_docs_list_every_agent_and_dot_command():
@@ -63,5 +76,5 @@ def test_the_docs_list_every_agent_and_dot_command():
         own = {marker.partition("=")[0] for marker in agent.markers} - set(GENERIC_MARKERS)
         assert all(f"`{name}" in rows[agent.label] for name in own) and rows[agent.label], agent.label
     assert f"It knows {len(AGENTS)} agents" in (ROOT / "README.md").read_text()
-    output = (ROOT / "docs" / "output.md").read_text()
+    output = (ROOT / "docs" / "scripts.md").read_text()
     assert [each.name for each in COMMANDS.values() if each.summary and f"`.{each.name}`" not in output] == []

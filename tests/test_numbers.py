@@ -5,7 +5,7 @@ import random
 import pytest
 
 from shim.advice.numbers import Shape, notation_of, shape_of
-from shim.sql import literal
+from shim.sql.tokens import literal
 
 GROUPS_AND_POINTS = [(",", "."), (".", ","), (" ", ","), ("\xa0", ","), ("'", "."), ("", "."), ("", ",")]
 FRAMES = ["{}", "${}", "€ {}", "{} €", "{}%"]

@@ -4,10 +4,10 @@ import json
 import shutil
 
 import pytest
-from machine import Machine
+from machine import WRONG_ANSWER, Machine
 from prepare import DEV, LATEST, ROOT, WHEELS
 from ruamel.yaml import YAML
-from sandbox import PYTHON, rows_in
+from sandbox import PYTHON, notes_in, rows_in
 
 from shim import VERSION
 
@@ -62,7 +62,9 @@ def test_pythons_installers_give_a_duckdb_that_answers_an_agent(machine, install
     else:
         succeed(machine, "uv", "tool", "install", "--no-index", "--python", PYTHON, project, env={"UV_OFFLINE": "0"})
     assert rows_in(machine.agent("-c", "SELECT 42")) == [["42"]]
-    assert machine.agent("-version").returncode == 127
+    wrong = machine.agent("-c", WRONG_ANSWER)
+    assert rows_in(wrong) == [["0"]] and "NOT IN" in notes_in(wrong)[0]
+    assert machine.agent("-version", route=None).returncode == 127
     assert set(machine.doctor().values()) == {"warn"}
 
 
@@ -84,18 +86,20 @@ def test_the_devcontainer_feature(machine):
     succeed(machine, PACKAGING / "devcontainer" / "stage.sh", feature)
     manifest = json.loads((feature / "devcontainer-feature.json").read_text())
     # What the published schema allows, of the keys that we use.
-    assert manifest.keys() == {"id", "version", "name", "description", "options"}
+    assert manifest.keys() == {"id", "version", "name", "description", "installsAfter", "options"}
+    assert [name.rpartition("/")[2] for name in manifest["installsAfter"]] == ["python"]
     assert (manifest["id"], manifest["version"]) == (feature.name, VERSION)
     for option in manifest["options"].values():
         assert {"type", "default"} <= option.keys() <= {"type", "default", "description", "proposals"}
         assert option["type"] == "string" and isinstance(option["default"], str)
 
-    chosen = {"duckdbVersion": "1.5.6", "installPrefix": str(machine.prefix)}
+    chosen = {"duckdbVersion": "1.5.6", "installPrefix": str(machine.prefix), "settings": "agents.toml"}
+    (feature / "agents.toml").write_text("threads = 1\n")
     assert chosen.keys() == manifest["options"].keys()
     succeed(
         machine, "sh", "-c", f"cd {feature} && ./install.sh", env={key.upper(): value for key, value in chosen.items()}
     )
-    assert machine.versions() == ("1.5.6", "1.5.6")
+    assert machine.versions() == ("1.5.6", "1.5.6") and machine.user_settings.read_text() == "threads = 1\n"
 
 
 def test_the_github_action(machine):
@@ -104,12 +108,18 @@ def test_the_github_action(machine):
     machine.move_prefix(machine.tmp / "duckdb-shim")
     added = machine.write("github_path", "")
     runner = {"GITHUB_ACTION_PATH": str(action.parent), "GITHUB_PATH": str(added), "RUNNER_TEMP": str(machine.tmp)}
-    inputs = {"${{ inputs.duckdb-version }}": "1.4.4", "${{ inputs.prefix }}": ""}
+    inputs = {
+        "${{ inputs.duckdb-version }}": "1.4.4",
+        "${{ inputs.prefix }}": "",
+        "${{ inputs.settings }}": "ci/my agents.toml",
+    }
+    machine.write("ci/my agents.toml", "threads = 1\n")
     for step in YAML(typ="safe").load(action)["runs"]["steps"]:
         env = runner | {name: inputs[value] for name, value in step.get("env", {}).items()}
         env["PATH"] = ":".join([*added.read_text().splitlines(), machine.env["PATH"]])
         succeed(machine, "bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"], env=env)
     assert added.read_text() == f"{machine.shim.parent}\n" and machine.versions() == ("1.4.4", "1.4.4")
+    assert machine.user_settings.read_text() == "threads = 1\n"
 
 
 def test_the_dockerfile(machine):

@@ -4,7 +4,7 @@ import os
 import shlex
 
 import pytest
-from sandbox import errors_in, rows_in
+from sandbox import HAND_OFF, errors_in, rows_in
 
 ROWS = 30_000  # more than the sniffer samples
 SUM = str(ROWS * (ROWS + 1) // 2)
@@ -156,7 +156,10 @@ def test_a_trigger_reads_its_pipe_and_its_variable(latest):
     setup = "CREATE TABLE t(i INT); CREATE TABLE u(i INT); CREATE TABLE seen(n INT, home TEXT);"
     trigger = "CREATE TRIGGER on_{0} AFTER INSERT ON {0} FOR EACH STATEMENT INSERT INTO {1};"
     setup += trigger.format("u", "seen SELECT count(*), getenv('HOME') FROM read_csv('/dev/stdin')")
-    assert latest.agent("my.db", "-c", setup + trigger.format("t", "u VALUES (1)"), stdin="1\n").returncode == 0
+    assert (
+        latest.agent("my.db", "-c", setup + trigger.format("t", "u VALUES (1)"), stdin="1\n", route=HAND_OFF).returncode
+        == 0
+    )
     result = latest.agent("my.db", "-c", "INSERT INTO t FROM range(3); FROM seen", stdin="1\n2\n")
     assert rows_in(result) == [["2", str(latest.home)]]
 
@@ -164,6 +167,18 @@ def test_a_trigger_reads_its_pipe_and_its_variable(latest):
 def test_data_on_stdin_is_not_taken_for_the_script(box):
     result = box.agent("-cmd", f"{TOTAL} read_csv('/dev/stdin')", stdin="1\n2\n3\n")
     assert (rows_in(result), result.returncode) == ([["6"]], 0)
+
+
+def test_a_summary_of_an_endless_pipe_needs_no_copy(latest):
+    query = "SELECT count FROM (SUMMARIZE FROM read_csv('/dev/stdin') LIMIT 100)"
+    assert rows_in(latest.shell(f'ulimit -f 100; yes 1,2 | duckdb -c "{query}"')) == [["100"], ["100"]]
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_duplicate_names_in_a_join_with_a_pipe(box, way):
+    query = "SELECT * FROM (SELECT 2 column0, 5 column0_1) a JOIN read_csv('PATH') b ON a.column0 = b.column0"
+    result = pipe_into(box, way, query, "-cmd", ".mode csv")
+    assert result.stdout.splitlines() == ["column0,column0_1,column0", "2,5,2"]
 
 
 def test_a_sequence_advances_once(box):

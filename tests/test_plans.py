@@ -6,10 +6,13 @@ import re
 import pytest
 from sandbox import commands, errors_in
 
-from shim.engine.database import MEMORY, Options, open_database
+from shim.engine.catalog import Catalog
+from shim.engine.database import Opener
 from shim.engine.estimate import most_rows_returned
-from shim.engine.plans import _compact, physical_plan
-from shim.sql import Statement
+from shim.engine.plans import _compact, read_plan
+from shim.engine.probe import Probe
+from shim.engine.startup import MEMORY
+from shim.sql.statement import Statement
 
 SETUP = """CREATE TABLE big AS SELECT range AS i, range % 7 AS k FROM range(1200000);
     CREATE TABLE sm AS FROM range(2000) t(i)"""
@@ -21,22 +24,21 @@ def estimates(result):
 
 
 def test_a_result_is_only_taken_for_small_where_the_planner_cannot_be_far_off():
-    database = open_database(MEMORY, Options(note=print))
+    database = Opener(note=print).open(MEMORY)
     database.execute(SETUP)
     small = ["FROM range(9)", "FROM big LIMIT 9", "FROM big ORDER BY k LIMIT 9", "SELECT k, sum(i) FROM big GROUP BY k"]
     small.append("SELECT count(*) FROM big WHERE i % 2 = 0")
     large = ["FROM big WHERE i % 2 = 0", "SELECT DISTINCT i FROM big WHERE i % 2 = 0"]
     large.append("FROM big WHERE i % 2 = 0 ORDER BY k LIMIT 500000")
-    most = {
-        each.text: most_rows_returned(physical_plan(database, each), each) for each in map(Statement, small + large)
-    }
+    probe = Probe(database, Catalog(database), 60)
+    plans = {each: read_plan(probe.plan_of(each, probe.facts(each))) for each in map(Statement, small + large)}
+    most = {each.text: most_rows_returned(plan, each) for each, plan in plans.items()}
     assert [text for text, rows in most.items() if rows < 100] == small
 
 
-def test_estimates_are_the_official_ones(box, oracle):
+def test_the_rows_read_are_the_official_ones(box, oracle):
     queries = [
         "SELECT sum(big.i) FROM big JOIN sm ON k = sm.i",
-        "FROM big LIMIT 3",
         "CREATE VIEW v AS FROM big; SELECT sum(i) FROM v",
         "SELECT sum(i) FROM big WHERE k > 3",
         "SELECT sum(a.i * b.i) FROM sm a, sm b",
@@ -47,8 +49,26 @@ def test_estimates_are_the_official_ones(box, oracle):
         "SELECT sum(range) FROM (" + " UNION ALL ".join(f"FROM range({200_000 + n})" for n in range(7)) + ")",
     ]
     arguments = commands(SETUP, *queries)
-    ours, official = estimates(box.agent(*arguments)), estimates(oracle(*arguments))
-    assert ours == official and len(ours) == 8
+    ours, official = ([line.partition(" (")[0] for line in estimates(run(*arguments))] for run in (box.agent, oracle))
+    assert ours == official and len(ours) == 7
+
+
+def test_rows_returned_are_given_only_where_they_can_be_known(box):
+    expected = {
+        "FROM big": "~1200000 rows read (big), ~1200000 rows returned",
+        "FROM big ORDER BY k, i LIMIT 9": "~1200000 rows read (big), ~9 rows returned",
+        "SELECT i FROM big UNION ALL FROM sm": "~1202000 rows read (big), ~1202000 rows returned",
+        "SELECT sum(i) FROM big LIMIT 9": "~1200000 rows read (big)",
+        "SELECT (i % 7)::TEXT, count(*) FROM big GROUP BY 1": "~1200000 rows read (big)",
+        "SELECT DISTINCT k FROM big LIMIT 50": "~1200000 rows read (big)",
+        "SELECT unnest([i]) FROM big ORDER BY 1 LIMIT 9 OFFSET 1199995": "~1200000 rows read (big)",
+        "SELECT k FROM big JOIN range(1100000) r(i) USING (i) WHERE k + r.i = 0": "~2300000 rows read (big, range)",
+        "FROM big LIMIT 3": "",
+    }
+    result = box.agent(*commands(".bail off", SETUP, *(each for text in expected for each in (".next", text))))
+    replies = re.split(r"(?m)^\{.*\n", result.stderr)[1:]
+    found = ["".join(re.findall(r"(?m)^estimate: (.*)", reply)) for reply in replies]
+    assert dict(zip(expected, found, strict=True)) == expected
 
 
 def test_a_long_query_reports_progress(box):

@@ -5,8 +5,9 @@ import random
 import pytest
 from sandbox import errors_in, rows_in
 
-from shim.shell.script import Chunk, DotCommand, split_arguments, split_command, split_script
-from shim.sql import Statement, lex
+from shim.script.splitting import Chunk, DotCommand, split_arguments, split_command, split_script
+from shim.sql.statement import Statement
+from shim.sql.tokens import lex
 
 VALUES = [
     "'a;b'",
@@ -37,7 +38,7 @@ def random_script(rng, values):
 
 
 def found_in(units):
-    return [each.text for unit in units for each in (unit.statements() if isinstance(unit, Chunk) else [unit])]
+    return [each.text for unit in units for each in (unit.statements if isinstance(unit, Chunk) else [unit])]
 
 
 def test_generated_scripts_split_into_their_parts():
@@ -54,7 +55,7 @@ def test_any_text_can_be_split():
     for _ in range(5000):
         text = "".join(rng.choices([*"';\"$e\\ \n.#(a", "--", "/*", "*/", "\ufeff", "\udcff"], k=rng.randint(0, 14)))
         for unit in [*split_script(text.split("\n")), split_command(text)]:
-            assert isinstance(unit, DotCommand) or all(each.text.strip() for each in unit.statements())
+            assert isinstance(unit, DotCommand) or all(each.text.strip() for each in unit.statements)
         assert all(token[0] for token in lex(text))
 
 

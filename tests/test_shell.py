@@ -3,14 +3,11 @@
 import re
 
 import pytest
-from sandbox import commands, errors_in, notes_in, rows_in
+from sandbox import HAND_OFF, IN_PROCESS, commands, errors_in, notes_in, rows_in
 
-from shim.invocation import FLAGS
-from shim.shell.commands import COMMANDS, REAL_ONLY
-
-
-def ran_in_process(result):
-    return "duckdb agent mode on" in result.stderr
+from shim.base.flags import FLAGS
+from shim.base.releases import Release
+from shim.script.commands import COMMANDS, REAL_ONLY
 
 
 def test_sources_of_sql_run_in_the_real_order(box):
@@ -38,6 +35,46 @@ def test_a_failed_init_file_stops_everything(box):
     assert (
         errors_in(result)[1]["exception_message"] == 'Encountered errors while executing init file "init.sql". Exiting.'
     )
+
+
+def test_an_init_file_that_allows_for_errors_runs_on(box):
+    box.write("init.sql", ".bail off\nSELECT nope;\n.print init\n")
+    (box.home / ".duckdbrc").write_text(".print rc\n")
+    for init in ("init.sql", ""):
+        ours, real = (run("-init", init, "-c", ".print ran") for run in (box.agent, box.real))
+        assert (ours.stdout, ours.returncode) == (real.stdout, real.returncode) and "ran" in ours.stdout
+
+
+def test_a_database_goes_by_the_name_of_its_link(box):
+    box.ask_real("sales_2026.db", "CREATE TABLE t AS SELECT 7")
+    (box.work / "sales.db").symlink_to("sales_2026.db")
+    result = box.agent("sales.db", *commands("FROM sales.t", ".open sales.db", "FROM sales.t"))
+    assert rows_in(result) == [["7"], ["7"]]
+    (box.work / "link.csv").symlink_to(box.write("target.csv", "a\n1\n"))
+    assert box.agent("link.csv", "-c", "FROM link", route=HAND_OFF).returncode == 0
+
+
+def test_safe_mode_begins_once_the_database_is_open(box):
+    box.write("a.csv", "x\n1\n")
+    ours, real = (run("-safe", "a.csv", "-c", "FROM file") for run in (box.agent, box.real))
+    assert (ours.stdout, ours.returncode) == (real.stdout, real.returncode) == ("", 1)
+
+
+@pytest.mark.parametrize("first", ["SET threads = 1", "USE main", "BEGIN", "CREATE TEMP TABLE t(i INT)"])
+def test_a_summary_after_the_session_has_changed(box, first):
+    assert rows_in(box.agent("-c", f"{first}; SUMMARIZE FROM range(5)"))[0][:4] == ["range", "BIGINT", "0", "4"]
+
+
+@pytest.mark.parametrize("name", ["export_state", "enable_profile_sync", "enable_logging", "sql_tokenize", "_"])
+def test_a_column_may_have_the_name_of_something_that_we_lack(box, name):
+    result = box.shell(f"duckdb -c 'SELECT range AS {name}, {name} FROM range(1000)' | wc -l")
+    assert result.stdout == "1003\n"
+
+
+def test_a_name_that_looks_like_a_verb_is_no_write(box):
+    alias = "copy" if box.version.startswith("2") else "AS copy"
+    result = box.agent(stdin=f"SELECT nope;\nWITH m AS (SELECT count(*) {alias} FROM range(3)) FROM m;\n")
+    assert rows_in(result) == [["3"]] and not notes_in(result)
 
 
 def test_databases(box):
@@ -223,7 +260,7 @@ def test_safe_mode_restricts_as_in_the_real_binary(box, texts):
     box.write("a.csv", "x\n1\n")
     box.write("a.sql", "SELECT 1;")
     ours = box.agent("-safe", *commands(*texts))
-    assert ran_in_process(ours) and sorted(path.name for path in box.work.iterdir()) == ["a.csv", "a.sql"]
+    assert sorted(path.name for path in box.work.iterdir()) == ["a.csv", "a.sql"]
     assert ours.returncode == box.real("-safe", *commands(*texts)).returncode
 
 
@@ -258,14 +295,12 @@ def test_a_pipe_that_stays_open_is_a_conversation(box):
     process = box.start_agent(bufsize=0)
     process.stdin.write(b"CREATE TABLE t AS SELECT 1 AS a;\n")
     assert process.stderr.readline().startswith(b"duckdb agent mode on")
-    assert process.stderr.readline() == b"note: CREATE TABLE AS 1 rows\n"
-    process.stdin.write(b".mode latex\n")
-    assert b".mode latex needs the real DuckDB CLI" in process.stderr.readline()
+    assert process.stderr.readline() == b"note: CREATE t: 1 rows\n"
     process.stdin.write(b"SELECT a + 1\n")
     process.stdin.write(b"FROM t;\n")
     assert [process.stdout.readline() for _ in range(3)][2] == b"| 2 |\n"
     process.communicate()
-    assert process.returncode == 1
+    assert process.returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -286,14 +321,14 @@ def test_what_we_lack_is_handed_off_whole_before_anything_runs(box, script):
     box.write("all.sql", f"{first}\n.print once\n.mode latex\nFROM t;\n")
     box.write("sub/outer.sql", ".read ../all.sql\n")
     box.write("padding.sql", "-- padding\n" * 50_000)
-    result = box.shell(script, {"S": first})
+    result = box.shell(script, {"S": first}, route=HAND_OFF)
     assert result.stdout.count("\\begin{tabular}") == 1 and result.stdout.count("once") <= 1, result.stderr
-    assert result.returncode == 0 and not ran_in_process(result)
+    assert result.returncode == 0
 
 
 def test_duckdbrc_is_looked_through_too(latest):
     (latest.home / ".duckdbrc").write_text(".mode latex\n")
-    assert latest.agent("-c", "SELECT 1").stdout.startswith("\\begin{tabular}")
+    assert latest.agent("-c", "SELECT 1", route=HAND_OFF).stdout.startswith("\\begin{tabular}")
 
 
 def test_every_flag_of_the_real_cli_is_in_our_table(box):
@@ -301,20 +336,22 @@ def test_every_flag_of_the_real_cli_is_in_our_table(box):
     text = re.sub(r"\x1b\[\d+m", "", usage.stdout + usage.stderr).replace("-[no]header", "-header")
     flags = re.findall(r"(?m)^ +-([a-z-]+)( [A-Z]+\b)?", text)
     assert len(flags) > 25
-    release = tuple(map(int, box.version.split(".")[:2]))
+    release = Release(box.version)
     for name, value in flags:
-        assert FLAGS[name].takes_value == bool(value) and FLAGS[name].since <= release, name
-    unknown = {name for name, flag in FLAGS.items() if flag.since <= release} - {name for name, _ in flags}
-    assert unknown <= {"agent", "no-agent", "noheader"}
+        assert FLAGS[name].takes_value == bool(value) and not release.lacks_flag(f"-{name}"), name
+    unknown = {name for name in FLAGS if not release.lacks_flag(f"-{name}")} - {name for name, _ in flags}
+    assert unknown <= {"agent", "no-agent", "noheader", "jsonlines"}
 
 
 def test_every_dot_command_of_the_real_cli_runs_here_or_is_handed_off(box):
     text = re.sub(r"\x1b\[\d+m", "", box.real("-c", ".help").stdout)
     names = set(re.findall(r"(?m)^\.([a-z_]+)", text))
+    box.write("a.csv", "a\n1\n")
     assert len(names) > 45 and names <= {*COMMANDS, *REAL_ONLY}
     for name in sorted(names):
-        result = box.agent("-c", ".exit 9", "-c", f".{name}")
-        assert result.returncode == 9 and ran_in_process(result) == (name in COMMANDS), name
+        typed = ".import --csv a.csv t" if name == "import" else f".{name}"
+        result = box.agent("-c", ".exit 9", "-c", typed, route=IN_PROCESS if name in COMMANDS else HAND_OFF)
+        assert result.returncode == 9, name
 
 
 def test_whatever_is_built_into_the_real_cli_alone_is_handed_off(box):
@@ -328,13 +365,13 @@ def test_whatever_is_built_into_the_real_cli_alone_is_handed_off(box):
         )
         assert lacking
         for name in lacking:
-            assert not ran_in_process(box.agent("-c", ".exit 9", "-c", use.format(name))), name
+            assert box.agent("-c", ".exit 9", "-c", use.format(name), route=HAND_OFF).returncode == 9
 
 
 @pytest.mark.parametrize("arguments", [["-nope"], ["-c"], ["-version"], ["-storage-version", "nope"], ["-c", ".dump"]])
 def test_handed_off_calls_give_the_real_answer(box, arguments):
-    ours, real = box.agent(*arguments), box.real(*arguments)
-    assert (ours.stdout, ours.returncode) == (real.stdout, real.returncode) and not ran_in_process(ours)
+    ours, real = box.agent(*arguments, route=HAND_OFF), box.real(*arguments)
+    assert (ours.stdout, ours.returncode) == (real.stdout, real.returncode)
 
 
 def test_storage_version(latest):

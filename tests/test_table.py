@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import pytest
 from sandbox import commands, errors_in, rows_in
@@ -48,6 +49,44 @@ def test_the_engine_escapes_as_python_does(box, null_text, width):
     settings = [".maxrows -1", ".maxbytes 0", f".maxcellwidth {width}", f".nullvalue '{null_text}'"]
     result = box.agent(*commands(*settings, "FROM read_json('values.json', columns={v: 'VARCHAR'})"))
     assert [row[0] for row in rows_in(result)] == [cell(value, null_text, width) for value in values]
+
+
+@pytest.mark.parametrize("settings", [[], [".maxrows -1", ".maxbytes 0"]])
+@pytest.mark.parametrize("size", ["", "LIMIT (SELECT unnest([9]))"])
+def test_a_json_column_is_not_quoted_twice(box, settings, size):
+    values = ['"abc"', '{"a": "b|c"}', '{\n\t"a": [1,\r\n  2]}', ' "\u2028\\n" ', " 1 ", "null", '""']
+    listed = ", ".join(f"('{value}'::JSON)" for value in values)
+    cells = [row[0] for row in rows_in(box.agent(*commands(*settings, f"FROM (VALUES {listed}, (NULL)) {size}")))]
+    assert cells == ['"abc"', '{"a": "b\\|c"}', '{ "a": [1, 2]}', '"\\u2028\\n"', "1", "null", '""', "NULL"]
+    assert [json.loads(text.replace("\\|", "|")) for text in cells[:-1]] == list(map(json.loads, values))
+
+
+def test_a_blank_line_parts_two_tables_and_nothing_else(box):
+    steps = ["SELECT 1 a; CREATE TABLE t AS SELECT 1; SELECT 2 b", ".print x", "SELECT 3 c", ".mode list", "SELECT 4 d"]
+    tables = [f"| {name}:INTEGER |\n|---|\n| {value} |\n" for value, name in enumerate("abc", 1)]
+    assert box.agent(*commands(*steps)).stdout == f"{tables[0]}\n{tables[1]}x\n{tables[2]}d\n4\n"
+
+
+def test_head_and_tail_get_every_row_but_cut_cells(latest):
+    query = "SELECT range AS n, repeat('x', 9000) AS t FROM range(3000)"
+    assert latest.shell(f'duckdb -c "{query}" | tail -2').stdout.startswith(f"| 2999 | {'x' * 500}…(+8500 chars) |\n")
+    assert "x" * 9000 in latest.shell(f'duckdb -c "{query}" | grep 2999 | head -1').stdout
+    assert "x" * 9000 in latest.shell(f'duckdb -c ".maxcellwidth 0" -c "{query}" | tail -2').stdout
+    latest.shell(f'duckdb -c ".output out" -c "{query} LIMIT 1" | head')
+    assert "x" * 9000 in (latest.work / "out").read_text()
+
+
+def test_every_way_to_a_capped_table_gives_the_same_one(box, oracle):
+    """A bare table and the rows of a write are counted in the engine; long cells are cut or hashed there."""
+    setup = """CREATE TABLE t AS SELECT n, nullif(' é|' || n % 7, ' é|3') COLLATE nocase AS s FROM range(9000) r(n);
+        CREATE TABLE u AS FROM t LIMIT 0; CREATE TABLE long AS SELECT repeat('é' || range, 2000) FROM range(400)"""
+    same = ["FROM t", "SELECT n, s FROM t WHERE n >= 0", "INSERT INTO u FROM t RETURNING *", "SELECT u.* FROM u"]
+    same_long = ["FROM long", "FROM long LIMIT (SELECT unnest([400]))"]
+    queries = [*same, *same_long, "FROM long LIMIT 20"]
+    tables = box.agent(*commands(".maxbytes 10000", setup, *queries)).stdout.split("\n\n")
+    assert len(set(tables[:4])) == len(set(tables[4:6])) == 1
+    official = oracle(*commands(setup, *queries)).stdout
+    assert re.findall(r"hash \w+", "".join(tables)) == re.findall(r"hash \w+", official)
 
 
 def test_cells_and_names_that_could_mislead_are_quoted(box):

@@ -34,9 +34,9 @@ def test_all_queries(box, data, kind):
 
 
 def test_footers_are_the_official_ones(latest, oracle, data):
-    arguments = ["-readonly", data / "tpch.db", *commands(*tpch.QUERIES)]
+    arguments = ["-readonly", data / "tpch.db", *commands(".maxbytes 10000", *tpch.QUERIES)]
     ours, official = (
-        [line.rpartition("hash ")[2] for line in result.stdout.splitlines() if not line.startswith("|")]
+        [line.rpartition("hash ")[2] for line in result.stdout.splitlines() if " hash " in line[-25:]]
         for result in (latest.agent(*arguments), oracle(*arguments))
     )
     assert ours == official and len(ours) >= 5

@@ -2,12 +2,13 @@
 
 import json
 import random
+import re
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import pytest
 
-from shim.invocation import Invocation
+from shim.base.flags import Invocation
 from shim.reader.agents import AGENTS, agent_running_as, all_markers, marked_agent, matches
 from shim.reader.snapshot import Process, Snapshot, Stream
 from shim.reader.verdict import decide
@@ -34,6 +35,12 @@ PROCESSES = {
     f"{MODULES}/cline/bin/.cline": "cline",
     "python -m openhands.agent_server": "openhands",
     "tmux -Lopenhands new-session": "openhands",
+    f"tmux -Lopenhands-{'0a' * 16} new-session": "openhands",
+    f"{MODULES}/@cline/cli-linux-x64/bin/cline": "cline",
+    "/v/bin/python /v/bin/mini -y": "mini-swe-agent",
+    "python -m minisweagent.run.mini": "mini-swe-agent",
+    **dict.fromkeys(["tmux -Lopenhands-dev", "mini", "python mini.py", "python /p/mini", "python -m minimal"]),
+    "python /v/bin/aider.py": None,
     "crush": "crush",
     "bash -c script factory-execute-supervisor 1 /bin/bash command": "droid",
     "kiro-cli chat": "kiro",
@@ -65,6 +72,18 @@ def test_node_is_judged_by_its_executable_and_its_real_script():
     assert not agent_running_as(Process(1, ["node", "/usr/bin/gemini"], script_target=f"{MODULES}/gemini/bin/gemini"))
 
 
+@pytest.mark.parametrize(
+    ("command", "picks"),
+    [
+        *((command, True) for command in ["head", "/usr/bin/tail -20", "head -n -3", "tail -n+2 -", "head --lines 4"]),
+        *((command, False) for command in ["head -c 5", "head -5c", "tail -f", "head -z", "head a.txt", "grep -5"]),
+        *((command, False) for command in ["head 2024", "head -n 3 7", "head --bytes=9"]),
+    ],
+)
+def test_filters_that_pick_lines(command, picks):
+    assert Process(1, command.split()).picks_lines == picks
+
+
 def test_markers():
     assert len(AGENTS) >= 25 and len({agent.label for agent in AGENTS}) == len(AGENTS)
     for name in DUCKDB_MARKERS:
@@ -86,7 +105,9 @@ def test_patterns_match_as_fnmatch_does():
 
 def stream(fields):
     readers = [Process(**reader) for reader in fields.get("readers", [])]
-    return Stream(**fields | {"readers": readers, "onward": fields.get("onward") and stream(fields["onward"])})
+    held = {int(pid): way for pid, way in fields.get("held", {}).items()}
+    onward = fields.get("onward") and stream(fields["onward"])
+    return Stream(**fields | {"readers": readers, "held": held, "onward": onward})
 
 
 @pytest.mark.parametrize("case", SNAPSHOTS, ids=[case["name"] for case in SNAPSHOTS])
@@ -94,8 +115,15 @@ def test_recorded_snapshots(case):
     snapshot = Snapshot(
         case["environment"],
         stdin_is_terminal=case.get("stdin_is_terminal", False),
-        terminal=case.get("terminal", ""),
+        controlling_terminal=case.get("controlling_terminal", ""),
         ancestors=[Process(**process) for process in case["ancestors"]],
         stdout=stream(case["stdout"]),
     )
     assert decide(Invocation(case.get("arguments", ["-c", "SELECT 1"])), snapshot).reader == case["reader"]
+
+
+def test_the_docs_give_each_budget():
+    docs = (Path(__file__).parent.parent / "docs" / "readers.md").read_text()
+    documented = re.findall(r"\| ([\d,]+) bytes(?:, ([\d,]+) lines)? \|", docs)
+    budgets = [(f"{row.max_bytes:,}", f"{row.max_lines:,}" if row.max_lines else "") for row in AGENTS if row.max_bytes]
+    assert sorted(documented) == sorted(budgets)

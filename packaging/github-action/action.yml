@@ -7,6 +7,9 @@ inputs:
   prefix:
     description: The commands go in its bin folder. Empty uses the runner's temporary folder.
     default: ""
+  settings:
+    description: A settings file to put in place, by its path in the workspace. Empty puts none.
+    default: ""
 runs:
   using: composite
   steps:
@@ -15,9 +18,11 @@ runs:
       env:
         INPUT_VERSION: ${{ inputs.duckdb-version }}
         INPUT_PREFIX: ${{ inputs.prefix }}
+        INPUT_SETTINGS: ${{ inputs.settings }}
       run: >-
         sh "$GITHUB_ACTION_PATH/../../install.sh" --prefix "${INPUT_PREFIX:-$RUNNER_TEMP/duckdb-shim}"
         ${INPUT_VERSION:+--duckdb-version "$INPUT_VERSION"}
+        ${INPUT_SETTINGS:+--settings "$INPUT_SETTINGS"}
     - name: Check duckdb-shim
       shell: bash
       run: duckdb-shim doctor

@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from shim import VERSION
-from shim.admin.record import AdminError, Layout, Record, default_prefix
-from shim.inherited import original_environment
+from shim.admin.layout import Layout, default_prefix
+from shim.admin.record import AdminError, Record
+from shim.base.failure import Failure
+from shim.base.inherited import original_environment
 from shim.real.find import NoRealBinary, Recorded
 
 
@@ -26,6 +28,7 @@ def parser() -> argparse.ArgumentParser:
     which.add_argument("--real", metavar="PATH", help="the real DuckDB CLI to stand in front of")
     which.add_argument("--duckdb-version", metavar="V", help="fetch this version of the official CLI")
     install.add_argument("--wheels", metavar="DIR", help="install offline, from the wheels in DIR")
+    install.add_argument("--settings", metavar="FILE", help="put this settings file in place")
     install.add_argument("--no-modify-path", action="store_true", help="leave shell profiles and GITHUB_PATH alone")
 
     uninstall = commands.add_parser("uninstall", help="put everything back as it was")
@@ -33,6 +36,10 @@ def parser() -> argparse.ArgumentParser:
 
     doctor = commands.add_parser("doctor", help="try the installed command for real")
     doctor.add_argument("--json", action="store_true", help="print JSON")
+
+    stats = commands.add_parser("stats", help="sum up the log of agents' calls")
+    stats.add_argument("--json", action="store_true", help="print JSON")
+    stats.add_argument("logs", nargs="*", metavar="LOG", help="read these instead of the log that the settings name")
 
     why = commands.add_parser("why", help="say what `duckdb ARGS…` would do here, and why")
     why.add_argument("--json", action="store_true", help="print JSON")
@@ -45,7 +52,7 @@ def main(prefix: str | None = None) -> NoReturn:
     try:
         status = _run(sys.argv[1:], prefix)
         sys.stdout.flush()
-    except (AdminError, NoRealBinary) as error:
+    except (AdminError, Failure, NoRealBinary) as error:
         sys.exit(f"duckdb-shim: {error}")
     except BrokenPipeError:
         os._exit(1)
@@ -68,11 +75,18 @@ def _run(arguments: list[str], own_prefix: str | None) -> int:
         folder = Layout(own_prefix).bin if own_prefix else Path(sys.argv[0]).absolute().parent
         return doctor(folder, _record(own_prefix), as_json=options.json)
 
+    if options.command == "stats":
+        from shim.admin.stats import stats
+
+        stats(options.logs, as_json=options.json)
+        return 0
+
     layout = Layout(options.prefix or own_prefix or default_prefix())
     if options.command == "install":
-        from shim.admin.install import install
+        from shim.admin.install import Choices, install
 
-        install(layout, options.real, options.duckdb_version, options.wheels, modify_path=not options.no_modify_path)
+        modify_path = not options.no_modify_path
+        install(layout, Choices(options.real, options.duckdb_version, options.wheels, options.settings, modify_path))
     else:
         from shim.admin.uninstall import uninstall
 
@@ -85,12 +99,12 @@ def _record(prefix: str | None) -> Record | None:
 
 
 def _why(arguments: list[str], as_json: bool, prefix: str | None) -> int:
-    from shim.explanation import as_text, explain
-    from shim.route import Route
+    from shim.route.call import Call
+    from shim.route.decision import choose
+    from shim.route.explanation import as_text, explain
 
     record = _record(prefix)
-    route = Route(arguments, original_environment(), record.for_launcher() if record else Recorded())
-    route.choose(explain=True, read_stdin=False)
-    facts = explain(route)
+    call = Call(arguments, original_environment(), record.for_launcher() if record else Recorded())
+    facts = explain(call, choose(call, explain=True, read_stdin=False))
     sys.stdout.buffer.write(os.fsencode((json.dumps(facts, indent=2) if as_json else as_text(facts)) + "\n"))
     return 0

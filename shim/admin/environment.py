@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import compileall
+import os
 import py_compile
-import re
 import shutil
 import subprocess
 import sys
@@ -14,23 +14,36 @@ from pathlib import Path
 
 import shim
 from shim.admin.record import AdminError
+from shim.admin.sources import Sources, pip_sources_for_uv
+from shim.base.releases import SUPPORTED_LINES, SUPPORTED_NAMES, Release
 from shim.real.version import ask_version, is_plain_binary
 
-SUPPORTED_RELEASES = ((1, 4), (1, 5), (2, 0))
-SUPPORTED_RANGE = ">=1.4,<2.1"
-OTHER_REQUIREMENTS = ["psutil>=5.9", "ptyprocess>=0.7", "xxhash>=3"]
+# DuckDB publishes no wheel of 2.0 for Python 3.10.
+INSTALLABLE_LINES = [line for line in SUPPORTED_LINES if line < (2, 0) or sys.version_info >= (3, 11)]
+NEWEST_INSTALLABLE = SUPPORTED_NAMES[len(INSTALLABLE_LINES) - 1]
+OTHER_REQUIREMENTS = ["psutil>=5.9", "ptyprocess>=0.7", "tomli>=2; python_version < '3.11'", "xxhash>=3"]
 PACKAGE = Path(shim.__file__).parent
 MANUAL = Path("share", "man", "man1", "duckdb-shim.1")
+
+
+def obstacle_to(release: Release) -> tuple[str, str] | None:
+    """Why no engine can be installed for this release, and what would help."""
+    fetch = f"install with `--duckdb-version {NEWEST_INSTALLABLE}`, which makes that the duckdb of people too"
+    if not release.is_supported:
+        return f"the shim supports DuckDB {', '.join(SUPPORTED_NAMES)}", fetch
+    if release.line not in INSTALLABLE_LINES:
+        fault = f"its engine needs Python 3.11 or newer, and {_base_python()} is {sysconfig.get_python_version()}"
+        return fault, f"run install.sh with PYTHON set to a newer one, or {fetch}"
+    return None
 
 
 class Environment:
     def __init__(self, folder: Path, wheels: str | None) -> None:
         self.folder = folder
-        # Not resolved: after an upgrade of the system, /usr/bin/python3 is still there and python3.11 may not be.
-        self.python: str = getattr(sys, "_base_executable", sys.executable)
-        self.packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
+        self.python = _base_python()
+        self.packages = Path(sysconfig.get_path("purelib", "posix_prefix", {"base": str(folder)}))
         self._uv = shutil.which("uv")
-        self._sources = ["--no-index", "--find-links", str(Path(wheels).absolute())] if wheels else []
+        self._wheels = wheels
         if wheels and not Path(wheels).is_dir():
             raise AdminError(f"--wheels: {wheels} is not a folder")
 
@@ -39,15 +52,10 @@ class Environment:
             command = [self._uv, "venv", "--quiet", "--no-project", "--python", self.python, str(self.folder)]
         else:
             command = [self.python, "-I", "-m", "venv", str(self.folder)]
-        _run("make a private environment", command)
+        self._run("make a private environment", command, {})
 
     def install_engine(self, version: str) -> None:
-        try:
-            self._install(f"install DuckDB {version}", f"duckdb=={version}", *OTHER_REQUIREMENTS)
-        except AdminError as error:
-            raise AdminError(
-                f"{error}\nThe engine must be the real binary's version; --duckdb-version fetches another."
-            ) from None
+        self._install(f"install DuckDB {version}", f"duckdb=={version}", *OTHER_REQUIREMENTS)
 
     def install_shim(self) -> None:
         """Copy this very code, which needs no build and so no network."""
@@ -63,9 +71,8 @@ class Environment:
 
     def fetch_cli(self, version: str | None) -> Path:
         """The official binary, taken out of the duckdb-cli wheel: its launcher has our name, and costs time."""
-        if version and not re.fullmatch(r"v?\d+(\.\d+){1,2}", version):
-            raise AdminError(f"--duckdb-version takes a version such as 2.0.1 or 1.5, not {version!r}")
-        requirement = f"duckdb-cli=={version.removeprefix('v')}.*" if version else f"duckdb-cli{SUPPORTED_RANGE}"
+        any_installable = f">={SUPPORTED_NAMES[0]},<={NEWEST_INSTALLABLE}.999"
+        requirement = f"duckdb-cli=={version}.*" if version else f"duckdb-cli{any_installable}"
         binary = self.folder / "cli" / "duckdb"
         binary.parent.mkdir()
         with tempfile.TemporaryDirectory(dir=self.folder) as unpacked:
@@ -85,7 +92,56 @@ class Environment:
             command = [self._uv, "pip", "install", "--python", python, "--link-mode", "copy", "--compile-bytecode"]
         else:
             command = [python, "-I", "-m", "pip", "install", "--disable-pip-version-check", "--no-user"]
-        _run(purpose, [*command, "--quiet", "--only-binary", "duckdb,duckdb-cli", *self._sources, *arguments])
+        command += ["--quiet", "--only-binary", "duckdb,duckdb-cli", *arguments]
+        errors = []
+        for sources in self._sources_to_try():
+            try:
+                self._run(purpose, command + sources.arguments, sources.variables)
+                return
+            except AdminError as error:
+                errors.append(error)
+        raise AdminError(f"{errors[0]}\n{self._advice()}")
+
+    def _sources_to_try(self) -> list[Sources]:
+        if self._wheels:
+            return [Sources(["--no-index", "--find-links", os.path.abspath(self._wheels)], {})]
+        return pip_sources_for_uv() if self._uv else [Sources([], {})]
+
+    def _run(self, purpose: str, command: list[str], variables: dict[str, str]) -> None:
+        done = subprocess.run(
+            command,
+            cwd="/" if self._uv else None,  # uv would obey the project that we happen to stand in
+            env=variables | dict(os.environ),
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        if done.returncode:
+            said = "\n".join((done.stdout + done.stderr).strip().splitlines()[-6:])
+            raise AdminError(f"could not {purpose}:\n{said}")
+
+    def _advice(self) -> str:
+        """For a package that could not be installed."""
+        if "musl" in (sysconfig.get_config_var("HOST_GNU_TYPE") or ""):
+            return (
+                "This system has musl, as Alpine does, and DuckDB publishes no wheel for it from 1.4 on."
+                " Use an image with glibc, such as python:3-slim."
+            )
+        if self._wheels:
+            python = sysconfig.get_python_version()
+            return f"{self._wheels} must hold that very version and what the shim needs, as wheels for Python {python}."
+        return (
+            f"If {'uv' if self._uv else 'pip'} cannot reach its index, set PIP_INDEX_URL, or pass --wheels."
+            " If the index lacks this version, --duckdb-version fetches another."
+        )
+
+
+def _base_python() -> str:
+    """Not resolved: after an upgrade of the system, /usr/bin/python3 is still there and python3.11 may not be."""
+    python: str = getattr(sys, "_base_executable", sys.executable)
+    # Python 3.10 names a virtual environment's own link, which may not last.
+    return os.path.realpath(python) if sys.prefix != sys.base_prefix and python == sys.executable else python
 
 
 def manual_page() -> bytes:
@@ -95,10 +151,3 @@ def manual_page() -> bytes:
         if place.is_file():
             return place.read_bytes()
     raise AdminError(f"{MANUAL.name} is missing from this copy of duckdb-shim")
-
-
-def _run(purpose: str, command: list[str]) -> None:
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace", cwd="/")
-    if done.returncode:
-        said = "\n".join((done.stdout + done.stderr).strip().splitlines()[-6:])
-        raise AdminError(f"could not {purpose}:\n{said}")

@@ -4,23 +4,39 @@ from __future__ import annotations
 
 import fcntl
 import os
+import re
 import shutil
 import signal
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from shim.admin import launchers, profiles
-from shim.admin.environment import SUPPORTED_RELEASES, Environment, manual_page
-from shim.admin.record import AdminError, Layout, Record
+from shim.admin.changes import make_folder, move_aside, replace_file
+from shim.admin.environment import Environment, manual_page, obstacle_to
+from shim.admin.layout import Layout
+from shim.admin.placed_settings import place_settings
+from shim.admin.record import AdminError, Record
 from shim.admin.trials import agent_gets_table, program_gets_real_binary
+from shim.base.releases import Release
+from shim.base.settings import CONFIG_VARIABLE, load_settings
+from shim.real.build import ask_differences
 from shim.real.find import REAL_VARIABLE, Recorded, candidate, find_real, on_path
-from shim.real.version import ask_version, release, stamp
+from shim.real.version import ask_version, stamp
 
 
-def install(layout: Layout, real: str | None, version: str | None, wheels: str | None, *, modify_path: bool) -> None:
+class Choices(NamedTuple):
+    real: str | None
+    version: str | None
+    wheels: str | None
+    settings: str | None
+    modify_path: bool
+
+
+def install(layout: Layout, choices: Choices) -> None:
     if ":" in str(layout.prefix) or not str(layout.prefix).isprintable():
         raise AdminError(f"{str(layout.prefix)!r} cannot stand on PATH; choose another --prefix")
     os.umask(0o022)
@@ -29,16 +45,19 @@ def install(layout: Layout, real: str | None, version: str | None, wheels: str |
 
     # Each change registers its own undoing, which runs unless we reach the end.
     with ExitStack() as undo:
-        new_folders = [made for each in (layout.home, layout.bin, layout.manual.parent) for made in _make(each, undo)]
+        folders = (layout.home, layout.bin, layout.manual.parent)
+        new_folders = [made for folder in folders for made in make_folder(folder, undo)]
         with _only_installer(layout):
             earlier = Record.load(layout)
             record = earlier or Record()
-            record.created += map(str, new_folders)
-            environment = _build(layout, record, real, version, wheels, undo)
+            record.created += new_folders
+            environment = _build(layout, record, choices, undo)
+            _settle_settings(choices.settings, layout, record, environment, undo)
+            _try_beside(environment, record, undo)
             _swap_in(layout, record, environment, earlier is not None, undo)
-            if modify_path:
+            if choices.modify_path:
                 _put_first_on_path(layout, record, undo)
-            _replace(layout.record, record.as_bytes(), 0o644, undo)
+            replace_file(layout.record, record.as_bytes(), 0o644, undo)
             answer = _try(layout.shim)
             undo.pop_all()
             for old in layout.environments:
@@ -49,15 +68,17 @@ def install(layout: Layout, real: str | None, version: str | None, wheels: str |
         f"installed {layout.shim}, in front of DuckDB {record.real_version} ({record.real}). An agent sees:\n{answer}"
     )
     if shutil.which("duckdb") != str(layout.shim):
-        print(f'{"Open a new shell, or run" if modify_path else "To use it, run"}: export PATH="{layout.bin}:$PATH"')
+        advice = "Open a new shell, or run" if choices.modify_path else "To use it, run"
+        print(f'{advice}: export PATH="{layout.bin}:$PATH"')
 
 
-def _build(
-    layout: Layout, record: Record, real: str | None, version: str | None, wheels: str | None, undo: ExitStack
-) -> Environment:
-    """Make and try a new environment, and note the real binary in the record."""
-    chosen = None if version else _choose_real(layout, record, real)
-    environment = Environment(Path(tempfile.mkdtemp(prefix="env-", dir=layout.home)), wheels)
+def _build(layout: Layout, record: Record, choices: Choices, undo: ExitStack) -> Environment:
+    """Make a new environment, and note the real binary in the record."""
+    version = _version_to_fetch(choices.version) if choices.version else None
+    chosen = None if version else _choose_real(layout, record, choices.real)
+    if chosen:
+        _require_engine_for(ask_version(str(chosen)), f"{chosen} is")
+    environment = Environment(Path(tempfile.mkdtemp(prefix="env-", dir=layout.home)), choices.wheels)
     undo.callback(shutil.rmtree, environment.folder, ignore_errors=True)
     environment.folder.chmod(0o755)
     print("making a private environment", flush=True)
@@ -70,27 +91,44 @@ def _build(
         chosen = Path(shutil.copy2(chosen, environment.folder / "cli" / "duckdb"))
 
     record.real, record.real_stamp, record.real_version = str(chosen), stamp(str(chosen)), ask_version(str(chosen))
-    if release(record.real_version) not in SUPPORTED_RELEASES:
-        raise AdminError(
-            f"{chosen} is DuckDB {record.real_version or 'of an unknown version'}, and the shim supports"
-            f" {', '.join(f'{major}.{minor}' for major, minor in SUPPORTED_RELEASES)};"
-            " --duckdb-version fetches one of those"
-        )
     others = [path for path in on_path(dict(os.environ)) if os.path.lexists(path)]
     record.passed_over = sorted({*record.passed_over, *others} - {record.real, str(layout.shim)})
 
     print(f"installing the DuckDB {record.real_version} engine", flush=True)
     environment.install_engine(record.real_version)
     environment.install_shim()
-    trial = environment.folder / "duckdb"
-    _replace(
-        trial,
-        launchers.shim_launcher(environment.python, [str(environment.packages)], record.for_launcher()),
-        0o755,
-        undo,
-    )
-    _try(trial)
     return environment
+
+
+def _version_to_fetch(named: str) -> str:
+    version = named.strip().removeprefix("v")
+    if not re.fullmatch(r"\d+(\.\d+){1,2}", version):
+        raise AdminError(f"--duckdb-version takes a version such as 2.0.1 or 1.5, not {named!r}")
+    _require_engine_for(version, "--duckdb-version asks for")
+    return version
+
+
+def _require_engine_for(version: str, subject: str) -> None:
+    if obstacle := obstacle_to(Release(version)):
+        fault, mend = obstacle
+        raise AdminError(f"{subject} DuckDB {version or 'of an unknown version'}, but {fault}; {mend}")
+
+
+def _settle_settings(
+    source: str | None, layout: Layout, record: Record, environment: Environment, undo: ExitStack
+) -> None:
+    """Put the new file in place. Raises Failure if one that is there already would stop every agent."""
+    sys.path.append(str(environment.packages))  # Python 3.10 has no TOML parser of its own
+    if source:
+        place_settings(source, layout, record, undo)
+    load_settings(dict(os.environ) | {CONFIG_VARIABLE: ""})  # an image may name a file that is mounted later
+
+
+def _try_beside(environment: Environment, record: Record, undo: ExitStack) -> None:
+    trial = environment.folder / "duckdb"
+    launcher = launchers.shim_launcher(environment.python, [str(environment.packages)], record.for_launcher())
+    replace_file(trial, launcher, 0o755, undo)
+    _try(trial)
 
 
 def _choose_real(layout: Layout, record: Record, named: str | None) -> Path | None:
@@ -112,23 +150,22 @@ def _swap_in(layout: Layout, record: Record, environment: Environment, is_upgrad
     taken = [path for path in (layout.shim, layout.admin) if os.path.lexists(path) and not launchers.is_launcher(path)]
     taken += [layout.manual] if os.path.lexists(layout.manual) and not is_upgrade else []
     for path in taken:
-        record.moved[str(path)] = next(name for name in layout.places_aside(path) if not os.path.lexists(name))
+        record.moved[str(path)] = layout.free_place_aside(path)
+    build = ask_differences(record.real)
     if record.real == str(layout.shim):
         record.real = record.moved[record.real]
     # The record comes first: whatever happens next, it says where the real binary is.
-    _replace(layout.record, record.as_bytes(), 0o644, undo)
+    replace_file(layout.record, record.as_bytes(), 0o644, undo)
 
     packages = [str(environment.packages)]
     for path, content, mode in (
         (layout.manual, manual_page(), 0o644),
         (layout.admin, launchers.admin_launcher(environment.python, packages, str(layout.prefix)), 0o755),
-        (layout.shim, launchers.shim_launcher(environment.python, packages, record.for_launcher()), 0o755),
+        (layout.shim, launchers.shim_launcher(environment.python, packages, record.for_launcher(build)), 0o755),
     ):
         if path in taken:
-            os.rename(path, record.moved[str(path)])
-            undo.callback(os.replace, record.moved[str(path)], path)
-            print(f"moved {path} to {record.moved[str(path)]}")
-        _replace(path, content, mode, undo)
+            move_aside(path, record.moved[str(path)], undo)
+        replace_file(path, content, mode, undo)
 
 
 def _put_first_on_path(layout: Layout, record: Record, undo: ExitStack) -> None:
@@ -161,38 +198,6 @@ def _try(command: Path) -> str:
                 "If the real duckdb is a wrapper script, pass the binary that it runs as --real."
             )
     return output
-
-
-def _replace(path: Path, content: bytes, mode: int, undo: ExitStack) -> None:
-    if path.exists():
-        undo.callback(_write_atomically, path, path.read_bytes(), mode)
-    else:
-        undo.callback(path.unlink, missing_ok=True)
-    _write_atomically(path, content, mode)
-
-
-def _write_atomically(path: Path, content: bytes, mode: int) -> None:
-    draft = path.with_name(f".{path.name}.new")
-    try:
-        draft.write_bytes(content)
-        draft.chmod(mode)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _make(folder: Path, undo: ExitStack) -> list[Path]:
-    """Returns the folders that had to be made."""
-    missing = [each for each in (*reversed(folder.parents), folder) if not each.exists()]
-    for each in missing:
-        each.mkdir()
-        undo.callback(remove_if_empty, each)
-    return missing
-
-
-def remove_if_empty(folder: Path) -> None:
-    with suppress(OSError):
-        folder.rmdir()
 
 
 @contextmanager

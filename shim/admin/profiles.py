@@ -8,7 +8,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from shim.admin.record import Layout
+from shim.admin.layout import Layout
 
 # Last in its folder, after whatever else changes PATH.
 SYSTEM_PROFILE = Path("/etc/profile.d/zz-duckdb-shim.sh")
@@ -20,8 +20,7 @@ def profiles_to_edit(layout: Layout) -> list[Path]:
     always = [home / ".profile", home / ".bashrc", *([zsh / ".zshenv"] if shutil.which("zsh") else [])]
     # Creating one of these would change which files the shell reads.
     if_present = [home / ".bash_profile", home / ".bash_login", zsh / ".zprofile", zsh / ".zshrc"]
-    is_for_everyone = os.geteuid() == 0 and layout.prefix.parts[1:2] in (("usr",), ("opt",))
-    wanted = [*always, *filter(Path.exists, if_present), *([SYSTEM_PROFILE] if is_for_everyone else [])]
+    wanted = [*always, *filter(Path.exists, if_present), *([SYSTEM_PROFILE] if layout.is_for_everyone else [])]
     return [path for path in wanted if path.is_absolute() and path.parent.is_dir()]
 
 

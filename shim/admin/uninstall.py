@@ -8,8 +8,10 @@ import sys
 from pathlib import Path
 
 from shim.admin import launchers, profiles
-from shim.admin.install import remove_if_empty
-from shim.admin.record import AdminError, Layout, Record
+from shim.admin.changes import remove_if_empty
+from shim.admin.layout import Layout
+from shim.admin.placed_settings import remove_settings
+from shim.admin.record import AdminError, Record
 
 
 def uninstall(layout: Layout) -> None:
@@ -38,6 +40,7 @@ def uninstall(layout: Layout) -> None:
         else:
             path.unlink(missing_ok=True)
 
+    remove_settings(layout, record)
     for environment in layout.environments:
         shutil.rmtree(environment)
     layout.record.unlink(missing_ok=True)

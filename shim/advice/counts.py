@@ -4,9 +4,11 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from shim.sql import Statement
+    from shim.sql.statement import Statement
 
 MOST_SINGLE_NOTES = 10
+MOST_SUMS = 5  # past this, they are by verb alone
+LONGEST_NAME = 80
 
 
 class Counts:
@@ -14,26 +16,44 @@ class Counts:
         self.last = 0
         self.total = 0
         self._notes_left = MOST_SINGLE_NOTES
-        self._pending: list[tuple[str, int]] = []
-        self._sums: dict[str, tuple[int, int]] = {}  # rows and statements, by verb
+        self._pending: list[tuple[str, str, int]] = []
+        self._sums: dict[tuple[str, str], tuple[int, int]] = {}  # rows and statements, by verb and table
 
     def add(self, statement: Statement, rows: int) -> None:
         self.last, self.total = rows, self.total + rows
-        verb = "CREATE TABLE AS" if statement.verb == "create" else (statement.write_verb or statement.verb).upper()
-        self._pending.append((verb, rows))
+        table = statement.text_of(*statement.target) if statement.target else ""
+        table = table if table.isprintable() and len(table) <= LONGEST_NAME else ""
+        self._pending.append(((statement.write_verb or statement.verb).upper(), table, rows))
         if self._sums or len(self._pending) > self._notes_left:
-            for verb, rows in self._pending:
-                so_far, statements = self._sums.get(verb, (0, 0))
-                self._sums[verb] = so_far + rows, statements + 1
+            for verb, table, rows in self._pending:
+                self._add_to_sum(verb, table, rows, 1)
             self._pending = []
 
     def take(self, *, final: bool = False) -> list[str]:
         """The notes that are due. Sums are only due at the end."""
-        notes = [f"{verb} {rows} rows" for verb, rows in self._pending]
+        notes = [_text(*each) for each in self._pending]
         self._notes_left -= len(notes)
         self._pending = []
         if final:
-            further = "more " if self._notes_left < MOST_SINGLE_NOTES else ""
-            for verb, (rows, count) in self._sums.items():
-                notes.append(f"{verb} {rows} rows" + (f" in {count} {further}statements" if count > 1 else ""))
+            notes += self._take_sums()
         return notes
+
+    def _add_to_sum(self, verb: str, table: str, rows: int, statements: int) -> None:
+        rows_so_far, statements_so_far = self._sums.get((verb, table), (0, 0))
+        self._sums[verb, table] = rows_so_far + rows, statements_so_far + statements
+
+    def _take_sums(self) -> list[str]:
+        if len(self._sums) > MOST_SUMS:
+            by_table, self._sums = self._sums, {}
+            for (verb, _), sums in by_table.items():
+                self._add_to_sum(verb, "", *sums)
+        sums_due, self._sums = self._sums, {}
+        further = "more " if self._notes_left < MOST_SINGLE_NOTES else ""
+        return [
+            _text(*key, rows) + (f" in {count} {further}statements" if count > 1 else "")
+            for key, (rows, count) in sums_due.items()
+        ]
+
+
+def _text(verb: str, table: str, rows: int) -> str:
+    return f"{verb} {table}: {rows} rows" if table else f"{verb} {rows} rows"

@@ -6,7 +6,7 @@ import re
 from enum import Enum
 from typing import NamedTuple
 
-from shim.sql import literal
+from shim.sql.tokens import literal
 
 _MISSING = r"(?i)n/?a|n\.a\.|--?|[–—?]|\.\.?|null|none|nil|\\n|#(n/a|div/0!|value!|ref!|num!|name\?|null!)"
 _CURRENCIES = "$€£"
@@ -29,11 +29,11 @@ class Shape(Enum):
     TEXT = r"(?s).*"
 
 
-NOT_NUMBERS = frozenset({Shape.CODE, Shape.TEXT})
-
-
 def shape_of(value: str) -> Shape:
-    return next(shape for shape in Shape if re.fullmatch(shape.value, value.strip(), re.ASCII))
+    value = value.strip()
+    # No code or formatted number starts with a letter, and their patterns are slow to compile.
+    shapes = (Shape.ABSENT, Shape.PLAIN, Shape.TEXT) if value[:1].isalpha() else Shape
+    return next(shape for shape in shapes if re.fullmatch(shape.value, value, re.ASCII))
 
 
 class Notation(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shim import state
+from shim.base import state
 
 
 def is_news(conversation: str | None, topic: str) -> bool:

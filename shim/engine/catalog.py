@@ -1,25 +1,38 @@
-"""What we know of the catalog without binding anything: the sizes of tables, and the text of definitions."""
+"""What we know of the catalog without binding anything: the sizes of tables, and the text of definitions.
+
+Each list is read once, when it is first needed, and then follows the call's own statements.
+"""
 
 from __future__ import annotations
 
-from shim.engine.database import MEMORY
+from shim.engine.startup import MEMORY
 from shim.engine.versions import HAS_TRIGGERS
-from shim.sql import unquote
+from shim.sql.statement import Statement
+from shim.sql.tokens import literal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.engine.database import Database, Row
-    from shim.sql import Statement
 
-# Sizes are read again once this many rows have been written, which keeps a long script linear.
-SIZE_SLACK = 1000
-_KEEP_DEFINITIONS = frozenset("begin start commit end drop set reset use prepare execute explain".split())
+    Definitions = dict[str, list[Statement]]
 
-_FOREIGN = "SELECT 1 FROM system.main.duckdb_databases() WHERE type <> 'duckdb'"
+# Every definition that a name has had counts, until there are this many; then the list is read again.
+MOST_REDEFINITIONS = 16
+_FOREIGN = "SELECT 1 FROM system.main.duckdb_databases() WHERE type NOT IN ('duckdb', 'sqlite')"
 _TABLES = "SELECT table_name, estimated_size, sql FROM system.main.duckdb_tables()"
-_VIEWS = "SELECT view_name, sql FROM system.main.duckdb_views() WHERE NOT internal"
-_TRIGGERS = "SELECT table_name, sql FROM system.main.duckdb_triggers()"
-_MACROS = "SELECT function_name, macro_definition FROM system.main.duckdb_functions() WHERE NOT internal"
+_COLUMNS = """SELECT table_oid, column_name, data_type FROM system.main.duckdb_columns()
+    WHERE NOT internal AND system.main.lower(table_name) = system.main.lower({}) ORDER BY column_index"""
+_VARIABLE = "SELECT value FROM system.main.duckdb_variables() WHERE name = {} AND type = 'VARCHAR'"
+_LISTINGS = {
+    "view": "SELECT view_name, sql FROM system.main.duckdb_views() WHERE NOT internal",
+    "trigger": "SELECT table_name, sql FROM system.main.duckdb_triggers()",
+    "macro": "SELECT function_name, macro_definition FROM system.main.duckdb_functions() WHERE NOT internal",
+}
+# After these the lists may hold too much, which is safe, but not too little.
+_ADD_NOTHING = frozenset(
+    """analyze begin checkpoint comment commit deallocate detach drop end force install pragma prepare reset
+    set start use vacuum""".split()
+)
 
 
 class Unknowable(Exception):
@@ -33,75 +46,113 @@ class Catalog:
         self._database = database
         is_empty = database.path == MEMORY
         self._sizes: dict[str, int] | None = {} if is_empty else None
-        self._views: dict[str, list[str]] | None = {} if is_empty else None
-        self._macros: dict[str, list[str]] | None = {} if is_empty else None
-        self._triggers: dict[str, list[str]] | None = {} if is_empty else None
+        self._listed: dict[str, Definitions] = {kind: {} for kind in _LISTINGS if is_empty}
         self._is_native: bool | None = True if is_empty else None
-        self._new_macros: dict[str, list[str]] = {}  # those of this call, whatever became of them
-        self._defaults: dict[str, str] = {}
+        self._new_macros: Definitions = {}  # those of this call, whatever became of them
+        self._defaults: Definitions = {}
+        self._prepared: dict[str, Statement] = {}
         self.is_seeded = False
-        self.rows_written = 0  # since the sizes were read
+        self.own_copies: dict[str, int] = {}  # the sizes of nameless files of ours, by their paths under /dev/fd
+
+    def copy_for(self, database: Database) -> Catalog:
+        """One that reads what it still lacks on another connection."""
+        copy = Catalog(database)
+        copy.__dict__.update(self.__dict__, _database=database, _listed=dict(self._listed))
+        return copy
 
     def size(self, table: str) -> int | None:
         if self._sizes is None:
             sizes: dict[str, int] = {}
             for name, size, text in self._ask(_TABLES):
+                # Another system's table has no size.
                 sizes[name.lower()] = max(sizes.get(name.lower(), 0), size or 0)
-                if "getenv" in text.lower():
-                    self._defaults[name.lower()] = text
-            self._sizes, self.rows_written = sizes, 0
-        return self._sizes[table] + self.rows_written if table in self._sizes else None
+                if "getenv" in (text or "").lower():
+                    self._defaults[name.lower()] = [Statement(text)]
+            self._sizes = sizes
+        return self._sizes.get(table)
 
-    def getenv_defaults(self, table: str) -> str:
+    def columns(self, table: str) -> dict[str, str] | None:
+        """With their types, as the session sees them now. None unless exactly one table or view has the name."""
+        rows = self._database.look_up(_COLUMNS.format(literal(table))) or []
+        return {name: kind for _, name, kind in rows} if len({row[0] for row in rows}) == 1 else None
+
+    def variable(self, name: str) -> str | None:
+        """Its value, if that is text."""
+        rows = self._database.look_up(_VARIABLE.format(literal(name)))
+        return rows[0][0] if rows else None
+
+    def getenv_defaults(self, table: str) -> list[Statement]:
         """The definition of a table, if it calls getenv."""
         self.size(table)
-        return self._defaults.get(table, "")
+        return self._defaults.get(table, [])
 
-    def views(self, name: str) -> list[str]:
-        if self._views is None:
-            self._views = self._definitions(_VIEWS)
-        return self._views.get(name, [])
+    def views(self, name: str) -> list[Statement]:
+        return self._definitions("view").get(name, [])
 
-    def triggers(self) -> dict[str, list[str]]:
+    def triggers(self) -> Definitions:
         """By the name of their table."""
-        if self._triggers is None:
-            self._triggers = self._definitions(_TRIGGERS) if HAS_TRIGGERS else {}
-        return self._triggers
+        return self._definitions("trigger") if HAS_TRIGGERS else {}
 
-    def macros(self, name: str, *, if_known: bool) -> list[str]:
+    def macros(self, name: str, *, if_known: bool) -> list[Statement]:
         """Listing macros takes as long as a whole small call, so `if_known` does not ask for the stored ones."""
-        if self._macros is None and not if_known:
-            self._macros = self._definitions(_MACROS)
-        return (self._macros or {}).get(name, []) + self._new_macros.get(name, [])
+        stored = self._listed.get("macro", {}) if if_known else self._definitions("macro")
+        return stored.get(name, []) + self._new_macros.get(name, [])
 
-    def track(self, statement: Statement, rows_written: int | None) -> None:
-        verb = statement.verb
-        self.rows_written += rows_written or 0
-        if verb == "create":
-            kind = statement.creates if statement.mentions("view", "macro", "function", "trigger") else ""
-            if kind == "view":
-                self._views = None
-            if kind == "trigger":
-                self._triggers = None
-            if kind in ("macro", "function") and "(" in statement.words:
-                bracket = statement.words.index("(")
-                name, body = unquote(statement.words[bracket - 1]), " ".join(statement.tokens[bracket:])
-                self._new_macros.setdefault(name, []).append(body)
-            if statement.mentions("getenv", "pivot"):
-                self._sizes = None
-        elif verb == "alter":
-            self._sizes = self._views = self._triggers = None
-        elif not _leaves_definitions(statement):
-            self._sizes = self._views = self._macros = self._triggers = self._is_native = None
-        # The engine leaves uncommitted rows out of its sizes.
-        if self.rows_written > SIZE_SLACK and not self._database.in_transaction:
+    def prepared(self, statement: Statement) -> Statement | None:
+        """The statement that an EXECUTE runs."""
+        return self._prepared.get(statement.target_name) if statement.verb == "execute" else None
+
+    def track(self, statement: Statement, rows_changed: int | None) -> None:
+        """Follow a statement that has succeeded, and did more than read."""
+        verb, name = statement.verb, statement.target_name
+        self.is_seeded = self.is_seeded or statement.setting == "seed"
+        if statement.is_query and verb != "call":
+            return
+        if verb == "prepare" and statement.body:
+            self._prepared[name] = statement.body
+        elif verb == "create":
+            self._track_creation(statement, name, rows_changed)
+        elif statement.write_verb and statement.words[1:3] != ["from", "database"]:
+            self._track_write(statement, name, rows_changed)
+        elif verb == "alter" and not statement.has("rename", "getenv"):
+            pass
+        elif verb not in _ADD_NOTHING or statement.setting == "import_database":
+            self._sizes, self._listed, self._is_native = None, {}, None
+
+    def _track_creation(self, statement: Statement, name: str, rows: int | None) -> None:
+        kind = statement.creates
+        if kind in ("macro", "function"):
+            self._new_macros.setdefault(name, []).append(statement)
+            if len(self._new_macros[name]) > MOST_REDEFINITIONS:
+                self._new_macros[name] = [statement]
+                self._listed.pop("macro", None)
+        elif kind == "view" and "view" in self._listed:
+            self._listed["view"].setdefault(name, []).append(statement)
+            if len(self._listed["view"][name]) > MOST_REDEFINITIONS:
+                del self._listed["view"]
+        elif kind == "trigger":
+            self._listed.pop("trigger", None)
+        elif kind == "table" and ("getenv" in statement.calls or statement.has("pivot")):
+            self._sizes = None
+        elif kind == "table" and self._sizes is not None:
+            self._sizes[name] = max(self._sizes.get(name, 0), rows or 0)
+
+    def _track_write(self, statement: Statement, name: str, rows: int | None) -> None:
+        adds_rows = statement.write_verb in ("insert", "merge") or statement.has("from") > statement.has("to")
+        if self._sizes is None or not adds_rows or statement.write_verb in ("delete", "update"):
+            return
+        if rows is not None and name in self._sizes:
+            self._sizes[name] += rows
+        elif statement.has("select", "from"):
             self._sizes = None
 
-    def _definitions(self, query: str) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for name, text in self._ask(query):
-            found.setdefault(name.lower(), []).append(text or "")
-        return found
+    def _definitions(self, kind: str) -> Definitions:
+        if kind not in self._listed:
+            found: Definitions = {}
+            for name, text in self._ask(_LISTINGS[kind]):
+                found.setdefault(name.lower(), []).append(Statement(text or ""))
+            self._listed[kind] = found
+        return self._listed[kind]
 
     def _ask(self, query: str) -> list[Row]:
         if self._is_native is None:
@@ -111,8 +162,3 @@ class Catalog:
         if rows is None:
             raise Unknowable
         return rows
-
-
-def _leaves_definitions(statement: Statement) -> bool:
-    copies_database = statement.verb == "copy" and statement.words[1:3] == ["from", "database"]
-    return statement.verb in _KEEP_DEFINITIONS or (bool(statement.write_verb) and not copies_database)

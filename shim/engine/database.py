@@ -6,57 +6,72 @@ import os
 
 import _duckdb
 
-from shim.background import Background
+from shim.base.background import Background
+from shim.base.failure import Failure
 from shim.engine import versions
 from shim.engine.errors import ENGINE_ERRORS, to_failure
-from shim.engine.startup import connect
-from shim.failure import Failure
+from shim.engine.startup import MEMORY, connect
+from shim.sql.tokens import identifier
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-    from shim.sql import Statement
-
     Row = tuple[Any, ...]
 
-MEMORY = ":memory:"
+_WRITABLE_FILES = (
+    "SELECT database_name, path FROM system.main.duckdb_databases() WHERE type = 'duckdb' AND NOT readonly"
+)
 
 
-class Options:
-    """How databases are opened."""
+class Opener:
+    """Opens the databases of a call."""
 
     def __init__(
         self,
         note: Callable[[str], None],
         *,
-        read_only: bool = False,
         safe: bool = False,
+        time_limit_ms: int = 0,
         config: dict[str, Any] | None = None,
     ) -> None:
-        self.read_only = read_only
         self.safe = safe
-        self.time_limit_ms = 0
+        self._time_limit_ms = time_limit_ms
         self._note = note
-        # Otherwise `FROM rows` would find a Python variable of that name.
-        self._config = {"python_enable_replacements": False, **(config or {})}
-        if safe:
-            self._config["enable_external_access"] = False
+        self._config = config or {}
         self._early: Background[_duckdb.DuckDBPyConnection] | None = None
 
-    def open_early(self, path: str) -> None:
-        """Begin what the first `connect` will finish."""
-        self._early = Background(lambda: self._connect(path or MEMORY))
+    def begin(self, path: str, *, read_only: bool) -> None:
+        """Start on another thread what the first `open` will finish."""
+        self._early = Background(lambda: self._connect(path or MEMORY, read_only))
 
-    def connect(self, path: str) -> _duckdb.DuckDBPyConnection:
+    @property
+    def is_waiting(self) -> bool:
+        return self._early is not None and not self._early.is_done
+
+    def open(self, path: str, *, read_only: bool = False) -> Database:
         early, self._early = self._early, None
-        return early.result() if early else self._connect(path)
+        try:
+            database = Database(path or MEMORY, early.result() if early else self._connect(path or MEMORY, read_only))
+        except Failure as failure:
+            if versions.NAMES_UNOPENED_DATABASE:
+                failure.plain_text = f'Error: unable to open database "{path}": {failure.kind} Error: {failure.message}'
+            raise
+        database.is_read_only = read_only
+        database.absolute_path = os.path.abspath(path) if os.path.exists(path) else database.path
+        database.execute(";".join(f"SET {setting}" for setting in self._first_settings()))
+        if not versions.HAS_MAX_EXECUTION_TIME:
+            database.own_time_limit_ms = self._time_limit_ms
+        return database
 
-    def _connect(self, path: str) -> _duckdb.DuckDBPyConnection:
+    def _connect(self, path: str, read_only: bool) -> _duckdb.DuckDBPyConnection:
+        # The package would follow a link first, and name the database after its target. The prefix keeps it from that.
+        typed = f"duckdb:{path}" if os.path.islink(os.path.expanduser(path)) else path
+
         def attempt() -> _duckdb.DuckDBPyConnection:
             try:
-                return connect(path, self.read_only, self._config)
+                return connect(typed, read_only, self._config)
             except ENGINE_ERRORS as error:
                 raise to_failure(error) from None
 
@@ -66,35 +81,43 @@ class Options:
 
         return when_unlocked(path, attempt, self._note)
 
-
-def open_database(path: str, options: Options) -> Database:
-    database = Database(path, options.connect(path))
-    database.execute(_preamble(options))
-    if not versions.HAS_MAX_EXECUTION_TIME:
-        database.own_time_limit_ms = options.time_limit_ms
-    return database
+    def _first_settings(self) -> list[str]:
+        """All that we ever set, set first, since the configuration may be locked afterwards."""
+        settings = ["errors_as_json = true", "enable_progress_bar_print = false", "enable_progress_bar = true"]
+        if versions.HAS_WARNINGS:
+            settings += ["logging_level = 'warning'", "enable_logging = true"]
+        if self._time_limit_ms and versions.HAS_MAX_EXECUTION_TIME:
+            settings.append(f"max_execution_time = {self._time_limit_ms}")
+        if self.safe:  # like the real CLI, only once the database is open
+            settings += ["enable_external_access = false", *["lock_configuration = true"] * versions.SAFE_MODE_LOCKS]
+        return settings
 
 
 class Database:
     def __init__(self, path: str, connection: _duckdb.DuckDBPyConnection) -> None:
         self.path = path
+        self.absolute_path = path  # which still holds after `.cd`
+        self.is_read_only = False
         self.connection = connection
         self.in_transaction = False
-        # True while a second connection would see what ours sees: no transaction, temporary object or setting.
-        self.is_shareable = True
+        self.has_uncommitted = False
+        self.has_uncommitted_schema = False
+        self.has_failed_in_transaction = False
+        self.has_set_time_limit = False
+        self.has_own_state = False  # a temporary object, a variable or a setting, which another connection would miss
+        self.has_only_read = True
+        self.checkpoints_at_close = True
         self.own_time_limit_ms = 0  # on 1.x, where the engine has no limit of its own
-        self._has_run_more_than_queries = False
         self._logs_read = 0
+
+    @property
+    def is_shareable(self) -> bool:
+        """Whether a second connection would see what ours sees."""
+        return not (self.in_transaction or self.has_own_state)
 
     def second(self) -> Database:
         """Another connection, which can disturb neither a transaction nor an open result of this one."""
-        return Database(self.path, self.connection.cursor())
-
-    def harmless(self) -> Database:
-        """A connection on which a question of ours may fail. In a transaction, that would abort it."""
-        if not self.in_transaction:
-            return self
-        other = self.second()
+        other = Database(self.path, self.connection.cursor())
         other.look_up("SET errors_as_json = true")
         return other
 
@@ -112,16 +135,14 @@ class Database:
             raise to_failure(error, text, prefix) from None
 
     def look_up(self, query: str) -> list[Row] | None:
-        """Answer a question of our own; None if that fails."""
+        """A fixed question about the catalog or the settings, which only fails where every statement would.
+
+        Whatever holds a user's text or reads their data is asked through a `Probe`.
+        """
         try:
             return self.connection.execute(query).fetchall()
         except ENGINE_ERRORS:
             return None
-
-    def columns_of(self, query: str) -> dict[str, Any]:
-        if self.look_up(f"{query}\nLIMIT 0") is None:
-            return {}
-        return {column[0]: column[1] for column in self.connection.description}
 
     def setting(self, name: str) -> Any:
         rows = self.look_up(f"SELECT system.main.current_setting('{name}')")
@@ -136,60 +157,56 @@ class Database:
             pass  # 1.x also expands PRAGMA and PIVOT here, before the statements that they need have run
         return None
 
-    def has_parameters(self, statement: Statement) -> bool:
-        """The real CLI refuses these before the engine sees them, so an open transaction survives."""
-        if not statement.mentions("?", "$") or not {"?", "$"} & set(statement.tokens):
-            return False
+    def parameters_of(self, text: str) -> list[str]:
         try:
-            names = [
-                name for each in self.connection.extract_statements(statement.text) for name in each.named_parameters
-            ]
+            return [name for each in self.connection.extract_statements(text) for name in each.named_parameters]
         except (*ENGINE_ERRORS, IndexError):
-            return False
-        return any(name.isdecimal() or not versions.HAS_DOLLAR_VARIABLES for name in names)
-
-    def track(self, statement: Statement, succeeded: bool) -> None:
-        verb = statement.verb
-        self._has_run_more_than_queries |= not statement.is_query or verb == "call"
-        if verb in ("begin", "start"):
-            self.in_transaction = self.in_transaction or succeeded
-        elif verb in ("commit", "end", "rollback", "abort"):
-            # A failed COMMIT ends the transaction too.
-            self.in_transaction = self.in_transaction and self.syntax_error(statement.text) is not None
-        if verb in ("begin", "start", "set", "reset", "use", "pragma") or (
-            verb == "create" and statement.mentions("temp")
-        ):
-            self.is_shareable = False
+            return []
 
     def new_warnings(self) -> list[str]:
         if not versions.HAS_WARNINGS:
             return []
-        query = "SELECT message FROM system.main.duckdb_logs() WHERE log_level = 'WARNING'"
-        rows = self.harmless().look_up(query) or []
+        query = "SELECT message FROM system.main.duckdb_logs() WHERE log_level IN ('WARNING', 'ERROR')"
+        rows = (self.second() if self.in_transaction else self).look_up(query) or []
         new, self._logs_read = rows[self._logs_read :], len(rows)
         return [message for (message,) in new]
 
     @property
     def needs_closing(self) -> bool:
         """False where closing would only free memory, which ending the process does sooner."""
-        leftovers = [".tmp", f"{self.path}.tmp", f"{self.path}.wal"]
-        return self._has_run_more_than_queries or any(map(os.path.exists, leftovers))
+        return not self.has_only_read or any(map(os.path.exists, [".tmp", f"{self.path}.tmp", f"{self.path}.wal"]))
 
-    def close(self) -> None:
-        """Rolls back an open transaction, and folds the write-ahead log into the file."""
+    @property
+    def is_aborted(self) -> bool:
+        """Whether an error has doomed the open transaction. Not every error does."""
+        return self.in_transaction and self.has_failed_in_transaction and self.look_up("SELECT 1") is None
+
+    def writable_files(self) -> dict[str, str]:
+        """Their paths, by the names of the databases."""
+        return {name: path for name, path in self.look_up(_WRITABLE_FILES) or [] if path}
+
+    def skip_checkpoint(self) -> None:
+        """Leave the write-ahead log for the next process to open."""
+        self.checkpoints_at_close = False
+        self.look_up("PRAGMA disable_checkpoint_on_shutdown")
+
+    def close(self) -> list[str]:
+        """Roll back an open transaction, and fold each write-ahead log into its file. Returns warnings."""
+        if self.in_transaction:
+            self.look_up("ROLLBACK")
+        files = self.writable_files() if self.checkpoints_at_close and not self.has_only_read else {}
+        warnings = [warning for name, path in files.items() if (warning := self._checkpoint(name, path))]
         try:
             self.connection.close()
         except ENGINE_ERRORS as error:
             raise to_failure(error) from None
+        return warnings
 
-
-def _preamble(options: Options) -> str:
-    """All that we ever set, set first, since the configuration may be locked afterwards."""
-    settings = ["errors_as_json = true", "enable_progress_bar_print = false", "enable_progress_bar = true"]
-    if versions.HAS_WARNINGS:
-        settings += ["logging_level = 'warning'", "enable_logging = true"]
-    if options.time_limit_ms and versions.HAS_MAX_EXECUTION_TIME:
-        settings.append(f"max_execution_time = {options.time_limit_ms}")
-    if options.safe and versions.SAFE_MODE_LOCKS:
-        settings.append("lock_configuration = true")
-    return ";".join(f"SET {setting}" for setting in settings)
+    def _checkpoint(self, name: str, path: str) -> str:
+        """Closing would do this too, but would keep a failure to itself."""
+        try:
+            if os.path.exists(f"{path}.wal"):
+                self.fetch(f"CHECKPOINT {identifier(name)}")
+        except Failure as failure:
+            return f"{failure.message}. The changes are committed, but only in {path}.wal: keep it beside the database"
+        return ""

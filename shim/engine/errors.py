@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import _duckdb
 
+from shim.base.failure import Failure
 from shim.engine.versions import PARSER_COUNTS_CHARACTERS
-from shim.failure import Failure
 
 # The Python package raises RuntimeError when a signal ends a query, and UnicodeError for a message in bad UTF-8.
 ENGINE_ERRORS = (_duckdb.Error, RuntimeError, UnicodeError, MemoryError)

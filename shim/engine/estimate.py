@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from shim.engine.reach import UNBOUNDED
+from shim.engine.facts import UNBOUNDED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from shim.render.plans import Node
-    from shim.sql import Statement
+    from shim.sql.statement import Statement
 
 # With this many rows to a group, the number of groups comes from the keys' statistics, and not from that of the rows.
 FEW_GROUPS = 10
+FEW_ROWS = 100_000
+_READ_ALL = ("UNGROUPED_AGGREGATE", "ORDER_BY", "TOP_N", "WINDOW", "CROSS_PRODUCT")
+_KEEP_THE_COUNT = ("PROJECTION", "ORDER_BY", "WINDOW", "STREAMING_WINDOW", "UNION", "CROSS_PRODUCT")
 
 
 def sources(plan: Node) -> list[tuple[str, int]]:
@@ -30,15 +33,45 @@ def _scans(node: Node) -> Iterator[tuple[str, int]]:
 
 def rows_returned(plan: Node, statement: Statement) -> int:
     """The physical plan leaves out a LIMIT's own estimate, so the text supplies it."""
-    return int(min(_rows(plan), _limit(statement)))
+    return int(min(_rows(plan), limit_of(statement)))
+
+
+def known_rows_returned(plan: Node, statement: Statement) -> int | None:
+    """Where they follow from the sizes of the sources: after a filter, a join or a group they are a guess.
+
+    None also for one row, which the query itself shows.
+    """
+    rows = rows_returned(plan, statement)
+    return rows if statement.is_query and rows > 1 and _is_counted(plan, _has_plain_limit(statement)) else None
+
+
+def reads_only_its_limit(plan: Node, statement: Statement) -> bool:
+    """As `FROM t LIMIT 5` does, however large the table is."""
+    is_few = statement.is_query and _has_plain_limit(statement) and limit_of(statement) <= FEW_ROWS
+    return is_few and _is_counted(plan, True) and not any(node.name in _READ_ALL for _, node in plan.walk())
+
+
+def _has_plain_limit(statement: Statement) -> bool:
+    return statement.words.count("limit") == 1 and not statement.has("offset") and limit_of(statement) < UNBOUNDED
+
+
+def _is_counted(node: Node, knows_limit: bool) -> bool:
+    if node.name == "UNGROUPED_AGGREGATE":
+        return True
+    if _fetches_by_rowid(node):
+        return _is_counted(node.children[1], knows_limit)
+    if not node.children:
+        return not node.details.get("Filters") or node.details["Filters"].startswith("optional:")
+    keeps_count = node.name in _KEEP_THE_COUNT or (knows_limit and node.name in ("LIMIT", "STREAMING_LIMIT", "TOP_N"))
+    return keeps_count and all(_is_counted(child, knows_limit) for child in node.children)
 
 
 def most_rows_returned(plan: Node, statement: Statement) -> float:
     """Without trust in the estimates of filters and joins, which can be too low by any factor."""
-    return min(_most_rows(plan), _limit(statement))
+    return min(_most_rows(plan), limit_of(statement))
 
 
-def _limit(statement: Statement) -> float:
+def limit_of(statement: Statement) -> float:
     ending = statement.words[-4:-2] if statement.words[-2:-1] == ["offset"] else statement.words[-2:]
     return int(ending[1]) if ending[:1] == ["limit"] and ending[-1].isdecimal() else UNBOUNDED
 

@@ -14,7 +14,9 @@ import struct
 import sys
 import time
 
-from shim.failure import Failure
+from xxhash import xxh32_intdigest
+
+from shim.base.failure import Failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,10 +28,12 @@ if TYPE_CHECKING:
 WAIT_SECONDS = 30
 QUIET_SECONDS = 1
 RETRY_SECONDS = 0.02
-TURN_SECONDS = 5  # turns are taken through a lock on the folder, which another program could hold for ever
+TURN_SECONDS = 5  # a shim that is stopped during its turn would hold it for ever
+# These belong to the open file, so the engine does not drop them by closing the same folder.
+_SET_LOCK, _GET_LOCK = getattr(fcntl, "F_OFD_SETLK", fcntl.F_SETLK), getattr(fcntl, "F_OFD_GETLK", fcntl.F_GETLK)
 _LOCKED = "Could not set lock on file"
 # Never closed: that would drop any lock that this process holds on the same file.
-_probes: dict[tuple[int, int], int] = {}
+_descriptors: dict[tuple[int, int], int] = {}
 
 
 def when_unlocked(path: str, attempt: Callable[[], Result], note: Callable[[str], None]) -> Result:
@@ -45,9 +49,19 @@ def when_unlocked(path: str, attempt: Callable[[], Result], note: Callable[[str]
                 failure.fields["hint"] = f"{_holder(failure)} still has the file open after {WAIT_SECONDS} s"
                 raise
             if waited >= QUIET_SECONDS and not announced:
+                _refuse_if_in_our_pipeline(failure)
                 note(f"waiting up to {WAIT_SECONDS} s for {_holder(failure)} to release the database's lock")
                 announced = True
         time.sleep(RETRY_SECONDS)
+
+
+def keep_turn(path: str) -> None:
+    """Until this process ends, so that no other shim takes a file that we close for the real binary to open."""
+    path = os.path.realpath(path)
+    try:
+        _take_turn(os.open(os.path.dirname(path), os.O_RDONLY | os.O_DIRECTORY), os.path.basename(path))
+    except OSError:
+        pass
 
 
 def _in_turn(path: str, attempt: Callable[[], Result]) -> Result:
@@ -56,7 +70,7 @@ def _in_turn(path: str, attempt: Callable[[], Result]) -> Result:
     except OSError:
         return attempt()
     try:
-        _take_turn(folder)
+        _take_turn(folder, os.path.basename(path))
         if (writer := _writer_of(path)) is not None:
             raise Failure("IO", f'{_LOCKED} "{path}": Conflicting lock is held (PID {writer})', errno="11")
         return attempt()
@@ -64,43 +78,86 @@ def _in_turn(path: str, attempt: Callable[[], Result]) -> Result:
         os.close(folder)
 
 
-def _take_turn(folder: int) -> None:
-    deadline = time.monotonic() + TURN_SECONDS
-    while time.monotonic() < deadline:
-        try:
-            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            return
-        except BlockingIOError:
-            time.sleep(RETRY_SECONDS / 4)
-        except OSError:
-            return  # this file system has no such locks
+def _take_turn(folder: int, name: str) -> None:
+    """Mark one byte of the folder, which no other program locks. It is our turn if nobody else has marked it."""
+    byte, deadline = xxh32_intdigest(os.fsencode(name)), time.monotonic() + TURN_SECONDS
+    try:
+        while time.monotonic() < deadline:
+            _lock(folder, _SET_LOCK, fcntl.F_RDLCK, byte, 1)  # a folder only takes shared locks
+            if _lock(folder, _GET_LOCK, fcntl.F_WRLCK, byte, 1) is None:
+                return
+            _lock(folder, _SET_LOCK, fcntl.F_UNLCK, byte, 1)
+            time.sleep(RETRY_SECONDS * os.urandom(1)[0] / 512)  # so that two of us do not step aside in step
+    except OSError:
+        pass  # this file system has no such locks
 
 
 def _writer_of(path: str) -> int | None:
-    """The process that holds the file's write lock: 0 if it is out of sight, None if there is none."""
-    layout, at_type, at_pid = ("qqihh", 3, 2) if sys.platform == "darwin" else ("hhqqi4x", 0, 4)  # struct flock
-    question = [0] * 5
-    question[at_type] = fcntl.F_RDLCK
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             return None
         key = status.st_dev, status.st_ino
-        if key not in _probes:
-            _probes[key] = os.open(path, os.O_RDONLY)
-        answer = struct.unpack(layout, fcntl.fcntl(_probes[key], fcntl.F_GETLK, struct.pack(layout, *question)))
+        if key not in _descriptors:
+            _descriptors[key] = os.open(path, os.O_RDONLY)
+        return _lock(_descriptors[key], fcntl.F_GETLK, fcntl.F_RDLCK)
     except OSError:
         return None
-    return None if answer[at_type] == fcntl.F_UNLCK else max(int(answer[at_pid]), 0)
+
+
+def _lock(descriptor: int, command: int, kind: int, start: int = 0, length: int = 0) -> int | None:
+    """For a question, the process whose lock is in the way: 0 if it is out of sight, None if there is none."""
+    if sys.platform == "darwin":
+        answer = fcntl.fcntl(descriptor, command, struct.pack("qqihh", start, length, 0, kind, 0))
+        _, _, pid, kind, _ = struct.unpack("qqihh", answer)
+    else:
+        answer = fcntl.fcntl(descriptor, command, struct.pack("hhqqi4x", kind, 0, start, length, 0))
+        kind, _, _, _, pid = struct.unpack("hhqqi4x", answer)
+    return None if kind == fcntl.F_UNLCK else max(int(pid), 0)
+
+
+def _refuse_if_in_our_pipeline(failure: Failure) -> None:
+    """Each would wait for the other: one for the lock, and one for the pipe."""
+    pipes = {int(pid): (_pipe_on(pid, 0), _pipe_on(pid, 1)) for pid in _visible_processes()}
+    holder = _pid_of_holder(failure)
+    for ours, theirs in ((0, 1), (1, 0)):  # upstream, then downstream
+        reached = {os.getpid()}
+        while True:
+            ends = {pipes[pid][ours] for pid in reached if pid in pipes} - {""}
+            if not (further := {pid for pid, their in pipes.items() if their[theirs] in ends} - reached):
+                break
+            reached |= further
+        if holder in reached:
+            failure.fields["hint"] = (
+                f"{_holder(failure)} is in the same pipeline and has this file open, so each would wait for the other;"
+                " use one call, or pass the rows through a file"
+            )
+            raise failure
+
+
+def _visible_processes() -> list[str]:
+    return list(filter(str.isdecimal, os.listdir("/proc"))) if os.path.isdir("/proc") else []
+
+
+def _pipe_on(pid: str, descriptor: int) -> str:
+    try:
+        target = os.readlink(f"/proc/{pid}/fd/{descriptor}")
+    except OSError:
+        return ""
+    return target if target.startswith("pipe:") else ""
+
+
+def _pid_of_holder(failure: Failure) -> int:
+    found = re.search(r"PID (\d+)", failure.message)
+    return int(found[1]) if found else 0
 
 
 def _holder(failure: Failure) -> str:
     import psutil
 
-    found = re.search(r"PID (\d+)", failure.message)
-    if not found or found[1] == "0":
+    if not (pid := _pid_of_holder(failure)):
         return "another process"
     try:
-        return f"{psutil.Process(int(found[1])).name()} (PID {found[1]})"
+        return f"{psutil.Process(pid).name()} (PID {pid})"
     except psutil.Error:
-        return f"PID {found[1]}"
+        return f"PID {pid}"

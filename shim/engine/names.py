@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from shim.engine.rows import looks_renamed
-from shim.sql import SET_OPERATORS, Statement, is_name, is_string, list_items, outside_brackets, unquote
+from shim.sql.statement import SET_OPERATORS, Statement
+from shim.sql.tokens import is_name, is_string, list_items, outside_brackets, unquote
 
 _AFTER_SELECT_LIST = ("from", "where", "group", "having", "window", "qualify", "order", "limit", *SET_OPERATORS)
 # With one of these, a column's name need not be in the text.
@@ -13,15 +14,33 @@ _HIDE_NAMES = frozenset({"#", "columns", "unnest", "unlist"})
 def names_as_typed(names: list[str], statement: Statement) -> list[str]:
     listed = _select_list(statement)
     items = [listed[item.start : item.stop] for item in list_items(listed)]
-    if len(items) != len(names) or not all(items):
+    per_column = _per_column(items, len(names))
+    if not per_column:
         return names
     lower, typed = {name.lower() for name in names}, set(map(unquote, statement.words))
+    stems = [name.lower().rpartition("_")[0] if looks_renamed(name.lower(), lower) else "" for name in names]
+    # A column that is named beside a bare star is under the star too.
+    repeated = {_label(item) for item in items if len(item) == 1 and stems.count(_label(item)) == items.count(item)}
     restored = []
-    for name, item in zip(names, items, strict=True):
-        stem, label = name.rpartition("_")[0], _label(item)
-        was_renamed = label == stem.lower() if label else name.lower() not in typed and not _hides_name(item)
-        restored.append(stem if looks_renamed(name.lower(), lower) and was_renamed else name)
+    for name, stem, item in zip(names, stems, per_column, strict=True):
+        if item == ["*"]:
+            was_renamed = stem in repeated
+        elif label := _label(item):
+            was_renamed = label == stem
+        else:
+            was_renamed = name.lower() not in typed and not _hides_name(item)
+        restored.append(name.rpartition("_")[0] if stem and was_renamed else name)
     return restored
+
+
+def _per_column(items: list[list[str]], count: int) -> list[list[str]]:
+    """The item that each column comes from; empty where that cannot be told."""
+    if not all(items) or len(items) > count:
+        return []
+    stars = [at for at, item in enumerate(items) if _hides_name(item)]
+    if len(items) == count or len(stars) != 1:
+        return items if len(items) == count else []
+    return items[: stars[0]] + [items[stars[0]]] * (count - len(items)) + items[stars[0] :]
 
 
 def _select_list(statement: Statement) -> list[str]:

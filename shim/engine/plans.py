@@ -4,70 +4,44 @@ from __future__ import annotations
 
 import json
 
+from shim.base.failure import Failure
 from shim.engine import versions
-from shim.engine.runner import as_query
-from shim.failure import Failure
 from shim.render.plans import Node, Profile, compact_plan, compact_profile
-from shim.sql import QUERY_VERBS, lex
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
     from shim.engine.database import Database
-    from shim.sql import Statement
+    from shim.sql.statement import Statement
 
 _ESTIMATE = "Estimated Cardinality"
 
 
-def physical_plan(database: Database, statement: Statement) -> Node | None:
-    """None where it cannot be had."""
+def read_plan(document: str) -> Node | None:
     try:
-        rows = database.fetch(as_query(statement), "EXPLAIN (FORMAT json) ")
-        return next((_node(json.loads(text)[0]) for kind, text in rows if kind == "physical_plan"), None)
-    except Failure as failure:
-        # The statement would fail in the same way, but a transaction may not live to show that.
-        if database.in_transaction or failure.kind == "INTERRUPT":
-            raise
-        return None
+        return _node(json.loads(document)[0])
     except (ValueError, RecursionError):
         return None
 
 
 def explain(database: Database, statement: Statement) -> str:
     """The text of the user's EXPLAIN: compact, unless it names a format."""
-    options, body_start = _options(statement.text)
-    if "format" in options or "sql" in options:
+    options, body = statement.explain_options, statement.body
+    if versions.HAS_COMPACT_PLANS:  # where the default format is the shell's choice
+        options = " ".join(options).replace("format default", "").strip(" ,").replace(",  ,", ",").split()
+    if "format" in options or "sql" in options or body is None:
         return "".join(text if text.endswith("\n") else text + "\n" for *_, text in database.fetch(statement.text))
 
     analyze = any(word in options for word in ("analyze", "analyse"))
     is_native = versions.HAS_COMPACT_PLANS and not analyze
     prefix = f"EXPLAIN ({' '.join([*options, ',']) if options else ''} FORMAT {'compact' if is_native else 'json'}) "
     try:
-        rows = database.fetch(statement.text[body_start:], prefix)
+        rows = database.fetch(body.text, prefix)
     except Failure as failure:
-        failure.shift(body_start)
+        failure.shift(body.start)
         raise
     return "".join(text if is_native else _compact(json.loads(text)) for _, text in rows)
-
-
-def _options(text: str) -> tuple[list[str], int]:
-    """The words of `EXPLAIN ANALYZE` or `EXPLAIN (…)`, and where the explained statement starts."""
-    tokens = lex(text)
-    start = next(tokens).end()
-    options: list[str] = []
-    token = next(tokens, None)
-    if token and token[0].lower() in ("analyze", "analyse"):
-        options, start, token = ["analyze"], token.end(), next(tokens, None)
-    if token and token[0] == "(":
-        inside: list[str] = []
-        for token in tokens:
-            if token[0] == ")":
-                return [*options, *([","] if options else []), *inside], token.end()
-            if not inside and token[0].lower() in (*QUERY_VERBS, "("):
-                break
-            inside.append(token[0].lower())
-    return options, start
 
 
 def _compact(document: Any) -> str:

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from shim.failure import Failure, invalid_input
-from shim.sql import literal, unquote
+from shim.base.failure import Failure, invalid_input
+from shim.sql.tokens import literal, unquote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.engine.database import Database
-    from shim.sql import Statement
+    from shim.engine.facts import Facts
+    from shim.engine.probe import Probe
+    from shim.sql.statement import Statement
+
+_RUN_STRINGS = frozenset({"query", "json_execute_serialized_sql"})
+TIME_LIMIT = "max_execution_time"
 
 
 class Getenv:
@@ -19,15 +24,15 @@ class Getenv:
         self._environment = environment
         self._names: set[str] = set()
 
-    def provide(self, users: list[Statement]) -> None:
+    def provide(self, facts: Facts) -> None:
         """Define it before each statement that calls it, since a ROLLBACK may have taken it away."""
         arguments = [
             user.tokens[at + 2 : at + 4]
-            for user in users
+            for user in facts.texts
             for at, word in enumerate(user.words)
-            if unquote(word) == "getenv" and user.words[at + 1 : at + 2] == ["("]
+            if unquote(word) == "getenv" and user.word(at + 1) == "("
         ]
-        if any({"query", "json_execute_serialized_sql"} & set(user.words) for user in users):
+        if not _RUN_STRINGS.isdisjoint(facts.calls) and any("getenv" in user.text.lower() for user in facts.texts):
             arguments.append([])  # the call is inside a string, where we cannot see its argument
         if not arguments:
             return
@@ -40,7 +45,7 @@ class Getenv:
             f"{_text(name)}: {_text(self._environment[name])}" for name in self._names & self._environment.keys()
         )
         value = f"coalesce((MAP {{{pairs}}}::MAP(VARCHAR, VARCHAR))[name], '')"
-        self._database.is_shareable = False
+        self._database.has_own_state = True
         self._database.look_up(
             f"CREATE OR REPLACE TEMP MACRO getenv(name) AS CASE WHEN name IS NOT NULL THEN {value} END"
         )
@@ -55,23 +60,14 @@ def _text(value: str) -> str:
     return literal(value.encode(errors="replace").decode())
 
 
-def set_time_limit(database: Database, statement: Statement) -> bool:
-    """Carry out a SET or RESET of max_execution_time. False if the statement is neither."""
-    words = statement.words
-    at = 2 if words[1:2] in (["global"], ["session"], ["local"]) else 1
-    if statement.verb not in ("set", "reset", "pragma") or [unquote(word) for word in words[at : at + 1]] != [_LIMIT]:
-        return False
+def set_time_limit(database: Database, statement: Statement, probe: Probe) -> None:
+    """Carry out a SET or RESET of max_execution_time."""
     if database.setting("lock_configuration"):
-        raise invalid_input(f'Cannot change configuration option "{_LIMIT}" - the configuration has been locked')
-    milliseconds = 0
-    if statement.verb != "reset" and words[at + 2 :] != ["default"]:
-        try:
-            value = " ".join(statement.tokens[at + 2 :])
-            milliseconds = database.harmless().fetch(f"SELECT ({value})::BIGINT")[0][0] or 0
-        except Failure:
-            raise invalid_input(f"{_LIMIT} takes a number of milliseconds") from None
-    database.own_time_limit_ms = max(milliseconds, 0)
-    return True
-
-
-_LIMIT = "max_execution_time"
+        raise invalid_input(f'Cannot change configuration option "{TIME_LIMIT}" - the configuration has been locked')
+    value = statement.tokens[list(map(unquote, statement.words)).index(TIME_LIMIT) + 2 :]
+    if statement.verb == "reset" or [word.lower() for word in value] == ["default"]:
+        value = ["0"]
+    rows = probe.ask(f"SELECT ({' '.join(value)})::BIGINT")
+    if rows is None:
+        raise invalid_input(f"{TIME_LIMIT} takes a number of milliseconds")
+    database.own_time_limit_ms = max(rows[0][0] or 0, 0)

@@ -13,14 +13,21 @@ if TYPE_CHECKING:
 
     import _duckdb
 
+    from shim.base.background import Background
+
 # Imports and batches of rows make objects by the thousand, and next to no cycles.
 OBJECTS_PER_COLLECTION = 100_000
+MEMORY = ":memory:"
+CONFIG: dict[str, Any] = {"python_enable_replacements": False}  # or `FROM rows` would find a Python variable
+_early: list[Background[_duckdb.DuckDBPyConnection]] = []
 
 
 def load_engine() -> None:
     """Import the extension module alone: the `duckdb` package around it takes longer to import than a call may."""
     gc.set_threshold(OBJECTS_PER_COLLECTION)
     try:
+        if sys.version_info >= (3, 11):
+            import _typing  # type: ignore[import-not-found]  # noqa: F401  # later, it would wait for the linker
         _link_library_meanwhile()
     except (ImportError, AttributeError, OSError):
         pass  # the import below links it too
@@ -47,7 +54,21 @@ def _link_library_meanwhile() -> None:
         starting.acquire()  # or it would get no turn until our imports are done
 
 
+def open_memory_meanwhile() -> None:
+    """Before the call's scripts have been looked through. That is safe, since nothing outside this process can tell."""
+    from shim.base.background import Background  # which needs `typing`, so not before the engine is loading
+
+    _early.append(Background(lambda: _connect(MEMORY, False, CONFIG)))
+
+
 def connect(path: str, read_only: bool, config: dict[str, Any]) -> _duckdb.DuckDBPyConnection:
+    config = CONFIG | config
+    if _early and (path, read_only, config) == (MEMORY, False, CONFIG):
+        return _early.pop().result()
+    return _connect(path, read_only, config)
+
+
+def _connect(path: str, read_only: bool, config: dict[str, Any]) -> _duckdb.DuckDBPyConnection:
     import _duckdb
 
     # The engine imports pathlib, a twentieth of a call, only to ask whether our string is a Path.
@@ -57,5 +78,5 @@ def connect(path: str, read_only: bool, config: dict[str, Any]) -> _duckdb.DuckD
     try:
         return _duckdb.connect(path, read_only=read_only, config=config)
     finally:
-        if sys.modules["pathlib"] is stand_in:
+        if sys.modules.get("pathlib") is stand_in:
             del sys.modules["pathlib"]

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import _duckdb
 
-from shim.real.version import release
+from shim.base.releases import Release
 
 VERSION: str = _duckdb.__version__
-RELEASE = release(VERSION)
+RELEASE = Release(VERSION).line
 
 # 2.0 moved relations into a Python layer that is slow to import. We call the two methods on which that layer rests.
 HOLDS_RESULTS_NATIVELY = RELEASE >= (2, 0)
@@ -24,15 +24,19 @@ HAS_DOLLAR_VARIABLES = RELEASE >= (2, 0)  # `$x` is getvariable('x')
 TAKES_BACKTICKS = RELEASE >= (2, 0)
 PUSHES_CASTS_INTO_READERS = RELEASE >= (2, 0)  # and takes a TRY_CAST there for a CAST
 HAS_WARNINGS = RELEASE >= (1, 5)
-LOSES_ROWS_OF_PIVOT_WRITES = RELEASE == (1, 5)  # the package gives the result of a COMMIT that it adds
 SUMMARIZE_READS_TWICE = RELEASE < (2, 0)
 NEEDS_ABORT = RELEASE >= (2, 0)  # or the next statement runs an abandoned query to its end
 PARSER_COUNTS_CHARACTERS = RELEASE < (2, 0)  # every other position is in bytes
 LOSES_LATE_ERRORS = RELEASE < (2, 0)  # one that a worker meets between two fetches may come out as an interrupt
+FORGETS_CURRVAL = RELEASE < (2, 0)  # when a database is opened anew
 
 # The CLI of that version.
 PARSES_CHUNK_FIRST = RELEASE < (2, 0)  # so a syntax error keeps the statements before it from running
 HAS_BARE_EXPRESSIONS = RELEASE >= (2, 0)  # `orders` and `1 + 1` are statements
 SAFE_MODE_LOCKS = RELEASE >= (1, 5)
-HAS_STORAGE_VERSIONS = RELEASE >= (1, 5)  # 1.4's flag takes `latest` only
-HAS_SQLITE_FORMATS = RELEASE < (1, 5)  # its csv and json come from SQLite's shell
+PRAGMAS_RETURN_SUCCESS = RELEASE == (1, 5)  # as an empty table, unless they are settings
+PRINTS_HEADER_BEFORE_ERROR = RELEASE >= (2, 0)  # of a format, where the query fails as it runs
+UNREADABLE_SCRIPT = "Failed to read file" if RELEASE < (1, 5) else "IO Error: Failed to open file"
+NAMES_UNOPENED_DATABASE = RELEASE < (1, 5)
+QUOTES_LATER_STATEMENTS = RELEASE < (1, 5)
+QUOTES_SEMICOLON = RELEASE >= (2, 0)

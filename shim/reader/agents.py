@@ -5,6 +5,8 @@ Taking a person for an agent is the worse mistake, so a name that another progra
 
 from __future__ import annotations
 
+from shim.reader.snapshot import NODE_RUNTIMES
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.reader.snapshot import Process
@@ -18,12 +20,16 @@ class Agent:
     not_with:   variables that it sets in the terminal that it offers to people.
     programs:   a native executable's name, and the first argument if the name alone is ambiguous.
     node:       the name of a command that node or bun runs, unless it leads into another npm package.
-    python:     the name of a command or module that Python runs.
+    python:     the name of a command or package that Python runs. An installed command counts as its package.
     packages:   npm packages that hold its executable or script.
     paths:      other paths of those.
-    session:    variables that name one conversation.
+    session:    variables that together name one conversation.
     captures:   paths of the files into which it captures output.
     own_shell:  it interprets shell syntax itself, so its pipes and files may be a pipeline's.
+    is_library: it may run inside anybody's program, so whatever made a terminal with its marker stands for it.
+    max_bytes:  how much of one call's stdout and stderr it passes to the model uncut; 0 if all, or unknown.
+    max_lines:  the same in lines.
+    idle_timer: it gives control back to the model once a command has been silent for a while.
     """
 
     def __init__(
@@ -41,6 +47,10 @@ class Agent:
         session: str = "",
         captures: str = "",
         own_shell: bool = False,
+        is_library: bool = False,
+        max_bytes: int = 0,
+        max_lines: int = 0,
+        idle_timer: bool = False,
     ) -> None:
         self.label = label
         self.terminal_markers = terminal.split()
@@ -49,10 +59,15 @@ class Agent:
         self.programs = programs
         self.node = node.split()
         self.python = python.split()
-        self.paths = paths.split() + [f"*/node_modules/{name}/*" for name in packages.split()]
+        self.packages = packages.split()
+        self.paths = paths.split()
         self.session = session.split()
         self.captures = captures.split()
         self.own_shell = own_shell
+        self.is_library = is_library
+        self.max_bytes = max_bytes
+        self.max_lines = max_lines
+        self.idle_timer = idle_timer
 
 
 # A fork stands before the agent whose markers it also sets.
@@ -73,14 +88,18 @@ AGENTS = [
         paths="*/share/claude/versions/*",
         session="CLAUDE_CODE_SESSION_ID",
         captures="*/claude-*/tasks/*.output",
+        max_bytes=29_000,
     ),
     Agent(
         "codex",
-        terminal="CODEX_CI CODEX_SANDBOX CODEX_THREAD_ID CODEX_SANDBOX_NETWORK_DISABLED",
+        terminal="CODEX_CI CODEX_SANDBOX CODEX_THREAD_ID",
+        markers="CODEX_SANDBOX_NETWORK_DISABLED",  # a person's `codex sandbox` sets it too
         programs=("codex", "codex-linux-sandbox"),
         node="codex",
         packages="@openai/codex",
         session="CODEX_THREAD_ID",
+        max_bytes=37_000,  # of 40,000: on its terminal, each line gains a carriage return
+        max_lines=2_900,
     ),
     Agent("cursor", terminal="CURSOR_AGENT", programs=("cursor-agent",), paths="*/cursor-agent/versions/*"),
     Agent(
@@ -88,15 +107,17 @@ AGENTS = [
         terminal="QWEN_CODE",
         node="qwen",
         packages="@qwen-code/qwen-code",
-        session="QWEN_CODE_SESSION_ID",
+        session="QWEN_CODE_SESSION_ID QWEN_CODE_AGENT_ID",
+        max_bytes=29_000,
     ),
-    Agent("gemini-cli", terminal="GEMINI_CLI", node="gemini", packages="@google/gemini-cli"),
+    Agent("gemini-cli", terminal="GEMINI_CLI", node="gemini", packages="@google/gemini-cli", max_bytes=39_000),
     Agent(
         "github-copilot",
         terminal="COPILOT_AGENT COPILOT_CLI COPILOT_AGENT_SESSION_ID AI_AGENT=github_copilot_*_agent",
         markers="COPILOT_AGENT_JOB_ID",
         packages="@github/copilot @github/copilot-linux* @github/copilot-darwin*",
         session="COPILOT_AGENT_SESSION_ID",
+        max_bytes=20_000,
     ),
     Agent(
         "kilo", markers="KILO=1", not_with="KILO_TERMINAL", programs=("kilo",), packages="@kilocode/cli @kilocode/cli-*"
@@ -107,11 +128,13 @@ AGENTS = [
         not_with="OPENCODE_TERMINAL KILO_TERMINAL",
         programs=("opencode", "opencode.exe"),
         packages="opencode-ai",
+        max_bytes=50_000,
+        max_lines=1_990,
     ),
     Agent("aider", markers="OR_APP_NAME=Aider", python="aider"),
     Agent("antigravity", terminal="ANTIGRAVITY_AGENT", programs=("agy",)),
     Agent("augment", markers="AUGMENT_AGENT", node="auggie", packages="@augmentcode/auggie"),
-    Agent("cline", terminal="CLINE_ACTIVE", node="cline", packages="cline"),
+    Agent("cline", terminal="CLINE_ACTIVE", node="cline", packages="cline @cline/cli-*", max_bytes=7_500),
     Agent("continue", node="cn", packages="@continuedev/cli"),
     Agent("crush", markers="CRUSH=1 AGENT=crush AI_AGENT=crush", programs=("crush",), own_shell=True),
     Agent("devin", markers="AI_AGENT=devin_*", programs=("devin",)),
@@ -132,7 +155,7 @@ AGENTS = [
         "hermes",
         markers="HERMES_SESSION_ID HERMES_AGENT=true AI_AGENT=hermes-agent",
         programs=("hermes",),
-        python="hermes_cli hermes_cli.main",
+        python="hermes_cli",
         paths="*/hermes-agent/*bin/hermes",
         session="HERMES_SESSION_ID",
     ),
@@ -143,11 +166,15 @@ AGENTS = [
         programs=("kiro-cli chat", "kiro-cli-chat"),
         session="KIRO_SESSION_ID",
     ),
+    Agent("mini-swe-agent", python="mini mini-swe-agent minisweagent", max_bytes=9_900),
     Agent(
         "openhands",
         terminal="AI_AGENT=openhands",
         programs=("tmux -Lopenhands", "tmux -L openhands"),
         python="openhands.agent_server",
+        max_bytes=29_000,
+        is_library=True,
+        idle_timer=True,
     ),
     Agent(
         "pi",
@@ -155,6 +182,8 @@ AGENTS = [
         node="pi pi-rpc",
         packages="@*/pi-coding-agent",
         session="PI_SESSION_ID",
+        max_bytes=50_000,
+        max_lines=1_990,
     ),
     Agent("roo-code", terminal="ROO_ACTIVE"),
     Agent("warp", markers="OZ_RUN_ID", session="OZ_RUN_ID"),
@@ -163,7 +192,15 @@ AGENTS = [
 
 # Any agent may set these, and so may an image, for everything that runs in it.
 GENERIC_MARKERS = ("AI_AGENT", "AGENT")
-NODE_RUNTIMES = ("node", "nodejs", "bun")
+
+# The table by its columns: every call, a person's too, looks up its environment and each of its ancestors.
+_NODE_MODULES = "/node_modules/"
+_MARKER_NAMES = {*GENERIC_MARKERS, *(marker.partition("=")[0] for agent in AGENTS for marker in agent.markers)}
+_PROGRAMS = {name: agent for agent in AGENTS for name in agent.programs}
+_NODE = {name: agent for agent in AGENTS for name in agent.node}
+_PYTHON = {name: agent for agent in AGENTS for name in agent.python}
+_PATHS = [(pattern, agent) for agent in AGENTS for pattern in agent.paths]
+_PACKAGES = [(f"*{_NODE_MODULES}{name}/*", agent) for agent in AGENTS for name in agent.packages]
 
 
 def matches(pattern: str, text: str) -> bool:
@@ -180,50 +217,76 @@ def matches(pattern: str, text: str) -> bool:
     return text.startswith(first) and text[position:].endswith(rest[-1])
 
 
-def markers_set(markers: list[str], environment: dict[str, str]) -> list[str]:
-    """The names of those markers that the environment carries."""
-    patterns = (marker.partition("=") for marker in markers)
-    return [name for name, _, value in patterns if environment.get(name) and matches(value or "*", environment[name])]
+def shows_an_agent(environment: dict[str, str], ancestors: list[Process]) -> bool:
+    return bool(all_markers(environment)) or any(map(agent_running_as, ancestors))
+
+
+def all_markers(environment: dict[str, str]) -> list[str]:
+    """The names of all markers in the environment, the generic ones first as in DuckDB."""
+    if _MARKER_NAMES.isdisjoint(environment):
+        return []
+    generic = [name for name in GENERIC_MARKERS if environment.get(name)]
+    return list(dict.fromkeys(generic + [name for agent in AGENTS for name in _markers_of(agent, environment)]))
+
+
+def terminal_markers(environment: dict[str, str]) -> list[str]:
+    return _carried([marker for agent in AGENTS for marker in agent.terminal_markers], environment)
 
 
 def marked_agent(environment: dict[str, str]) -> Agent | None:
     return next((agent for agent in AGENTS if _markers_of(agent, environment)), None)
 
 
-def all_markers(environment: dict[str, str]) -> list[str]:
-    """The names of all markers in the environment, the generic ones first as in DuckDB."""
-    generic = [name for name in GENERIC_MARKERS if environment.get(name)]
-    return list(dict.fromkeys(generic + [name for agent in AGENTS for name in _markers_of(agent, environment)]))
-
-
 def _markers_of(agent: Agent, environment: dict[str, str]) -> list[str]:
-    return markers_set(agent.markers, environment) if agent.not_with.isdisjoint(environment) else []
+    return _carried(agent.markers, environment) if agent.not_with.isdisjoint(environment) else []
+
+
+def _carried(markers: list[str], environment: dict[str, str]) -> list[str]:
+    """The names of those markers that the environment carries."""
+    patterns = (marker.partition("=") for marker in markers)
+    return [name for name, _, value in patterns if environment.get(name) and matches(value or "*", environment[name])]
 
 
 def agent_running_as(process: Process) -> Agent | None:
-    name, script = process.name, ""
-    runs_node, runs_python = name in NODE_RUNTIMES, name.lower().startswith("python")
+    if process.is_shell:
+        return _agent_at([word for word in process.arguments[3:4] if "/" not in word])  # NAME in `sh -c SCRIPT NAME`
+    name = process.name
     paths = [process.executable, *process.arguments[:1]]
-    if runs_node or runs_python:
-        folder, _, script = process.script.rpartition("/")
-        script = script if not folder or folder.endswith("bin") else ""  # a command, or a module
+    if process.runs_node or process.runs_python or name == "agent":  # the last is Cursor's node, among others
         paths += [process.script, process.script_target]
-    elif process.is_shell:
-        paths = [word for word in process.arguments[3:4] if "/" not in word]  # the NAME in `sh -c SCRIPT NAME`
-    elif name == "agent":
-        paths.append(process.script)  # Cursor's node, which shares this name with other programs
-    elif process.executable.rpartition("/")[2] in NODE_RUNTIMES:
-        runs_node, script = True, name  # process.title has replaced the arguments
-    if "/node_modules/" in process.script_target:
-        script = ""
+    return _agent_at(paths) or _agent_of_program(name, process.arguments[1:3]) or _agent_of_script(process)
 
-    commands = [" ".join([name, *process.arguments[1:count]]) for count in (1, 2, 3)]
-    for agent in AGENTS:
-        if (
-            any(command in agent.programs for command in commands)
-            or (runs_node and script in agent.node)
-            or (runs_python and script in agent.python)
-            or any(matches(pattern, path) for pattern in agent.paths for path in paths)
-        ):
+
+def _agent_at(paths: list[str]) -> Agent | None:
+    for path in paths:
+        for pattern, agent in _PATHS + _PACKAGES if _NODE_MODULES in path else _PATHS:
+            if matches(pattern, path):
+                return agent
+    return None
+
+
+def _agent_of_program(name: str, arguments: list[str]) -> Agent | None:
+    words = [name, *map(_without_id, arguments)]
+    for count in range(len(words)):
+        if agent := _PROGRAMS.get(" ".join(words[: count + 1])):
             return agent
+    return None
+
+
+def _without_id(word: str) -> str:
+    """A name, less the 32 hex digits that make it unique."""
+    stem, _, suffix = word.rpartition("-")
+    return stem if len(suffix) == 32 and not suffix.strip("0123456789abcdef") else word
+
+
+def _agent_of_script(process: Process) -> Agent | None:
+    if process.runs_python:
+        if process.command.endswith(".py"):
+            return None
+        dotted = f"{process.script_target or process.command}."
+        return next((agent for name, agent in _PYTHON.items() if dotted.startswith(f"{name}.")), None)
+    if process.runs_node:
+        return None if _NODE_MODULES in process.script_target else _NODE.get(process.command)
+    if process.executable.rpartition("/")[2] in NODE_RUNTIMES:
+        return _NODE.get(process.name)  # process.title has replaced the arguments
     return None

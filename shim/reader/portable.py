@@ -27,7 +27,8 @@ def process(pid: int) -> Process | None:
 
 def environment(pid: int) -> dict[str, str] | None:
     try:
-        return psutil.Process(pid).environ()
+        # macOS gives an empty one for a process that is restricted, or has changed its title.
+        return psutil.Process(pid).environ() or None
     except psutil.Error:
         return None
 

@@ -6,8 +6,9 @@ psutil has no view of pipes, and importing it would add two thirds to the time o
 from __future__ import annotations
 
 import os
+import sys
 
-from shim.inherited import parse_environment, read_proc
+from shim.base.inherited import parse_environment, read_proc
 from shim.reader.snapshot import Process
 
 
@@ -64,6 +65,13 @@ def link(pid: int, name: str) -> str:
         return ""
 
 
+def stdout_mode(pid: int) -> int:
+    try:
+        return os.stat(f"/proc/{pid}/fd/1").st_mode
+    except OSError:
+        return 0
+
+
 def descriptors_of(pid: int, target: str) -> list[int] | None:
     """The descriptors on which a process has `target` open; None if we may not look."""
     try:
@@ -90,6 +98,8 @@ def socket_maker(descriptor: int) -> int:
 
     socket = _socket.socket(fileno=descriptor)
     try:
-        return socket.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED)
+        # A pid, a user and a group. gVisor refuses to give less than all three.
+        credentials = socket.getsockopt(_socket.SOL_SOCKET, _socket.SO_PEERCRED, 12)
     finally:
         socket.detach()
+    return int.from_bytes(credentials[:4], sys.byteorder)

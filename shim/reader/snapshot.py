@@ -2,19 +2,31 @@
 
 from __future__ import annotations
 
+import stat
+
 TERMINAL = "terminal"
 FILE = "file"
 PIPE = "pipe"  # or a socket
 OTHER = "other"
 
+SHARES = "shares"  # a process has a stream open as its own stdout or stderr
+HOLDS = "holds"  # on another descriptor
+
 SHELLS = frozenset({"sh", "ash", "bash", "busybox", "csh", "dash", "fish", "ksh", "mksh", "rbash", "tcsh", "zsh"})
 # Programs that start a command and leave its output alone.
 WRAPPERS = frozenset(
-    """bwrap chroot chrt direnv doas docker-init dumb-init env find firejail flock gmake gosu gtimeout ionice just make
-    mise nice nohup nsenter runuser sandbox-exec setpriv setsid stdbuf su sudo taskset time timeout tini unshare uv uvx
-    xargs""".split()
+    """apply-seccomp bwrap chroot chrt direnv doas docker-init dumb-init env find firejail flock gmake gosu gtimeout
+    ionice just make mise nice nohup nsenter runuser sandbox-exec setpriv setsid stdbuf su sudo taskset time timeout
+    tini unshare uv uvx xargs""".split()
 )
+NODE_RUNTIMES = ("node", "nodejs", "bun")
 _OPTIONS_WITH_A_VALUE = ("-X", "-W", "-r", "--require", "--import")
+
+
+def stream_kind(mode: int) -> str:
+    if stat.S_ISREG(mode):
+        return FILE
+    return PIPE if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) else OTHER
 
 
 class Process:
@@ -29,7 +41,6 @@ class Process:
         terminal: str = "",
         environment: dict[str, str] | None = None,
         script_target: str = "",
-        holds_stdout: str | None = None,
     ) -> None:
         self.pid = pid
         self.arguments = arguments
@@ -38,21 +49,30 @@ class Process:
         self.executable = executable
         self.terminal = terminal  # its controlling terminal, if any
         self.environment = environment  # as it started; None where it cannot be read
-        self.script_target = script_target  # `script` with links resolved
-        # Whether it has our stdout open: "shares" as a standard output, "holds" otherwise, "" not; None if unknown.
-        self.holds_stdout = holds_stdout
+        self.script_target = script_target  # where `script` leads: Node's real path, or the module that Python starts
+        self.name = (arguments[0] if arguments else executable).rpartition("/")[2].lstrip("-")
+        self.is_shell = self.name in SHELLS
+        self.passes_through = self.is_shell or self.name in WRAPPERS
+        self.runs_node = self.name in NODE_RUNTIMES
+        self.runs_python = self.name.lower().startswith("python")
+
+    def lacks_any(self, names: list[str], ours: dict[str, str]) -> bool:
+        """Whether it is known to have started without one of these variables of ours, or with another value."""
+        theirs = self.environment
+        return theirs is not None and any(theirs.get(name) != ours.get(name) for name in names)
 
     @property
-    def name(self) -> str:
-        return (self.arguments[0] if self.arguments else self.executable).rpartition("/")[2].lstrip("-")
+    def is_bare_cat(self) -> bool:
+        return self.name == "cat" and self.arguments[1:] in ([], ["-"])
 
     @property
-    def is_shell(self) -> bool:
-        return self.name in SHELLS
-
-    @property
-    def passes_through(self) -> bool:
-        return self.is_shell or self.name in WRAPPERS
+    def picks_lines(self) -> bool:
+        """Whether it is a `head` or `tail` that passes on whole lines of its stdin."""
+        if self.name not in ("head", "tail"):
+            return False
+        # Each way to give a count becomes one word such as -n5, -5 or -n+5.
+        options = " ".join(self.arguments[1:]).replace("--lines", "-n").replace("-n ", "-n").replace("-n=", "-n")
+        return all(word == "-" or (word[0] == "-" and word.lstrip("-n+").isdigit()) for word in options.split())
 
     @property
     def script(self) -> str:
@@ -64,6 +84,12 @@ class Process:
                 return argument
         return ""
 
+    @property
+    def command(self) -> str:
+        """The name of `script`, if that is an installed command or a module."""
+        folder, _, name = self.script.rpartition("/")
+        return name if not folder or folder.endswith("bin") else ""
+
 
 class Stream:
     """Where an output descriptor leads."""
@@ -73,17 +99,31 @@ class Stream:
         kind: str,
         *,
         path: str = "",
+        device: str = "",
         appends: bool = False,
+        held: dict[int, str] | None = None,
         readers: list[Process] | None = None,
         leaves_view: bool = False,
         onward: Stream | None = None,
     ) -> None:
         self.kind = kind
         self.path = path
+        self.device = device  # of a terminal, in the form of Process.terminal
         self.appends = appends
+        self.held = held or {}  # by an ancestor's pid: SHARES, HOLDS or ""; missing where we may not look
         self.readers = readers or []  # the processes at the other end of a pipe
         self.leaves_view = leaves_view  # nothing that we can see reads this pipe, or hints at a pipeline
-        self.onward = onward  # the stdout of a bare `cat` that reads this pipe
+        self.onward = onward  # the stdout of the bare `cat`, `head` or `tail` that alone reads this pipe
+
+    def after_cats(self) -> Stream:
+        return self.onward.after_cats() if self.onward and self.readers[0].is_bare_cat else self
+
+    def end(self) -> Stream:
+        return self.onward.end() if self.onward else self
+
+    def is_shared_by(self, process: Process) -> bool:
+        controls_it = bool(self.device) and process.terminal == self.device
+        return controls_it or self.held.get(process.pid) == SHARES
 
 
 class Snapshot:
@@ -94,12 +134,12 @@ class Snapshot:
         environment: dict[str, str],
         *,
         stdin_is_terminal: bool,
-        terminal: str,
+        controlling_terminal: str,
         ancestors: list[Process],
         stdout: Stream,
     ) -> None:
         self.environment = environment
         self.stdin_is_terminal = stdin_is_terminal
-        self.terminal = terminal  # the terminal that stdout is, if it is one
+        self.controlling_terminal = controlling_terminal
         self.ancestors = ancestors
         self.stdout = stdout

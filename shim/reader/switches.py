@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from shim.invocation import Invocation
+    from shim.base.flags import Invocation
 
 MODE_VARIABLE = "DUCKDB_AGENT_MODE"
 _MODES = {
@@ -36,11 +36,11 @@ def mode_warning(invocation: Invocation, environment: dict[str, str]) -> str:
 
 def settled_by_arguments(invocation: Invocation, environment: dict[str, str], stdin_is_terminal: bool) -> str:
     """Why this call is the real binary's whoever reads it; empty if that depends on the reader."""
-    forced = forced_mode(invocation, environment)
-    if stdin_is_terminal and invocation.reads_stdin:
-        return "this is an interactive session"
-    if forced is False:
-        return f"{MODE_VARIABLE if invocation.forced is None else '-no-agent'} turns agent mode off"
-    if invocation.format_flag and not forced:
-        return f"{invocation.format_flag} asks for a format"
-    return ""
+    return "this is an interactive session" if stdin_is_terminal and invocation.reads_stdin else ""
+
+
+def turned_off_by(invocation: Invocation, environment: dict[str, str]) -> str:
+    """What turns the mode off; empty if nothing does."""
+    if forced_mode(invocation, environment) is not False:
+        return ""
+    return MODE_VARIABLE if invocation.forced is None else "-no-agent"

@@ -3,60 +3,88 @@
 from __future__ import annotations
 
 import os
+import stat
 import time
 
 from shim.reader import procfs
-from shim.reader.observe import stream_kind
-from shim.reader.snapshot import FILE, OTHER, PIPE, TERMINAL, Process, Stream
+from shim.reader.snapshot import FILE, HOLDS, PIPE, SHARES, TERMINAL, Process, Stream, stream_kind
 
-MAX_CATS = 4
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+MAX_FILTERS = 4
+NAMELESS_PIPES = ("pipe:", "host:")  # the second is gVisor's name for whatever comes from outside
 EXEC_WAITS = (0.002, 0.005, 0.01, 0.02)
 
 
-def trace_stdout(pid: int, ancestors: list[Process], kind: str, cats_left: int = MAX_CATS) -> Stream:
-    """Where the stdout of a process leads. Also notes, on each ancestor, whether it holds the end of that road."""
+def trace(
+    stream: Stream,
+    pid: int,
+    ancestors: list[Process],
+    is_last_reader: Callable[[Process], bool],
+    filters_left: int = MAX_FILTERS,
+) -> None:
+    """Fill in where a stream, the stdout of this process, leads. The search ends at a last reader of a pipe."""
     target = procfs.link(pid, "fd/1")
-    held = {ancestor.pid: procfs.descriptors_of(ancestor.pid, target) for ancestor in ancestors}
+    is_pipe = stat.S_ISFIFO(procfs.stdout_mode(pid))
     for ancestor in ancestors:
-        descriptors = held[ancestor.pid]
-        if descriptors is not None:
-            ancestor.holds_stdout = "shares" if {1, 2} & set(descriptors) else "holds" if descriptors else ""
-    if kind == FILE:
-        return Stream(FILE, path=target, appends=bool(procfs.open_flags(pid, 1) & os.O_APPEND))
-    if kind != PIPE:
-        return Stream(kind)
+        descriptors = procfs.descriptors_of(ancestor.pid, target)
+        if descriptors is None:
+            continue
+        stream.held[ancestor.pid] = _way_of_holding(descriptors)
+        if is_pipe and any(procfs.reads(ancestor.pid, descriptor) for descriptor in descriptors):
+            stream.readers.append(ancestor)
+            if is_last_reader(ancestor):
+                return
 
-    all_share = all(descriptors != [] for descriptors in held.values())
-    if target.startswith("socket:"):
-        return _trace_socket(target, ancestors, all_share)
+    if is_pipe:
+        _trace_pipe(stream, target, pid, ancestors)
+    elif stream.kind == PIPE:
+        _trace_socket(stream, target, ancestors)
+    elif stream.kind == FILE:
+        stream.path = target
+        stream.appends = bool(procfs.open_flags(pid, 1) & os.O_APPEND)
 
-    readers = [each for each in ancestors if any(procfs.reads(each.pid, fd) for fd in held[each.pid] or [])]
-    others = [other for other in procfs.pids() if other != pid and other not in held]
-    readers += _after_exec([other for other in others if procfs.link(other, "fd/0") == target], ancestors)
-    if not readers:
+    only_reader = stream.readers[0] if is_pipe and len(stream.readers) == 1 else None
+    if filters_left and only_reader and (only_reader.is_bare_cat or only_reader.picks_lines):
+        stream.onward = Stream(_stdout_kind(only_reader.pid))
+        trace(stream.onward, only_reader.pid, ancestors, is_last_reader, filters_left - 1)
+
+
+def _trace_pipe(stream: Stream, target: str, writer: int, ancestors: list[Process]) -> None:
+    """Look for readers among all other processes."""
+    known = {writer, *(ancestor.pid for ancestor in ancestors)}
+    others = [other for other in procfs.pids() if other not in known]
+    stream.readers += _after_exec([other for other in others if procfs.link(other, "fd/0") == target], ancestors)
+    if not stream.readers:
         # Reading from any descriptor but stdin is rare, and costs far more to find.
         holders = ((other, procfs.descriptors_of(other, target) or []) for other in others)
-        readers = _after_exec([other for other, fds in holders if any(procfs.reads(other, fd) for fd in fds)], [])
-
-    stream = Stream(PIPE, readers=readers, leaves_view=all_share and not readers and target.startswith("pipe:"))
-    if cats_left and len(readers) == 1 and readers[0].name == "cat" and readers[0].arguments[1:] in ([], ["-"]):
-        stream.onward = trace_stdout(readers[0].pid, ancestors, _stdout_kind(readers[0].pid), cats_left - 1)
-    return stream
+        stream.readers = _after_exec([other for other, fds in holders if any(procfs.reads(other, n) for n in fds)], [])
+    stream.leaves_view = all(stream.held.values()) and not stream.readers and target.startswith(NAMELESS_PIPES)
 
 
-def _trace_socket(target: str, ancestors: list[Process], all_share: bool) -> Stream:
+def _way_of_holding(descriptors: list[int]) -> str:
+    if 1 in descriptors or 2 in descriptors:
+        return SHARES
+    return HOLDS if descriptors else ""
+
+
+def _trace_socket(stream: Stream, target: str, ancestors: list[Process]) -> None:
     """The two ends of a socket pair have nothing in common in /proc, so its maker stands for its reader."""
     own_pid = procfs.own_pid()
+    all_share = all(stream.held.values())
     descriptors = procfs.descriptors_of(own_pid, target)
-    if not descriptors:
-        # The socket is a cat's. Only the ancestor that gave it to the shell above us can be reading it.
-        sharers = [ancestor for ancestor in ancestors if ancestor.holds_stdout]
-        above = ancestors[ancestors.index(sharers[-1]) + 1 :] if sharers else []
-        return Stream(PIPE, readers=above[:1], leaves_view=all_share)
-    maker = procfs.socket_maker(descriptors[0])
+    maker = procfs.socket_maker(descriptors[0]) if descriptors else None
+    # We cannot ask a filter's socket for its maker, and gVisor may answer with whoever asks.
+    if maker is None or maker == os.getpid():
+        givers = [ancestor for ancestor in ancestors if not stream.held.get(ancestor.pid)]
+        stream.readers = givers[:1]
+        stream.leaves_view = all_share
+        return
     same_numbers = own_pid == os.getpid()
-    readers = [ancestor for ancestor in ancestors if same_numbers and ancestor.pid == maker]
-    return Stream(PIPE, readers=readers, leaves_view=all_share and not maker)
+    stream.readers = [ancestor for ancestor in ancestors if same_numbers and ancestor.pid == maker]
+    stream.leaves_view = all_share and not maker
 
 
 def _after_exec(pids: list[int], ancestors: list[Process]) -> list[Process]:
@@ -73,7 +101,4 @@ def _after_exec(pids: list[int], ancestors: list[Process]) -> list[Process]:
 def _stdout_kind(pid: int) -> str:
     if procfs.link(pid, "fd/1").startswith(("/dev/pts/", "/dev/tty")):
         return TERMINAL
-    try:
-        return stream_kind(os.stat(f"/proc/{pid}/fd/1").st_mode)
-    except OSError:
-        return OTHER
+    return stream_kind(procfs.stdout_mode(pid))

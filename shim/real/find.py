@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from shim.base.releases import Release
 from shim.real import version as versions
 
 REAL_VARIABLE = "DUCKDB_SHIM_REAL"
@@ -14,15 +15,19 @@ _CHANGE_ANSWERS = ("cmd", "init", "no-init", "readonly", "safe", "storage-versio
 class Recorded:
     """What the installer chose. The launcher passes it in, so that no call has to read a file."""
 
-    def __init__(self, path: str = "", stamp: str = "", version: str = "", passed_over: tuple[str, ...] = ()) -> None:
+    def __init__(
+        self, path: str = "", stamp: str = "", version: str = "", passed_over: tuple[str, ...] = (), build: str = ""
+    ) -> None:
         self.path = path
-        self.stamp = stamp  # `version` holds while the file still has this stamp
+        self.stamp = stamp  # `version` and `build` hold while the file still has this stamp
         self.version = version
         self.passed_over = passed_over  # binaries that were on PATH, and were not chosen
+        self.build = build
 
 
 class RealBinary:
-    def __init__(self, path: str, source: str, version: str | None = None) -> None:
+    def __init__(self, path: str, source: str, version: str | None = None, build: str = "") -> None:
+        self.build = build  # what it said of its build when it was installed; empty if it has to be asked
         self.path = path
         self.source = source
         self._version = version
@@ -35,8 +40,8 @@ class RealBinary:
         return self._version
 
     @property
-    def release(self) -> tuple[int, ...]:
-        return versions.release(self.version)
+    def release(self) -> Release:
+        return Release(self.version)
 
     @property
     def added_flag(self) -> str:
@@ -85,7 +90,9 @@ def candidate(path: str, source: str, recorded: Recorded) -> RealBinary | None:
     if not versions.is_plain_binary(path):
         version = versions.version_of(path)
         return None if version == versions.SHIM_REPLY else RealBinary(path, source, version)
-    return RealBinary(path, source, recorded.version if versions.stamp(path) == recorded.stamp else None)
+    if versions.stamp(path) == recorded.stamp:
+        return RealBinary(path, source, recorded.version, recorded.build)
+    return RealBinary(path, source)
 
 
 def is_shim(path: str) -> bool:

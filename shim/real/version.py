@@ -4,6 +4,12 @@ from __future__ import annotations
 
 import os
 
+from shim.base.releases import Release
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 # A wrapper may lead back to us. We then know these arguments, and answer SHIM_REPLY instead of going round again.
 SHIM_REPLY = "duckdb-shim"
 PROBE = ["-version", "-init", os.devnull, "-nullvalue", SHIM_REPLY]
@@ -33,23 +39,23 @@ def stamp(path: str) -> str:
     return f"{status.st_size}:{int(status.st_mtime)}"
 
 
-def release(version: str) -> tuple[int, ...]:
-    """`(1, 5)` for `1.5.6`; empty for an unknown version."""
-    return tuple(int(part) for part in version.split(".")[:2] if part.isdigit())
-
-
 def version_of(path: str) -> str:
-    from shim import state
+    return remembered("version", path, ask_version)
 
-    key, max_age = f"version {path} {stamp(path)}", state.KEEP_SECONDS
+
+def remembered(topic: str, path: str, ask: Callable[[str], str]) -> str:
+    """What a binary said when it was last asked. An empty answer is not kept."""
+    from shim.base import state
+
+    key, max_age = f"{topic} {path} {stamp(path)}", state.KEEP_SECONDS
     if not is_plain_binary(path):
         key, max_age = f"{key} {_working_folder()} {os.environ.get('PATH')}", WRAPPER_MEMORY_SECONDS
-    version = state.recall(key, max_age)
-    if version is None:
-        version = ask_version(path)
-        if version:
-            state.remember(key, version)
-    return version
+    answer = state.recall(key, max_age)
+    if answer is None:
+        answer = ask(path)
+        if answer:
+            state.remember(key, answer)
+    return answer
 
 
 def _working_folder() -> str:
@@ -60,13 +66,18 @@ def _working_folder() -> str:
 
 
 def ask_version(path: str) -> str:
+    for word in reply_to(path, PROBE):
+        if word == SHIM_REPLY or (word.startswith("v") and len(Release(word[1:]).line) == 2):
+            return word.removeprefix("v")
+    return ""
+
+
+def reply_to(path: str, arguments: list[str]) -> list[str]:
+    """The words that a binary prints; none if it cannot be run."""
     import subprocess
 
     try:
-        reply = subprocess.run([path, *PROBE], stdin=subprocess.DEVNULL, capture_output=True, timeout=PROBE_SECONDS)
+        reply = subprocess.run([path, *arguments], stdin=subprocess.DEVNULL, capture_output=True, timeout=PROBE_SECONDS)
     except (OSError, subprocess.TimeoutExpired):
-        return ""
-    for word in os.fsdecode(reply.stdout).split():
-        if word == SHIM_REPLY or (word.startswith("v") and len(release(word[1:])) == 2):
-            return word.removeprefix("v")
-    return ""
+        return []
+    return os.fsdecode(reply.stdout).split()

@@ -2,28 +2,54 @@
 
 from __future__ import annotations
 
+import re
+
+from shim.render.lines import encoded
+
 # Unicode's control characters, and its two line breaks that are not among them.
 CONTROLS = "".join(map(chr, [*range(0x20), *range(0x7F, 0xA0), 0x2028, 0x2029]))
 SPACES = "".join(map(chr, [0x20, 0xA0, 0x1680, *range(0x2000, 0x200B), 0x202F, 0x205F, 0x3000]))
-CUT_MARK = "…(+"
-# In a line from the engine, this starts a cell that is still raw: its length, a colon, and as much as may be shown.
-DEFERRED = "\x01"
+CUT_MARK, CUT_END = "…(+", " chars)"
+SEPARATOR = " | "  # never occurs inside a cell, whose bars are escaped
+# For the engine's patterns: a bar, a control character or an unusual space.
+_ODD = r"|\x00-\x1f\x7f-\xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}"
+MAY_MISLEAD = f'[{_ODD}]|^[ "]| $'
+ONLY_PADDED = rf'^ [^{_ODD}"\\]*$|^[^{_ODD}"\\]* $'
 
 _CONTROL_SET = frozenset(CONTROLS)
-_ESCAPES = {ord(control): f"\\u{ord(control):04x}" for control in CONTROLS}
-_ESCAPES |= {ord(raw): f"\\{letter}" for raw, letter in zip('\\"\b\f\n\r\t', '\\"bfnrt', strict=True)}
+_CONTROL_ESCAPES = {ord(control): f"\\u{ord(control):04x}" for control in CONTROLS}
+_ESCAPES = _CONTROL_ESCAPES | {ord(raw): f"\\{letter}" for raw, letter in zip('\\"\b\f\n\r\t', '\\"bfnrt', strict=True)}
 _REQUIRED_BY_JSON = {code: escape for code, escape in _ESCAPES.items() if code < 0x7F}
 
 
-def cell(value: str | None, null_text: str | None, width: int, length: int = 0) -> str:
-    """A width of 0 cuts nothing. `length` is that of the whole value, where only its start is given."""
+def cell(value: str | None, null_text: str | None, width: int) -> str:
+    """A width of 0 cuts nothing."""
     if value is None:
         return null_text or ""
-    if 0 < width < (length := length or len(value)):
-        value = f"{value[:width]}{CUT_MARK}{length - width} chars)"
+    if 0 < width < len(value):
+        value = cut(value[:width], len(value))
     if value == null_text or (value and _could_mislead(value)):
         value = f'"{value.translate(_ESCAPES)}"'
     return value.replace("|", "\\|")
+
+
+def json_cell(value: str, null_text: str, width: int) -> str:
+    """JSON has quotes and escapes of its own, so it can be put on one line and stay the same value."""
+    if 0 < width < len(value):
+        value = cut(value[:width], len(value))
+    if not value.isprintable():
+        value = re.sub(r"[\t\n\r][\t\n\r ]*", " ", value).translate(_CONTROL_ESCAPES)
+    value = value.strip(" ").replace("|", "\\|")
+    return f"{value} " if value == null_text else value
+
+
+def cut(kept: str, length: int) -> str:
+    return f"{kept}{CUT_MARK}{length - len(kept)}{CUT_END}"
+
+
+def cost(line: str) -> int:
+    """The bytes of a row with these cells."""
+    return len(encoded(line)) + len("|  |\n")
 
 
 def _could_mislead(value: str) -> bool:
@@ -43,18 +69,6 @@ def read_cell(text: str, null_text: str) -> str | None:
         return None
     text = text.replace("\\|", "|")
     return str(json.loads(text)) if len(text) > 1 and text[0] == text[-1] == '"' else text
-
-
-def finish_line(line: str, null_text: str, width: int) -> str:
-    """Render the cells that the engine has deferred."""
-    pieces, done = [], 0
-    while (mark := line.find(DEFERRED, done)) >= 0:
-        start = line.index(":", mark) + 1
-        length = int(line[mark + 1 : start - 1])
-        end = start + (min(length, width) if width else length)
-        pieces += [line[done:mark], cell(line[start:end], null_text, width, length)]
-        done = end
-    return "".join(pieces) + line[done:]
 
 
 def json_string(value: str) -> str:

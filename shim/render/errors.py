@@ -6,7 +6,7 @@ import json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from shim.failure import Failure
+    from shim.base.failure import Failure
 
 EXCERPT_CHARACTERS = 40
 _KEPT = ("error_subtype", "name", "errno")

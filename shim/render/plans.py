@@ -8,12 +8,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-MOST_SOURCES = 5
+NAMED_SHARE = 0.25  # of the rows read
 MISESTIMATE_FACTOR = 10
 MOST_MISESTIMATES = 3
 # These only carry the profile itself.
 _SCAFFOLDING = ("RESULT_COLLECTOR", "EXPLAIN_ANALYZE")
-_REPACKING = r"(?:(?:#\d+|__internal_\w+\([^()]*\))(?:, |$))+"
+_USUAL = {"Type": "Sequential Scan", "Join Type": "INNER"}
 _JOIN_FILTERS = "Dynamic Filters"
 
 
@@ -78,11 +78,13 @@ def _essentials(node: Node) -> list[Node]:
     """Without the operators and details that are the engine's own housekeeping."""
     node.children = [kept for child in node.children for kept in _essentials(child)]
     details = node.details
-    only_repacks = node.name == "PROJECTION" and re.fullmatch(_REPACKING, details.get("Projections", ""))
-    if node.children and (node.name in _SCAFFOLDING or only_repacks) and not round(node.seconds, 2):
+    if node.children and node.name in (*_SCAFFOLDING, "PROJECTION") and not round(node.seconds, 2):
         return node.children
-    if details.get("Type") == "Sequential Scan":
-        del details["Type"]
+    for key, usual in _USUAL.items():
+        if details.get(key) == usual:
+            del details[key]
+    if not round(node.seconds, 2):  # which columns pass through matters only where it takes time
+        details.pop("Projections", None)
     if _JOIN_FILTERS in details:
         columns = re.findall(r"(\w+) ?(?:[<>=]|IN\b)", details[_JOIN_FILTERS])
         details[_JOIN_FILTERS] = "on " + ", ".join(dict.fromkeys(columns)) if columns else details[_JOIN_FILTERS]
@@ -123,7 +125,11 @@ def _size(count: float) -> str:
 
 
 def estimate_line(sources: list[tuple[str, int]], rows_returned: int | None) -> str:
-    parts = [f"{name} ~{rows}" for name, rows in sources[:MOST_SOURCES]]
-    parts += [f"{len(sources) - MOST_SOURCES} more"] * (len(sources) > MOST_SOURCES)
-    line = f"estimate: ~{sum(rows for _, rows in sources)} rows read ({', '.join(parts)})"
+    """Names the sources that make up the bulk. They come largest first."""
+    total = sum(rows for _, rows in sources)
+    by_name: dict[str, int] = {}
+    for name, rows in sources:
+        by_name[name] = by_name.get(name, 0) + rows
+    large = [name for name, rows in by_name.items() if rows >= NAMED_SHARE * total] or list(by_name)[:1]
+    line = f"estimate: ~{total} rows read ({', '.join(large)})"
     return line if rows_returned is None else f"{line}, ~{rows_returned} rows returned"

@@ -1,138 +1,63 @@
-"""The registry of dot commands. A new one is one decorated function; `.help` is built from the same table."""
+"""What each dot command does. A new one is a row in `script/commands.py`, and one decorated function here."""
 
 from __future__ import annotations
 
 import os
 import re
 
-from shim.failure import Failure, NeedsRealBinary, invalid_input
+from shim.base.failure import Failure, invalid_input, io_failure
 from shim.render.cells import json_string
-from shim.shell.interpreter import read_file, too_late_to_hand_off
-from shim.shell.output import io_failure
-from shim.shell.settings import DEFAULT_CAPS, TABLE
+from shim.script.commands import COMMANDS, MODES, full_mode, full_name, help_lines, split_options
+from shim.script.needs import Need
+from shim.script.scripts import Script
+from shim.shell.flow import NotOurs, Quit, Stop
+from shim.sql.tokens import literal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterable
 
-    from shim.shell.script import DotCommand
+    from shim.render.listings import Entry
+    from shim.script.splitting import DotCommand
     from shim.shell.session import Session
+    from shim.sql.statement import Statement
 
-    Handler = Callable[[Session, list[str]], None]
+    # What is to run next, as part of the command. Statements are drawn one by one, until one fails.
+    Sequel = Script | Iterable[Statement] | None
+    Handler = Callable[[Session, list[str]], Sequel]
 
-# These hand the call off.
-REAL_ONLY = """about auto_format binary check connect_command display_colors dump edit excel explain fullschema history
-    import indexes indices last log manual safe_mode serve_command shell system testcase ui_command version web
-    """.split()
-# These shape only what a person sees, so they are accepted and do nothing: a ~/.duckdbrc is full of them.
-COSMETIC = """columns comment commentcode constant constantcode cont cont_sel contcode cont_selcode decimal_sep error
-    errorcode highlight highlight_colors highlight_errors highlight_mode highlight_results keyword keywordcode
-    large_number_rendering maxwidth multiline pager progress_bar prompt read_line_version render_completion
-    render_errors rows singleline thousand_sep width""".split()
-# In the order in which the real CLI tries an abbreviation.
-MODES = "lines columns list html tcl csv tabs insert quote ascii markdown table box duckbox json jsonlines latex trash"
-OUR_MODES = {"markdown": TABLE, "csv": "csv", "tabs": "list", "list": "list", "lines": "line"}
-OUR_MODES |= {"json": "json", "jsonlines": "jsonlines"}
-
+# Gemini CLI refuses an argument of one word that a reply has held, so `.tables` never stands alone here.
 AGENT_HELP = """\
-output: a Markdown table with name:TYPE headers. Up to 1000 rows and 10000 bytes print whole; more prints the \
-first and last rows (.maxrows -1, .maxbytes 0 for all). Cells are cut at 500 chars (.maxcellwidth 0). Files and pipes \
-get everything. A "quoted" cell is a JSON string; \\| is a bar. The footer has the row count and an \
-order-independent hash. Errors are JSON on stderr, with a hint where the fix is known.
-exit status: 1 an error; 3 a huge result was stopped early, so its later rows were never computed
-tips: SET max_execution_time=<ms> bounds a query; DESCRIBE <query> lists its columns without running it; \
-SUMMARIZE <table>; .tables; duckdb_functions() has descriptions and examples
-switches: -agent, -no-agent, DUCKDB_AGENT_MODE=1|0; a format flag (-csv, -json) turns the mode off; \
-.startup_text none hides the banner
+output: Markdown with name:TYPE headers. Past 1000 rows or 10000 bytes, the first and last rows (.maxrows -1 \
+.maxbytes 0 for all); cells are cut at 500 chars (.maxcellwidth 0). Files, pipes and formats (-csv, -json) get \
+everything. A "quoted" cell is a JSON string; \\| is a bar. The footer's hash ignores row order.
+stderr: errors are JSON, with a hint where the fix is known. A note counts rows written, or shows why an answer or \
+a file's reading may be wrong: check it before you report.
+exit status: 1 an error; 3 incomplete: a huge result was stopped early, or reading a file lost data
+tips: .tables: tables with their columns (add %word% to search both); DESCRIBE <query> lists columns without \
+running it; SUMMARIZE <table>; .import FILE TABLE; SET max_execution_time=<ms>; duckdb_functions() has \
+examples; name a database file to keep tables
+switches: -agent, -no-agent, DUCKDB_AGENT_MODE=1|0; .startup_text none hides the banner
 """
 
 
-class Command:
-    def __init__(self, name: str, usage: str, summary: str, handler: Handler, has_effects: bool = False) -> None:
-        self.name = name
-        self.usage = usage  # optional words are in brackets; `…` allows any number
-        self.summary = summary
-        self.handler = handler
-        self.has_effects = has_effects  # on files, or on what the statements after it touch
-
-    def accepts(self, arguments: list[str]) -> bool:
-        words = self.usage.split()
-        required = sum(not word.startswith("[") for word in words)
-        return required <= len(arguments) and ("…" in self.usage or len(arguments) <= len(words))
-
-    def misuse(self) -> Failure:
-        return invalid_input(f"Invalid usage of command '.{self.name}'. Usage: .{self.name} {self.usage}".rstrip())
+IMPORT_SECONDS = 10  # to look a table up
+HANDLERS: dict[str, Handler] = {}
 
 
-COMMANDS: dict[str, Command] = {name: Command(name, "[…]", "", lambda session, arguments: None) for name in COSMETIC}
+def command(name: str) -> Callable[[Handler], Handler]:
+    return lambda handler: HANDLERS.setdefault(name, handler)
 
 
-def command(name: str, usage: str, summary: str, *, has_effects: bool = False) -> Callable[[Handler], Handler]:
-    def register(handler: Handler) -> Handler:
-        COMMANDS[name] = Command(name, usage, summary, handler, has_effects)
-        return handler
-
-    return register
-
-
-def resolve(typed: DotCommand) -> Command | None:
-    """None for a command that no CLI knows. Raises NeedsRealBinary for one, or a form of one, that we lack."""
-    names = [name for name in [*COMMANDS, *REAL_ONLY] if typed.name and name.startswith(typed.name)]
-    names = [typed.name] if typed.name in names else names
-    if not names:
-        return None
-    if len(names) > 1 or names[0] not in COMMANDS:
-        raise NeedsRealBinary(f".{typed.name}")
-    found = COMMANDS[names[0]]
-    if found.accepts(typed.arguments) and (lacking := _lacking_form(found.name, typed.arguments)):
-        raise NeedsRealBinary(f".{found.name} {lacking}")
-    return found
-
-
-def has_effects(typed: DotCommand) -> bool:
-    try:
-        found = resolve(typed)
-    except NeedsRealBinary:
-        return False
-    return bool(found and found.has_effects and typed.arguments)
-
-
-def run_command(session: Session, typed: DotCommand) -> None:
-    try:
-        found = resolve(typed)
-    except NeedsRealBinary as need:
-        raise too_late_to_hand_off(str(need)) from None
+def run_command(session: Session, typed: DotCommand) -> Sequel:
+    found = COMMANDS.get(full_name(typed))
     if found is None:
         raise invalid_input(f"Unknown Command Error: Unrecognized command '{typed.name}'", name=typed.name)
     if not found.accepts(typed.arguments):
         raise found.misuse()
-    if session.options.safe and found.name in ("cd", "once", "open", "output", "read"):
+    if session.safe and found.name in ("cd", "import", "once", "open", "output", "read"):
         raise Failure("Permission", f".{found.name} cannot be used in -safe mode")
-    found.handler(session, typed.arguments)
-
-
-def _lacking_form(name: str, arguments: list[str]) -> str:
-    first = arguments[0] if arguments else ""
-    if name == "mode" and (mode := _full_mode(first)) and mode not in OUR_MODES:
-        return first
-    if name == "help" and first and first != "agent" and not _help_lines(first):
-        return first
-    if name in ("once", "output"):
-        odd = (word for word in arguments if word.startswith(("|", "-")) or word == "off")
-        return next((word for word in odd if word.lstrip("-") != "bom"), "")
-    if name in ("open", "schema"):
-        known = ("new", "readonly") if name == "open" else ("no-indent", "no-format")
-        return next((word for word in arguments if word.startswith("-") and word.lstrip("-") not in known), "")
-    return ""
-
-
-def _full_mode(typed: str) -> str:
-    return next((mode for mode in MODES.split() if typed and mode.startswith(typed)), "")
-
-
-def _help_lines(pattern: str) -> list[str]:
-    shown = [each for each in COMMANDS.values() if each.summary and each.name.startswith(pattern.lstrip("."))]
-    return sorted(f".{each.name} {each.usage}".rstrip() + f": {each.summary}\n" for each in shown)
+    return HANDLERS[found.name](session, typed.arguments) if found.name in HANDLERS else None
 
 
 def _integer(text: str) -> int:
@@ -149,109 +74,124 @@ def _boolean(session: Session, text: str) -> bool:
     if text.isdecimal():
         return bool(text.strip("0"))
     if text.lower() not in ("on", "yes", "off", "no"):
-        session.output.tell(f'warning: "{text}" is neither on nor off; assuming off, as DuckDB does')
+        session.messages.warn(f'warning: "{text}" is neither on nor off; assuming off, as DuckDB does')
     return text.lower() in ("on", "yes")
 
 
-@command("bail", "on|off", "stop after an error, or run everything")
+@command("bail")
 def set_bail(session: Session, arguments: list[str]) -> None:
     if arguments[0].lower() not in ("on", "yes", "1", "off", "no", "0", "auto"):
         raise COMMANDS["bail"].misuse()  # assuming off would run the writes that the user meant to guard
-    session.settings.bail = None if arguments[0] == "auto" else _boolean(session, arguments[0])
+    session.display.bail = None if arguments[0] == "auto" else _boolean(session, arguments[0])
 
 
-@command("changes", "on|off", "show the number of rows changed")
+@command("changes")
 def set_changes(session: Session, arguments: list[str]) -> None:
-    session.settings.changes = _boolean(session, arguments[0])
+    session.display.changes = _boolean(session, arguments[0])
 
 
-@command("echo", "on|off", "print each command before its result")
+@command("echo")
 def set_echo(session: Session, arguments: list[str]) -> None:
-    session.settings.echo = _boolean(session, arguments[0])
+    session.display.echo = _boolean(session, arguments[0])
 
 
-@command("headers", "on|off", "column names in csv, tabs and list modes")
+@command("headers")
 def set_headers(session: Session, arguments: list[str]) -> None:
-    session.settings.style.headers = _boolean(session, arguments[0])
+    session.display.style.headers = _boolean(session, arguments[0])
 
 
-@command("timer", "on|off [DIGITS]", "time each statement")
+@command("timer")
 def set_timer(session: Session, arguments: list[str]) -> None:
     digits = min(max(_integer(arguments[1]), 0), 9) if len(arguments) > 1 else 3
-    session.settings.timer_digits = digits if _boolean(session, arguments[0]) else None
+    session.display.timer_digits = digits if _boolean(session, arguments[0]) else None
 
 
-@command("nullvalue", "TEXT", "the text for NULL")
+@command("nullvalue")
 def set_null_text(session: Session, arguments: list[str]) -> None:
-    session.settings.style.null_text = arguments[0]
+    session.display.style.null_text = arguments[0]
 
 
-@command("separator", "COLUMN [ROW]", "the separators of csv and list modes")
+@command("separator")
 def set_separators(session: Session, arguments: list[str]) -> None:
-    style = session.settings.style
+    style = session.display.style
     style.column_separator, style.row_separator = [*arguments, style.row_separator][:2]
 
 
-@command("startup_text", "none|version|all", "none hides the banner")
+@command("startup_text")
 def set_startup_text(session: Session, arguments: list[str]) -> None:
     if arguments[0] not in ("none", "version", "all"):
         raise COMMANDS["startup_text"].misuse()
-    session.settings.banner = arguments[0] != "none"
+    session.display.banner = arguments[0] != "none"
 
 
-def _register_cap(name: str, usage: str, what: str, summary: str) -> None:
-    @command(name, usage, summary)
+def _register_cap(name: str, what: str) -> None:
+    @command(name)
     def set_cap(session: Session, arguments: list[str]) -> None:
-        caps = session.settings.explicit_caps
+        caps = session.display.explicit_caps
         if arguments:
             caps[name] = _integer(arguments[0])
         else:
-            session.output.write(f"current max {what}: {(DEFAULT_CAPS | caps)[name] % (1 << 64)}\n")
+            session.output.write(f"current max {what}: {(session.display.default_caps | caps)[name] % (1 << 64)}\n")
 
 
-_register_cap("maxrows", "[COUNT] [IGNORED]", "rows", "rows that a table may have before it is cut; -1 for all")
-_register_cap("maxbytes", "[COUNT]", "bytes", "bytes that a table may have before it is cut; 0 for all")
-_register_cap("maxcellwidth", "[COUNT]", "cell width", "characters that a cell may have before it is cut; 0 for all")
+_register_cap("maxrows", "rows")
+_register_cap("maxbytes", "bytes")
+_register_cap("maxcellwidth", "cell width")
 
 
-@command("mode", "[MODE] [IGNORED]", "markdown (the default), csv, tabs, json, jsonlines, list or line")
+@command("mode")
 def set_mode(session: Session, arguments: list[str]) -> None:
-    settings, style = session.settings, session.settings.style
+    display = session.display
     if not arguments:
-        session.output.write(f"current output mode: {settings.mode}\n")
+        session.output.write(f"current output mode: {display.mode}\n")
         return
-    mode = _full_mode(arguments[0])
+    mode = full_mode(arguments[0])
     if not mode:
-        raise invalid_input(f"mode should be one of: {' '.join(sorted(MODES.replace('s ', ' ', 2).split()))}")
+        names = sorted({"lines": "line", "columns": "column"}.get(name, name) for name in MODES)
+        raise invalid_input(f"mode should be one of: {' '.join(names)}")
     if len(arguments) > 1:
         raise invalid_input("Invalid usage of command '.mode': only insert mode takes a second word")
-    settings.mode = OUR_MODES[mode]
-    style.column_separator = {"csv": ",", "tabs": "\t", "list": "|"}.get(mode, style.column_separator)
-    style.row_separator = {"csv": "\r\n", "lines": "\n", "list": "\n"}.get(mode, style.row_separator)
+    display.set_mode("line" if mode == "lines" else mode)
 
 
-@command("output", "[--bom] [FILE]", "send output to a file, or back to stdout", has_effects=True)
+@command("import")
+def import_file(session: Session, arguments: list[str]) -> Sequel:
+    from shim.shell.importing import import_statement
+    from shim.shell.importing_text import text_import_statement
+
+    if not session.display.style.like_sqlite:
+        return [import_statement(session.database, arguments)]
+    if statement := text_import_statement(session.executor.probe(IMPORT_SECONDS), session.display, arguments):
+        return [statement]
+    raise NotOurs(Need("command", ".import", ".import of this file"))
+
+
+@command("output")
 def redirect_output(session: Session, arguments: list[str]) -> None:
-    paths = [word for word in arguments if not word.startswith("-")]
+    paths = split_options(arguments)[1]
     if len(paths) > 1:
         raise COMMANDS["output"].misuse()
+    if paths and session.read_only_origin:
+        from shim.engine.read_only import refuse_overwriting
+
+        refuse_overwriting(paths[0], session.read_only_origin)
     session.output.redirect(paths[0] if paths else "")
     if paths and len(arguments) > 1:
         session.output.write("\ufeff")
 
 
-@command("once", "[--bom] [FILE]", "send the output of the next command to a file", has_effects=True)
+@command("once")
 def redirect_once(session: Session, arguments: list[str]) -> None:
     redirect_output(session, arguments)
     session.output.until_next_command()
 
 
-@command("print", "[TEXT…]", "print text")
+@command("print")
 def print_text(session: Session, arguments: list[str]) -> None:
     session.output.write(" ".join(arguments) + "\n")
 
 
-@command("cd", "FOLDER", "change the working directory", has_effects=True)
+@command("cd")
 def change_folder(session: Session, arguments: list[str]) -> None:
     try:
         os.chdir(arguments[0])
@@ -259,58 +199,71 @@ def change_folder(session: Session, arguments: list[str]) -> None:
         raise io_failure(f'Cannot change to directory "{arguments[0]}"', error) from None
 
 
-@command("read", "FILE", "run a script")
-def read_script(session: Session, arguments: list[str]) -> None:
-    read_file(session, arguments[0])
+@command("read")
+def read_script(session: Session, arguments: list[str]) -> Script:
+    return Script(arguments[0], is_nested=True)
 
 
-@command("open", "[--new] [--readonly] [FILE]", "close this database and open another", has_effects=True)
+@command("open")
 def open_database(session: Session, arguments: list[str]) -> None:
-    paths = [word for word in arguments if not word.startswith("-")]
-    options = {word.lstrip("-") for word in arguments if word.startswith("-")}
+    options, paths = split_options(arguments)
     if len(paths) > 1:
         raise COMMANDS["open"].misuse()
     session.reopen(paths[0] if paths else "", read_only="readonly" in options, anew="new" in options)
 
 
-@command("exit", "[STATUS]", "stop, with this exit status")
+@command("exit")
 def exit_shell(session: Session, arguments: list[str]) -> None:
-    session.quit(_integer(arguments[0]) & 0xFF if arguments else 0)
+    status = _integer(arguments[0]) & 0xFF if arguments else 0
+    raise Stop(status) if status else Quit
 
 
-@command("quit", "", "stop reading this script")
+@command("quit")
 def quit_shell(session: Session, arguments: list[str]) -> None:
-    session.quit(0)
+    raise Quit
 
 
-@command("tables", "[PATTERN]", "tables and views with their columns")
+@command("tables")
 def list_tables(session: Session, arguments: list[str]) -> None:
-    from shim.shell.listings import tables
+    from shim.engine.listings import tables
 
-    session.output.write(tables(session.database, arguments[0] if arguments else ""))
+    pattern = arguments[0] if arguments else ""
+    if entries := tables(session.database, pattern):
+        _write_listing(session, entries, ".tables")
+    else:
+        session.output.write(f"no tables match {literal(pattern)}\n" if pattern else "no tables\n")
 
 
-@command("schema", "[--no-indent] [PATTERN]", "CREATE statements")
+@command("schema")
 def list_schema(session: Session, arguments: list[str]) -> None:
-    from shim.shell.listings import schema
+    from shim.engine.listings import schema
 
-    session.output.write(schema(session.database, next((word for word in arguments if word[:1] != "-"), "%")))
+    pattern = next((word for word in arguments if word[:1] != "-"), "%")
+    _write_listing(session, schema(session.database, pattern), ".schema")
 
 
-@command("databases", "", "attached databases")
+def _write_listing(session: Session, entries: list[Entry], name: str) -> None:
+    from shim.render.listings import fitted
+
+    caps = session.display.caps(session.verdict, session.output, session.results_left)
+    size = min(caps.size, caps.room or caps.size) if caps.for_model else 0
+    session.output.write(fitted(entries, name, size, caps.room_in_lines))
+
+
+@command("databases")
 def list_databases(session: Session, arguments: list[str]) -> None:
-    from shim.shell.listings import databases
+    from shim.engine.listings import databases
 
     session.output.write(databases(session.database))
 
 
-@command("show", "", "the current settings")
+@command("show")
 def show_settings(session: Session, arguments: list[str]) -> None:
-    settings, style = session.settings, session.settings.style
+    display, style = session.display, session.display.style
     values = {
-        "echo": "on" if settings.echo else "off",
+        "echo": "on" if display.echo else "off",
         "headers": "on" if style.headers else "off",
-        "mode": settings.mode,
+        "mode": display.mode,
         "nullvalue": json_string(style.null_text),
         "output": session.output.path or "stdout",
         "colseparator": json_string(style.column_separator),
@@ -322,14 +275,12 @@ def show_settings(session: Session, arguments: list[str]) -> None:
     session.output.write("".join(f"{name:>12}: {value}\n" for name, value in values.items()))
 
 
-@command("help", "[agent|COMMAND]", "this list, or how to read the output")
+@command("help")
 def show_help(session: Session, arguments: list[str]) -> None:
     if arguments == ["agent"]:
         session.output.write(f"agent mode: {session.verdict.label}\n{AGENT_HELP}")
     elif arguments:
-        session.output.write("".join(_help_lines(arguments[0])))
+        session.output.write("".join(help_lines(arguments[0])))
     else:
-        others = (
-            "Other commands (.import, .dump, .shell, …) run the whole call in the real CLI; .help -all lists them.\n"
-        )
-        session.output.write("".join(_help_lines("")) + others)
+        others = "Other commands (.dump, .shell, …) run the whole call in the real CLI; .help -all lists them.\n"
+        session.output.write("".join(help_lines("")) + others)

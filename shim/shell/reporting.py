@@ -1,85 +1,114 @@
-"""Put an error in its place in the user's script, and say what it kept from running."""
+"""Put an error in its place in the user's script, find its hint, and say what it kept from running."""
 
 from __future__ import annotations
 
-from shim.advice.messages import shorten
-from shim.render.errors import error_line, excerpt
-from shim.shell.script import Chunk, DotCommand
-from shim.sql import Statement
+from shim.engine import versions
+from shim.render.errors import excerpt
+from shim.script.splitting import Chunk, DotCommand
+from shim.shell.execute import TIMED_OUT
+from shim.shell.messages import Place
+from shim.sql.statement import Statement
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.failure import Failure
-    from shim.shell.script import Unit
+    from shim.base.failure import Failure
+    from shim.script.scripts import Script
+    from shim.script.splitting import Unit
+    from shim.shell.flow import NotAfterAnError
     from shim.shell.session import Session
 
+HINT_SECONDS = 1.5
 
-HINT_MILLISECONDS = 1500
 
-
-def describe(failure: Failure, unit: Unit | None, statement: Statement | None, session: Session) -> str:
-    if isinstance(unit, Chunk) and statement is None:
+def report(
+    session: Session, failure: Failure, script: Script | None, unit: Unit | None, statement: Statement | None
+) -> None:
+    if isinstance(unit, Chunk) and statement is None and failure.kind == "Parser":
         statement = _statement_at_fault(failure, unit)
-    if "hint" not in failure.fields and (hint := _hint(failure, unit, statement, session)):
-        failure.fields["hint"] = hint
-    failure.message = shorten(failure.message, has_hint="hint" in failure.fields)
+    if session.read_only_origin:
+        from shim.engine.read_only import explain_refusal
 
-    script = session.scripts[-1] if session.scripts else None
+        explain_refusal(failure, session.read_only_origin)
+    if failure.message == TIMED_OUT and (limit := session.time_limit_in_force()):
+        failure.fields["hint"] = limit
+    if "hint" not in failure.fields and session.messages.may_advise:
+        try:
+            hints = _hints(session, failure, unit, statement)
+        except Exception as fault:  # the rules guess at broken SQL, and one that trips must not cost the error itself
+            session.messages.advice_failed(fault)
+        else:
+            failure.fields |= {"hint": "; ".join(hints)} if hints else {}
+            session.entry.hints += hints.values()
+    session.watch.stop_if_signalled()
+    session.messages.flush_counts()
+    session.messages.error(failure, _place(failure, script, unit, statement))
+
+
+def _hints(session: Session, failure: Failure, unit: Unit | None, statement: Statement | None) -> dict[str, str]:
+    """Each with the name of its rule."""
+    from shim.advice.hints.calling import hint_for_command, hint_for_missing_file
+    from shim.advice.hints.registry import hints_for_statement
+
+    if statement:
+        return hints_for_statement(
+            failure, statement.text, session.executor.probe(HINT_SECONDS), session.verdict.conversation
+        )
+    if not session.safe and (hint := hint_for_missing_file(failure)):
+        return {hint: "missing_file"}
+    if isinstance(unit, DotCommand) and failure.kind == "Invalid Input" and (hint := hint_for_command(failure, unit)):
+        return {hint: "dot_command"}
+    return {}
+
+
+def _place(failure: Failure, script: Script | None, unit: Unit | None, statement: Statement | None) -> Place:
     is_one_line = script is None or (script.units is not None and len(script.units) == 1)
     is_one_line = is_one_line and (unit is None or "\n" not in unit.text.strip())
-    place: dict[str, str] = {}
+    place = Place()
     if isinstance(unit, Chunk) and statement:
         at = statement.start + (failure.position or 0)
         if failure.position is not None:
-            place["position"] = str(len(unit.text[:at].encode(errors="surrogateescape")))
+            start, end = (0, len(unit.text)) if failure.kind == "Parser" else _quoted_span(unit, statement)
+            # From 1.5 on, the CLI looks for the place in the wrong text, and quotes nothing if it is not there.
+            if (versions.QUOTES_LATER_STATEMENTS or at < end - start) and statement.verb != "call":
+                place.query, place.position = unit.text[start:end], at - start
+            place.fields["position"] = str(len(unit.text[:at].encode(errors="surrogateescape")))
             if failure.length is not None:
-                place["location"] = f"[{place['position']},{failure.length}]"
+                place.fields["location"] = f"[{place.fields['position']},{failure.length}]"
         if not is_one_line:
-            place |= {
-                "line": str(unit.line_at(at)),
-                "near": excerpt(unit.text[at : statement.start + len(statement.text)]),
-            }
+            place.fields["line"] = str(unit.line_at(at))
+            place.fields["near"] = excerpt(unit.text[at : statement.start + len(statement.text)])
     elif unit and not is_one_line:
-        place["line"] = str(unit.line)
-    if "line" in place and script and script.name:
-        place["file"] = script.name
-    return error_line(failure, place)
+        place.fields["line"] = str(unit.line)
+    if "line" in place.fields and script and script.name:
+        place.fields["file"] = script.name
+    return place
 
 
-def _hint(failure: Failure, unit: Unit | None, statement: Statement | None, session: Session) -> str:
-    from shim.advice.hints import hint_for_statement
-    from shim.advice.rules_shell import hint_for_command, hint_for_missing_file
-
-    try:
-        if statement:
-            database = session.database.harmless()
-            session.watch.begin(database, HINT_MILLISECONDS)
-            return hint_for_statement(failure, statement.text, database, session.runner.catalog)
-        if not session.options.safe and (hint := hint_for_missing_file(failure)):
-            return hint
-        return (
-            hint_for_command(failure, unit) if isinstance(unit, DotCommand) and failure.kind == "Invalid Input" else ""
-        )
-    except Exception:
-        return ""  # the rules guess at broken SQL, and a rule that trips must not cost the user the error itself
-    finally:
-        session.watch.end(succeeded=False)
+def _quoted_span(chunk: Chunk, statement: Statement) -> tuple[int, int]:
+    """What the engine takes for the statement's own text, when the real CLI gives it the whole chunk."""
+    start, end = statement.start, statement.start + len(statement.text)
+    is_first, is_last = start == chunk.spans[0][0], start == chunk.spans[-1][0]
+    if not is_first:
+        previous_end = next(span[1] for span in reversed(chunk.spans) if span[0] < start)
+        start -= len(chunk.text[previous_end + 1 : start].lstrip())
+    return 0 if is_first else start, len(chunk.text) if is_last else end + versions.QUOTES_SEMICOLON
 
 
 def _statement_at_fault(failure: Failure, chunk: Chunk) -> Statement | None:
     """For an error in parsing a whole chunk. Makes its position relative to that statement."""
     if failure.position is None:
-        return next(chunk.statements(), None)
+        return next(iter(chunk.statements), None)
     start, end = next((span for span in reversed(chunk.spans) if span[0] <= failure.position), chunk.spans[0])
     failure.position = max(failure.position - start, 0)
     return Statement(chunk.text[start:end], start)
 
 
-def not_run_note(text: str, line: int, rest_of_unit: int, later: Iterator[Unit] | None) -> str:
+def not_run_note(effect: NotAfterAnError, later: Iterator[Unit] | None) -> str:
     others = " and all after it"
     if later is not None:
-        count = rest_of_unit + sum(1 if isinstance(unit, DotCommand) else len(unit.spans) for unit in later)
+        count = effect.rest_of_unit + sum(1 if isinstance(unit, DotCommand) else len(unit.spans) for unit in later)
         others = f" and {count} more" if count else ""
-    return f"stopped after the error; not run: {excerpt(text)} (line {line}){others}; .bail off runs everything"
+    skipped = f"{excerpt(effect.text)} (line {effect.line}){others}"
+    return f"stopped after the error; not run: {skipped}; .bail off runs everything"

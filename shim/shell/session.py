@@ -1,154 +1,203 @@
-"""One in-process call: its database, its settings, and what it has to tell."""
+"""The state of one in-process call: the database that is open, and how results are shown."""
 
 from __future__ import annotations
 
 import os
 
-from shim.advice.counts import Counts
-from shim.advice.told import is_news
-from shim.engine.database import MEMORY, Database, Options, open_database
-from shim.failure import Failure
-from shim.shell.output import io_failure
-from shim.shell.settings import Settings
-from shim.shell.statements import StatementRunner
-from shim.shell.watch import Cancelled
+from shim.advice.adviser import Context
+from shim.advice.advisers import Advisers
+from shim.base.failure import Failure, io_failure
+from shim.engine.catalog import Catalog
+from shim.engine.facts import WRITES
+from shim.engine.outcome import Outcome
+from shim.engine.preparation import Preparer
+from shim.shell.display import Display
+from shim.shell.execute import Executor
+from shim.shell.printing import Printer
+from shim.shell.watch import Watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import NoReturn
-
+    from shim.advice.adviser import Note
+    from shim.base.log import Entry
+    from shim.base.settings import Settings
+    from shim.engine.database import Database, Opener
     from shim.reader.verdict import Verdict
+    from shim.script.plan import Plan
+    from shim.shell.messages import Messages
     from shim.shell.output import Output
-    from shim.shell.preflight import Plan, Script
-    from shim.shell.script import Unit
-    from shim.shell.watch import Watch
-    from shim.sql import Statement
+    from shim.sql.statement import Statement
 
-_left_open: list[Database] = []  # held, or Python would close them after all
-
-
-class Stop(Exception):
-    """Nothing more of this call runs."""
-
-
-class Quit(Exception):
-    """Nothing more of this script runs."""
+# Python closes a database that nothing refers to, and that takes time which a call that only read can save.
+_left_open: list[Database] = []
 
 
 class Session:
-    def __init__(self, plan: Plan, verdict: Verdict, options: Options, output: Output, watch: Watch) -> None:
-        self.plan = plan
+    def __init__(
+        self,
+        plan: Plan,
+        verdict: Verdict,
+        settings: Settings,
+        entry: Entry,
+        opener: Opener,
+        output: Output,
+        messages: Messages,
+    ) -> None:
         self.verdict = verdict
-        self.options = options
         self.output = output
-        self.watch = watch
-        self.settings = Settings()
-        self.counts = Counts()
-        self.failed = False
-        self.stopped_early = False
-        self.exit_status = 0  # from `.exit N`
-        self.scripts: list[Script] = []  # those being read, outermost first
-        self.stdin_has_failed = False
-        self._runner: StatementRunner | None = None
-        self._topics: set[str] = set()  # of this call
+        self.messages = messages
+        self.entry = entry
+        self.safe = opener.safe
+        self.watch = Watch(output, messages, entry, shows_progress=verdict.shows_progress)
+        self.display = Display(settings, plan.release, plain=plan.plain)
+        self.is_incomplete = False  # a query was stopped early, or a read lost data
+        self.results_left = 0  # that are in sight, after the one being printed
+        self.read_only_origin = settings.origins["read_only"] if settings.read_only else ""
+        self._plan = plan
+        self._settings = settings
+        self._opener = opener
+        self._open: tuple[Executor, Advisers] | None = None
         self._created: list[str] = []  # database files that did not exist before
+        self._has_written = False
 
     @property
-    def runner(self) -> StatementRunner:
-        assert self._runner, "nothing runs without a database"
-        return self._runner
+    def is_open(self) -> bool:
+        return self._open is not None
+
+    @property
+    def executor(self) -> Executor:
+        assert self._open, "nothing runs without a database"
+        return self._open[0]
 
     @property
     def database(self) -> Database:
-        return self.runner.database
+        return self.executor.database
 
-    @property
-    def allows_only_queries(self) -> bool:
-        return self.stdin_has_failed and self.settings.bail is not False
-
-    def open(self, path: str, *, was_missing: bool) -> None:
-        try:
-            self._runner = StatementRunner(self, open_database(path or MEMORY, self.options))
-        except Failure as failure:
-            self.report(failure)
-            raise Stop from None
-        self.track_creation(path, was_missing)
+    def open(self, path: str, *, read_only: bool, was_missing: bool) -> None:
+        database = self._opener.open(path, read_only=read_only)
+        catalog, plan = Catalog(database), self._plan
+        preparer = Preparer(
+            database,
+            catalog,
+            plan.environment,
+            stdin_is_script=bool(plan.stdin),
+            read_only_origin=self.read_only_origin,
+        )
+        executor = Executor(database, catalog, preparer, self.output, self.messages, self.watch, self._printer)
+        executor.call_may_write = plan.may_write
+        context = Context(executor.probe, self.verdict.conversation, database.absolute_path, self._settings.checks_off)
+        self._open = executor, Advisers(context if self._settings.checks else None, self.messages.advice_failed)
+        self._track_creation(path, was_missing)
 
     def reopen(self, path: str, *, read_only: bool, anew: bool) -> None:
+        from shim.engine.read_only import is_in_memory, refusal
+
+        if self.read_only_origin and not is_in_memory(path):
+            read_only = True
+        if self.read_only_origin and anew and os.path.lexists(path):
+            raise refusal(".open --new", self.read_only_origin)
         self.close()
-        self.options.read_only = read_only
         if anew and os.path.isfile(path):
             try:
                 os.unlink(path)
             except OSError as error:
-                self.report(io_failure(f'cannot replace "{path}"', error))
-                raise Stop from None
-        self.open(path, was_missing=not os.path.lexists(path))
+                raise io_failure(f'cannot replace "{path}"', error) from None
+        self.open(path, read_only=read_only, was_missing=not os.path.lexists(path))
 
-    def close(self, *, is_last: bool = False) -> None:
-        if not self._runner:
-            return
-        self.catch_up()
-        self._runner.close()
-        database, self._runner = self.database, None
-        if database.in_transaction:
-            self.output.note("the transaction was still open, so it was rolled back; COMMIT keeps its changes")
-        if is_last and not database.needs_closing:
-            _left_open.append(database)
-            return
+    def run(self, statement: Statement, following: Statement | None = None) -> Outcome:
+        """Execute a statement between the advisers' questions. `advise` then gives their notes."""
+        assert self._open
+        executor, advisers = self._open
+        facts, path = executor.facts(statement), statement.attached_path
+        was_missing = bool(path) and not os.path.lexists(path)
+        self._has_written = self._has_written or facts.effect == WRITES
         try:
-            database.close()
-        except Failure as failure:
-            self.report(failure)
+            advisers.before(statement, facts)
+        except Failure as refusal:
+            outcome = Outcome(statement, facts)
+            outcome.failure = refusal
+            return outcome
+        self.watch.stop_if_signalled()
+        commits_nothing = statement.verb in ("commit", "end") and executor.database.is_aborted
+        outcome = executor.execute(statement, following)
+        if commits_nothing and not outcome.failure:
+            self.messages.flush_counts()
+            self.messages.note("the transaction had failed, so COMMIT rolled all of it back")
+        self._track_creation(path, was_missing)
+        self._count(outcome)
+        return outcome
 
-    def finish(self) -> None:
-        self.close(is_last=True)
-        for text in self.counts.take(final=True):
-            self.output.note(text)
-        if self._created and not self.plan.may_write:
-            from shim.advice.files import created_note
+    def advise(self, outcome: Outcome) -> None:
+        assert self._open
+        self._tell(self._open[1].after(outcome))
 
-            for path in self._created:
-                self.output.note(created_note(path, may_look=not self.options.safe))
-        try:
-            self.output.restore()
-        except Failure as failure:
-            self.report(failure)
-
-    def quit(self, status: int) -> NoReturn:
-        self.exit_status = status
-        raise Stop if status else Quit
-
-    def track_creation(self, path: str, was_missing: bool) -> None:
-        if was_missing and os.path.isfile(path):
-            self._created.append(path)
-
-    def is_news(self, topic: str) -> bool:
-        is_repeat = topic in self._topics
-        self._topics.add(topic)
-        return not is_repeat and is_news(self.verdict.conversation, topic)
-
-    def announce(self, line: str) -> None:
-        self.flush_counts()
-        self.output.tell(line)
-
-    def flush_counts(self) -> None:
-        for text in self.counts.take():
-            self.output.note(text)
+    def time_limit_in_force(self) -> str:
+        """Says where it comes from, if that is the settings: the agent has not seen those."""
+        settings = self._settings
+        if not settings.timeout or self.database.has_set_time_limit:
+            return ""
+        return f"{settings.origins['timeout']} allows a statement {settings.timeout:g} s"
 
     def catch_up(self) -> None:
         """Say what has been held back, before waiting for input or closing."""
-        self.flush_counts()
+        self.messages.flush_counts()
         for warning in self.database.new_warnings():
-            if warning not in self._topics:
-                self._topics.add(warning)
-                self.output.tell("warning: " + " ".join(warning.split()))
+            self.messages.warn("warning: " + " ".join(warning.split()))
 
-    def report(self, failure: Failure, unit: Unit | None = None, statement: Statement | None = None) -> None:
-        from shim.shell.reporting import describe
+    def close(self, *, is_last: bool = False, goes_on: bool = False) -> None:
+        """`goes_on` where the real CLI takes the session over, so that nothing is lost."""
+        if not self._open:
+            return
+        self.catch_up()
+        (executor, advisers), self._open = self._open, None
+        notes = advisers.closing()
+        executor.preparer.close()
+        if not goes_on:
+            self.messages.flush_counts(final=True)
+            self._tell(notes)
+        if executor.database.in_transaction and not goes_on:
+            self.messages.note("the transaction was still open, so it was rolled back; COMMIT keeps its changes")
+        if is_last and not executor.database.needs_closing:
+            _left_open.append(executor.database)
+            return
+        for warning in executor.database.close():
+            self.messages.insist(f"warning: {warning}")
 
-        if self.watch.signal:
-            raise Cancelled
-        self.failed = True
-        self.flush_counts()
-        self.output.tell(describe(failure, unit, statement, self))
+    def finish(self) -> None:
+        try:
+            self.close(is_last=True)
+        finally:
+            self.messages.flush_counts(final=True)
+            if self._created and not self._has_written:
+                from shim.advice.names import created_note
+
+                for path in self._created:
+                    self.messages.note(created_note(path, may_look=not self.safe))
+            self.output.restore()
+
+    def _printer(self, most_rows: float, describes: bool) -> Printer:
+        caps = self.display.caps(self.verdict, self.output, self.results_left)
+        return Printer(self.display, self.output, caps, most_rows, describes=describes)
+
+    def _count(self, outcome: Outcome) -> None:
+        if outcome.changed is not None:
+            self.messages.counts.add(outcome.facts.runs, outcome.changed)
+        if printed := outcome.printed:
+            self.is_incomplete = self.is_incomplete or printed.stopped_early
+            self.entry.rows_shown += printed.shown
+            self.entry.rows_left_out += printed.count - printed.shown
+            self.entry.bytes_shown += printed.size
+            self.entry.bytes_left_out += printed.size_left_out
+            if printed.was_cut and self.verdict.reader_unseen and self.output.is_stdout:
+                self.messages.note("this result was cut for an agent; if a program reads it, pass -csv")
+
+    def _tell(self, notes: list[Note]) -> None:
+        for note in notes:
+            self.messages.flush_counts()
+            self.messages.note(note.text)
+            self.entry.checks.append(note.name)
+            self.is_incomplete = self.is_incomplete or note.proves_loss
+
+    def _track_creation(self, path: str, was_missing: bool) -> None:
+        if was_missing and os.path.isfile(path):
+            self._created.append(path)

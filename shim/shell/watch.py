@@ -7,13 +7,15 @@ import _thread
 import os
 import time
 
-from shim.failure import Failure
+from shim.base.failure import Failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
+    from shim.base.log import Entry
     from shim.engine.database import Database
+    from shim.shell.messages import Messages
     from shim.shell.output import Output
 
 TICK_SECONDS = 0.05
@@ -29,17 +31,21 @@ class Cancelled(BaseException):
 
 
 class Watch:
-    def __init__(self, output: Output) -> None:
+    def __init__(self, output: Output, messages: Messages, entry: Entry, *, shows_progress: bool) -> None:
         self.signal = 0
         self.timed_out = False
         self.first_progress: float | None = FIRST_PROGRESS_SECONDS
         self._output = output
+        self._messages = messages
+        self._waited = 0.0  # for the reader of this statement's result
+        self._entry = entry
+        self._shows_progress = shows_progress
+        self._is_needed = True
         self._armed = True
         self._announced = _thread.allocate_lock()
         self._running: tuple[Database, float] | None = None
         self._running_lock = _thread.allocate_lock()  # so that no interrupt can hit the next statement
         self._lines_printed = 0
-        self._time_limit_ms = 0
         self._wakeups, wake = os.pipe()
         for descriptor in (self._wakeups, wake):
             os.set_blocking(descriptor, False)
@@ -49,9 +55,8 @@ class Watch:
                 _signal.signal(number, self._on_signal)
         _thread.start_new_thread(self._loop, ())
 
-    def begin(self, database: Database, time_limit_ms: int) -> None:
-        self._time_limit_ms = time_limit_ms
-        self.timed_out, self._lines_printed = False, 0
+    def begin(self, database: Database) -> None:
+        self.timed_out, self._lines_printed, self._waited = False, 0, 0
         self._running = database, time.monotonic()
 
     def end(self, *, succeeded: bool) -> None:
@@ -60,18 +65,29 @@ class Watch:
         if running and self.signal:
             running[0].connection.interrupt()  # the engine's workers outlive the call that the signal ended
         if running and succeeded and self._lines_printed:
-            self._output.tell(f"progress: done (elapsed {time.monotonic() - running[1]:.1f}s)")
+            self._messages.announce(f"progress: done (elapsed {time.monotonic() - running[1]:.1f}s)")
 
     def disarm(self) -> None:
         """From here on a signal is only noted, so that closing is not cut short."""
         self._armed = False
 
-    def announce_interrupt(self) -> None:
-        from shim.render.errors import error_line
+    def stop_if_signalled(self) -> None:
+        """The engine turns the exception of a signal into an error of its own, which a probe keeps to itself."""
+        if self.signal:
+            raise Cancelled
 
+    def stand_down(self) -> None:
+        """Leave signals to whoever runs the real binary."""
+        self._is_needed = False
+        _signal.set_wakeup_fd(-1)
+        for number in _SIGNALS:
+            if _signal.getsignal(number) != _signal.SIG_IGN:
+                _signal.signal(number, _signal.SIG_DFL)
+
+    def announce_interrupt(self) -> None:
         if self._announced.acquire(blocking=False):
             failure = Failure("INTERRUPT", f"Interrupted by {_SIGNALS[self.signal]}")
-            self._output.tell(error_line(failure), patience=TICK_SECONDS)
+            self._messages.error(failure, patience=TICK_SECONDS)
 
     def _on_signal(self, number: int, frame: object) -> None:
         self.signal = self.signal or number
@@ -81,6 +97,8 @@ class Watch:
 
     def _loop(self) -> None:
         while not self.signal:
+            if not self._is_needed:
+                return
             time.sleep(TICK_SECONDS)
             try:
                 self.signal = self.signal or os.read(self._wakeups, 1)[0]
@@ -91,21 +109,23 @@ class Watch:
             self._check_statement()
             time.sleep(TICK_SECONDS)
         self.announce_interrupt()
-        os._exit(1 if self.signal == _signal.SIGINT else 128 + self.signal)
+        self._entry.write(_status_after(self.signal))
+        os._exit(_status_after(self.signal))
 
     def _check_statement(self) -> None:
         with self._running_lock:
             if not self._running:
                 return
             database, elapsed = self._running[0], time.monotonic() - self._running[1]
-            self.timed_out = 0 < self._time_limit_ms < elapsed * 1000
+            self._waited += TICK_SECONDS * self._output.is_writing
+            self.timed_out = 0 < database.own_time_limit_ms < (elapsed - self._waited) * 1000
             if self.timed_out or self.signal:
                 database.connection.interrupt()
-            elif self.first_progress is not None:
+            elif self._shows_progress and self.first_progress is not None:
                 due = self.first_progress + self._lines_printed * PROGRESS_SECONDS
                 if elapsed >= due:
                     self._lines_printed += 1
-                    self._output.tell(_progress_line(database.connection.query_progress(), elapsed), patience=0)
+                    self._messages.announce(_progress_line(database.connection.query_progress(), elapsed), patience=0)
 
 
 def _progress_line(percent: float, elapsed: float) -> str:
@@ -114,13 +134,18 @@ def _progress_line(percent: float, elapsed: float) -> str:
     return f"progress: {int(percent)}% (elapsed {elapsed:.1f}s, remaining ~{elapsed * (100 / percent - 1):.1f}s)"
 
 
-def exit_as_if_signalled(number: int) -> NoReturn:
+def _status_after(number: int) -> int:
+    return 1 if number == _signal.SIGINT else 128 + number
+
+
+def exit_as_if_signalled(number: int, entry: Entry) -> NoReturn:
     """The real binary exits 1 on SIGINT, and dies of any other signal."""
-    if number != _signal.SIGINT:
+    entry.write(_status_after(number))
+    if number not in (_signal.SIGINT, _signal.SIGKILL):
         _signal.signal(number, _signal.SIG_DFL)
         os.kill(os.getpid(), number)
-    os._exit(1 if number == _signal.SIGINT else 128 + number)
+    os._exit(_status_after(number))
 
 
-def exit_on_closed_pipe() -> NoReturn:
-    exit_as_if_signalled(_signal.SIGPIPE)
+def exit_on_closed_pipe(entry: Entry) -> NoReturn:
+    exit_as_if_signalled(_signal.SIGPIPE, entry)

@@ -2,10 +2,11 @@
 # The Feature's entry point. Its options arrive as upper-case variables.
 set -eu
 
-here=$(dirname "$0")
+cd "$(dirname "$0")" # where a relative `settings` starts
 prefix=${INSTALLPREFIX:-/usr/local}
 # stage.sh puts the project in ./source, since a Feature is copied into the image without its surroundings.
-[ -d "$here/source" ] && project=$here/source || project=$here/../../..
+[ -d source ] && project=source || project=../../..
 
-sh "$project/install.sh" --prefix "$prefix" ${DUCKDBVERSION:+--duckdb-version "$DUCKDBVERSION"}
+sh "$project/install.sh" --prefix "$prefix" ${DUCKDBVERSION:+--duckdb-version "$DUCKDBVERSION"} \
+    ${SETTINGS:+--settings "$SETTINGS"}
 "$prefix/bin/duckdb-shim" doctor

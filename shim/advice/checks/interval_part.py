@@ -1,0 +1,74 @@
+"""One field of an interval is taken for its length.
+
+Mistake: SELECT max(extract(minute FROM returned - lent)) FROM loans
+Mend: SELECT max(epoch(returned - lent) / 60) FROM loans
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from shim.advice.checks.case import Finding
+from shim.advice.checks.wording import shown
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from shim.advice.checks.case import Case
+    from shim.advice.checks.model.expression import Expression
+
+
+# The seconds in each field, and the fields that it leaves out.
+_FIELDS = {
+    "second": (1, ("minute", "hour", "day", "month", "year")),
+    "minute": (60, ("hour", "day", "month", "year")),
+    "hour": (3600, ("day", "month", "year")),
+    "day": (86400, ("month", "year")),
+    "month": (0, ("year",)),
+}
+
+
+def check(case: Case) -> Iterator[Finding]:
+    taken = [(call, *found) for call in case.expressions("call") if (found := _field_of(call))]
+    for call, field, interval in taken:
+        if field not in _FIELDS or interval.is_fixed or interval.type != "INTERVAL":
+            continue
+        seconds, larger = _FIELDS[field]
+        if any(other in larger and its.sql == interval.sql for _, other, its in taken) or _has_whole(call, larger):
+            continue  # it is put together from its fields
+        lost = " OR ".join(f"{each}(v) <> 0" for each in larger)
+        scope = call.scope
+        rows = scope.rows(without=[each for each in scope.where if call in each.walk()])
+        groups = (
+            f" GROUP BY {', '.join(each.sql for each in scope.groups)}"
+            if interval.has_aggregate and scope.groups
+            else ""
+        )
+        values = f"(SELECT {interval.sql} AS v {rows}{groups})"
+        if row := case.data.row(
+            f"SELECT max(v)::VARCHAR, {field}(max(v)) FROM {values} WHERE {lost} HAVING count(*) > 0"
+        ):
+            fact = f"{field} is one field of an interval, not its length: for {shown(row[0])} it is {row[1]}"
+            yield Finding(fact, _length(interval.text, seconds), {call: _length(interval.sql, seconds)}, about=call)
+
+
+def _has_whole(call: Expression, larger: tuple[str, ...]) -> bool:
+    """Whether the query also takes the whole length in a larger unit, as for hours and minutes."""
+    for each in call.scope.expressions:
+        if each.calls("date_diff", "datediff", "date_sub", "datesub") and each.operands[0].value in larger:
+            return True
+        if each.calls("epoch") and any(above.calls("floor", "trunc", "//") for above in each.ancestors()):
+            return True
+    return False
+
+
+def _field_of(call: Expression) -> tuple[str, Expression] | None:
+    if call.calls("date_part", "datepart") and len(call.operands) == 2 and call.operands[0].is_string:
+        return (call.operands[0].value or "").lower().removesuffix("s"), call.operands[1]
+    return (call.name, call.operands[0]) if call.calls(*_FIELDS, "year") and len(call.operands) == 1 else None
+
+
+def _length(interval: str, seconds: int) -> str:
+    if not seconds:
+        return f"12 * year({interval}) + month({interval})"
+    return f"epoch({interval})" + f" / {seconds}" * (seconds > 1)

@@ -1,0 +1,1 @@
+"""A query as the checks see it, built on the engine's own parse tree."""

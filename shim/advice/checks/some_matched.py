@@ -1,0 +1,117 @@
+"""A string matches some of the rows that were meant. Others hold it in another case, or with spaces around it.
+
+Mistake: SELECT count(*) FROM loans WHERE state = 'open'
+Mend: SELECT count(*) FROM loans WHERE lower(trim(state)) = 'open'
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from shim.advice.checks.case import Finding
+from shim.advice.checks.model.lineage import stored
+from shim.advice.checks.nearness import FITS, SLIP, nearest_values
+from shim.advice.checks.wording import counted, quoted, some
+from shim.sql.tokens import literal, unquote
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+
+    from shim.advice.checks.case import Case
+    from shim.advice.checks.model.expression import Comparison, Expression
+    from shim.advice.checks.model.lineage import Stored
+
+
+MOST_TWINS = 3
+MOST_WORDS = 8
+FIRST_ROWS = 5000
+SHORTEST_SLIP = 6  # Iran is no slip for Iraq
+
+
+def check(case: Case) -> Iterator[Finding]:
+    by_subject: dict[Stored, dict[Expression, Comparison]] = {}
+    for condition in case.expressions("=", "<>", "in", "not in"):
+        comparison = condition.comparison
+        if not comparison or not all(each.is_string for each in comparison[2]):
+            continue
+        if comparison[0].type == "VARCHAR" and (home := stored(comparison[0])):
+            by_subject.setdefault(home, {})[condition] = comparison
+    for home, comparisons in by_subject.items():
+        wanted = {each.value for _, _, strings in comparisons.values() for each in strings if each.value}
+        if twins := _twins(case, home, wanted):
+            first = next(iter(comparisons.values()))
+            found = some([f"{quoted(twin)} ({counted(count)})" for twin, count in twins.items()], MOST_TWINS)
+            changes = {condition: _matching_twins(comparison) for condition, comparison in comparisons.items()}
+            yield Finding(f"{first[0].text} also holds {found}", _mend(first, wanted, twins), changes)
+        else:
+            yield from _slips(case, home, comparisons.values(), wanted)
+
+
+def _slips(case: Case, home: Stored, comparisons: Iterable[Comparison], wanted: set[str]) -> Iterator[Finding]:
+    """A misspelt item of a list, or a misspelt exclusion, leaves an answer that is not empty."""
+    for subject, operator, strings in comparisons:
+        suspects = [each for each in strings if len(each.value or "") >= SHORTEST_SLIP and operator != "="]
+        if not suspects or len(strings) > MOST_WORDS:
+            continue
+        first = f"SELECT DISTINCT v FROM (FROM {home.values} LIMIT {FIRST_ROWS}) WHERE v IN ({_listed(wanted)})"
+        for string in (each for each in suspects if (each.value,) not in case.data.ask(first)):
+            typed = string.value or ""
+            for value, count, nearness in nearest_values(case, home, typed, f"v = {string.sql}")[:1]:
+                if FITS < nearness <= SLIP and value not in wanted:
+                    fact = f"no {subject.text} is {quoted(typed)}, but it holds {quoted(value)} ({counted(count)})"
+                    yield Finding(fact, quoted(value), {string: literal(value)})
+
+
+def _twins(case: Case, home: Stored, wanted: set[str]) -> dict[str, int]:
+    """With their rows."""
+    folded = set(map(_folded, wanted)) - {""}
+    if not folded:
+        return {}
+    # A twin that the statement names, as in SET, is known to its writer.
+    named = {unquote(token) for token in case.query.facts.runs.tokens if token[0] == "'"}
+    known = wanted | {each for each in named if _folded(each) in folded}
+    # A search for one word spares most rows the slower test, which `n > 0` keeps until after the grouping.
+    words = sorted({max(each.split(), key=len) for each in folded})
+    has_word = " OR ".join(f"contains(lower(v), {literal(word)})" for word in words)
+    is_likely = f"v NOT IN ({_listed(known)}) AND ({has_word if len(words) <= MOST_WORDS else 'true'})"
+    candidates = f"SELECT v, count(*) AS n FROM {home.values} WHERE {is_likely} GROUP BY v"
+    is_twin = f"if(n > 0, {_sql('v', spaces='all')} IN ({_listed(folded)}), false)"
+    return dict(case.data.ask(f"SELECT v, n FROM ({candidates}) WHERE {is_twin} ORDER BY n DESC, v LIMIT 50"))
+
+
+def _matching_twins(comparison: Comparison) -> str:
+    subject, operator, strings = comparison
+    listed = _listed(_folded(each.value or "") for each in strings)
+    return f"{_sql(subject.sql, spaces='all')} {'IN' if operator in ('=', 'in') else 'NOT IN'} ({listed})"
+
+
+def _mend(comparison: Comparison, wanted: set[str], twins: Iterable[str]) -> str:
+    """No more than these twins need."""
+    subject, operator, strings = comparison
+    needs_case = not set(map(_spaced, twins)) <= set(map(_spaced, wanted))
+    spaces = ""
+    if not set(map(str.lower, twins)) <= set(map(str.lower, wanted)):
+        spaces = "ends" if {twin.strip(" ").lower() for twin in twins} <= set(map(_folded, wanted)) else "all"
+    values = [quoted((_folded if needs_case else _spaced)(each.value or "")) for each in strings]
+    listed = values[0] if operator in ("=", "<>") else f"({some(values, MOST_TWINS)})"
+    return f"{_sql(subject.text, spaces=spaces, lower=needs_case)} {operator.upper()} {listed}"
+
+
+def _spaced(text: str) -> str:
+    return " ".join(text.split())
+
+
+def _folded(text: str) -> str:
+    return _spaced(text).lower()
+
+
+def _sql(value: str, *, spaces: str, lower: bool = True) -> str:
+    if spaces == "all":
+        value = rf"regexp_replace({value}, '[\s\pZ]+', ' ', 'g')"
+    if spaces:
+        value = f"trim({value})"
+    return f"lower({value})" if lower else value
+
+
+def _listed(values: Iterable[str]) -> str:
+    return ", ".join(map(literal, sorted(set(values))))

@@ -1,0 +1,1 @@
+"""Proof of what a read made of a file."""

@@ -1,0 +1,66 @@
+"""A table that is filled straight from a CSV file hands its own types to the reader, so that DuckDB guesses none."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from shim.sql.statement import Statement
+from shim.sql.tokens import identifier, is_name, unquote
+
+if TYPE_CHECKING:
+    from shim.advice.files.call import Call
+    from shim.engine.probe import Probe
+
+_COME_BETWEEN = "where join group order limit offset distinct qualify union except intersect using conflict or".split()
+
+
+def columns_of_target(target: str, probe: Probe) -> dict[str, str]:
+    """For `t` or `t (a, b)`."""
+    text = Statement(target)
+    opening = text.words.index("(") if "(" in text.words else 0
+    listed = text.text_of(opening + 1, len(text.words) - 2) if opening else "*"
+    rows = probe.ask(f"DESCRIBE SELECT {listed} FROM {text.text_of(0, opening - 1)}")
+    return {row[0]: row[1] for row in rows or ()}
+
+
+def with_table_types(call: Call, statement: Statement, probe: Probe) -> Call | None:
+    """For `INSERT INTO t SELECT a, b FROM file`, with nothing between the two. None for any other statement."""
+    selected = _plain_selection(statement)
+    if selected is None or not statement.target:
+        return None
+    names = list(probe.columns_of(f"FROM {call.reader()}"))
+    if "*" not in selected:
+        by_lower = {name.lower(): name for name in names}
+        names = [by_lower[name] for name in selected if name in by_lower]
+    # Some versions cast afterwards where only some of the table's columns are filled.
+    plan = (probe.plan_of(statement, probe.facts(statement)) or "").replace('\\"', '"')
+    is_cast = any(f"CAST({written} AS " in plan for name in names for written in (name, identifier(name)))
+    if is_cast or len(set(names)) < len(names):
+        return None
+
+    first, last = statement.target
+    if statement.word(last + 1) == "(" and statement.word(last + 2) not in ("select", "from"):
+        last = statement.closing(last + 1)
+    types = columns_of_target(statement.text_of(first, last), probe)
+    if statement.words[last + 1 : last + 3] == ["by", "name"] or not types:
+        # A table that an open transaction has made is not to be seen. Text then stands for types that we cannot doubt.
+        by_name = {name.lower(): kind for name, kind in types.items()}
+        return call.filling({name: by_name.get(name.lower(), "VARCHAR") for name in names})
+    return call.filling(dict(zip(names, types.values(), strict=False)))
+
+
+def _plain_selection(statement: Statement) -> list[str] | None:
+    """The names, or the `*`, that an INSERT takes from one file. None if it computes, filters or joins."""
+    words = statement.words[: statement.words.index("returning") if statement.has("returning") else None]
+    if statement.verb != "insert" or words.count("from") != 1 or any(word in _COME_BETWEEN for word in words):
+        return None
+    source = words.index("from")
+    if statement.word(source + 1)[:1] not in "'\"" and statement.word(source + 2) != "(":
+        return None  # a view
+    if "select" not in words:
+        return ["*"]
+    start = words.index("select") + 1
+    listed = words[start : source if start <= source else None]
+    if not all(is_name(word) or word in (",", ".", "*") for word in listed):
+        return None
+    return [unquote(word) for at, word in enumerate(listed) if listed[at - 1] != "as"]

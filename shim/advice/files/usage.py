@@ -1,0 +1,152 @@
+"""Which of a file's columns a statement uses, as far as its words can tell."""
+
+from __future__ import annotations
+
+from shim.sql.sources import sources_of
+from shim.sql.statement import DESCRIBING_VERBS, RESHAPING_VERBS
+from shim.sql.tokens import is_name, unquote
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from shim.engine.facts import Facts
+    from shim.sql.statement import Statement
+
+# For a finding to matter, its column must be read; or read by its name; or be one that `*` should have given.
+READ, NAMED, STARRED = "read", "named", "starred"
+PEEK_ROWS = 1000
+
+_BEFORE_A_STAR = ("select", ",", ".", "distinct", "all")
+_AFTER_A_STAR = ("from", ",", "exclude", "replace", "rename", "like", "ilike")
+_TAKE_ALL = RESHAPING_VERBS | {"columns", "natural", "#"}
+_CONVERTERS = frozenset("cast try_cast replace regexp_replace regexp_extract translate nullif split_part trim".split())
+_AFTER_A_SOURCE = frozenset(
+    """anti asof cross except full group having inner intersect join left limit natural on order positional qualify
+    right select semi union using where window with""".split()
+)
+_GO_BEYOND_THE_START = "where group order join distinct over qualify offset sample union unnest summarize".split()
+
+
+class Usage:
+    def __init__(self, facts: Facts) -> None:
+        self._texts = [text for text in facts.texts if not _only_passes_on(text) or text is facts.texts[0]]
+        self.words = {unquote(word) for text in self._texts for word in text.words}
+        self.takes_all = any(map(_takes_all, self._texts))
+
+    def may_use(self, use: str, is_named: bool) -> bool:
+        return {READ: is_named or self.takes_all, NAMED: is_named, STARRED: self.takes_all}[use]
+
+    def may_use_part(self, column: str, key: str) -> bool:
+        """Whether it takes this key of a structure, or the structure whole."""
+        ends = (text.word(at + 1) for text, at in self._mentions(column))
+        return self.takes_all or key.lower() in self.words or any(end in (",", "from", "as", "") for end in ends)
+
+    def other_names(self, position: int) -> list[str]:
+        """Those that an alias such as `t(a, b)` may give the column at this position."""
+        lists = [(text, at + 1) for text in self._texts for at in _aliases(text) if text.word(at + 1) == "("]
+        return [
+            unquote(text.tokens[at])
+            for text, opening in lists
+            if (at := opening + 1 + 2 * position) < text.closing(opening)
+        ]
+
+    def says(self, word: str) -> bool:
+        """A keyword, or a string in its quotes, which may also stand in a pattern of LIKE."""
+        return any(each.replace("%", "") == word for text in self._texts for each in text.words)
+
+    def uses_of(self, column: str) -> set[str]:
+        """For each mention: the function around it, the type of its cast, `is null`, `arithmetic`, or nothing."""
+        uses = {_use_at(text, at) for text, at in self._mentions(column) if text.word(at - 1) != "as"}
+        return uses | {"all"} if self.takes_all or not uses else uses
+
+    def converts(self, column: str) -> bool:
+        """Whether the statement makes its own number or date of a column of text."""
+        return any(_is_converted(text, at) for text, at in self._mentions(column))
+
+    @property
+    def ends_with_all(self) -> bool:
+        """Whether a `*` is sure to reach the result: no SELECT on the way lists its columns."""
+        selects = ((text, at) for text in self._texts for at, word in enumerate(text.words) if word == "select")
+        return self.takes_all and all(_lists_a_star(text, at) for text, at in selects)
+
+    @property
+    def is_peek(self) -> bool:
+        """Whether it shows no more than the columns, or the first rows."""
+        statement = self._texts[0]
+        if statement.verb in DESCRIBING_VERBS:
+            return True
+        limit = statement.words[-1] if statement.words[-2:-1] == ["limit"] else ""
+        is_short = statement.is_query and limit.isdecimal() and int(limit) <= PEEK_ROWS and len(self._texts) == 1
+        only_reads = all(name.startswith("read_") for name in statement.calls)
+        return is_short and only_reads and not statement.has(*_GO_BEYOND_THE_START)
+
+    def _mentions(self, column: str) -> list[tuple[Statement, int]]:
+        name = column.lower()
+        return [(text, at) for text in self._texts for at, word in enumerate(text.words) if unquote(word) == name]
+
+
+def _is_star(text: Statement, at: int) -> bool:
+    """Not that of `count(*)`, or of a product."""
+    return text.words[at] == "*" and (text.word(at - 1) in _BEFORE_A_STAR or text.word(at + 1) in _AFTER_A_STAR)
+
+
+def _lists_a_star(text: Statement, select: int) -> bool:
+    for at in range(select + 1, len(text.words)):
+        if text.depths[at] < text.depths[select] or text.words[at] == "from":
+            break
+        if text.depths[at] == text.depths[select] and (_is_star(text, at) or text.words[at] == "columns"):
+            return True
+    return False
+
+
+def _only_passes_on(view: Statement) -> bool:
+    """Such as the views over a file that is given as the database."""
+    at = view.words.index("from") if "from" in view.words else 0
+    last = view.closing(at + 2) if view.word(at + 2) == "(" else at + 1
+    is_bare = view.words[at - 3 : at] == ["as", "select", "*"] and view.word(at - 4) != ")"
+    return is_bare and view.words[last + 1 :] in ([], [";"])
+
+
+def _takes_all(text: Statement) -> bool:
+    words = text.words
+    if text.verb == "copy" and text.target:
+        return True
+    if text.verb in DESCRIBING_VERBS | {"table", "call"} and "select" not in words:
+        return True
+    if any(word in _TAKE_ALL and text.word(at + 1) not in ("=", ":") for at, word in enumerate(words)):
+        return True
+    if any(_is_star(text, at) for at in range(len(words))):
+        return True
+    # `FROM t` without a SELECT; `t(a, b)`, which gives the columns other names; and `t` as a value, which is its row.
+    froms = sum(word == "from" and text.word(at - 1) != "distinct" for at, word in enumerate(words))
+    aliases = _aliases(text)
+    names = {words[at] for at in aliases}
+    is_row = (word in names and at not in aliases and text.word(at + 1) != "." for at, word in enumerate(words))
+    return froms > words.count("select") or any(text.word(at + 1) == "(" for at in aliases) or any(is_row)
+
+
+def _aliases(text: Statement) -> list[int]:
+    """Where the names stand that are given to its sources."""
+    found = []
+    for source in sources_of(text):
+        at = (text.closing(source.at + 1) if source.is_call else source.at) + 1
+        at += text.word(at) == "as"
+        if is_name(text.word(at) or ".") and text.word(at) not in _AFTER_A_SOURCE:
+            found.append(at)
+    return found
+
+
+def _use_at(text: Statement, at: int) -> str:
+    first = text.dotted(at)[0]
+    if text.word(first - 1) == "(" and text.word(at + 1) == ")":
+        return text.word(first - 2)
+    if text.word(at + 1) == ":" == text.word(at + 2):
+        return text.word(at + 3)
+    is_test = text.word(at + 1) == "is" and "null" in (text.word(at + 2), text.word(at + 3))
+    operators = {text.word(first - 1), text.word(at + 1)} & {"+", "-", "*", "/"}
+    return "is null" if is_test else "arithmetic" if operators else ""
+
+
+def _is_converted(text: Statement, at: int) -> bool:
+    first = text.dotted(at)[0]
+    function = text.word(first - 2) if text.word(first - 1) == "(" else ""
+    return text.word(at + 1) == ":" == text.word(at + 2) or function in _CONVERTERS or function.endswith("strptime")

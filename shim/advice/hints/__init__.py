@@ -1,0 +1,1 @@
+"""Hints: the fix for a statement that failed."""

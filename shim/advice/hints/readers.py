@@ -1,0 +1,129 @@
+"""Hints for the functions that read and write files, and their options."""
+
+from __future__ import annotations
+
+import os
+import re
+from typing import TYPE_CHECKING
+
+from shim.advice.hints.case import Case, Fix
+from shim.advice.names import letters, listed, only_slip
+from shim.sql.sources import is_file_reader
+from shim.sql.tokens import is_name, literal, unquote
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+_OPTIONS_OF_OTHERS = {
+    **dict.fromkeys(("na_values", "null_values", "na", "null", "nullvalue", "null_value", "null_string"), "nullstr"),
+    **dict.fromkeys(("skiprows", "skip_rows", "skip_header", "skip_lines", "skip_leading_rows"), "skip"),
+    **dict.fromkeys(("has_header", "headers", "has_headers"), "header"),
+    **dict.fromkeys(("separator", "field_delimiter"), "delim"),
+    **dict.fromkeys(("dtype", "schema_overrides"), "types"),
+    **dict.fromkeys(("infer_schema", "inferschema", "infer_types"), "auto_detect"),
+    **dict.fromkeys(("skip_errors", "skip_bad_lines"), "ignore_errors"),
+    **{"decimal": "decimal_separator", "quotechar": "quote", "escapechar": "escape", "sheet_name": "sheet"},
+    **{"mergeschema": "union_by_name", "include_filename": "filename", "infer_schema_length": "sample_size"},
+}
+_NO_OPTION = {
+    **dict.fromkeys(("nrows", "n_rows", "limit", "max_rows"), "LIMIT n, after the call, reads only the first rows"),
+    **dict.fromkeys(("usecols", "columns", "select"), "name the columns after SELECT"),
+    **dict.fromkeys(("lines", "orient", "multiline"), "leave it out: the layout is detected, or set by format="),
+    **dict.fromkeys(("index_col", "low_memory", "engine", "parse_dates"), "leave it out: DuckDB needs no such option"),
+    "on_bad_lines": "ignore_errors=true skips bad lines, and store_rejects=true lists them",
+    "recursive": "a pattern such as 'folder/**/*.csv' reads subfolders",
+}
+_READER_OF = {
+    **dict.fromkeys((".csv", ".tsv", ".txt", ".dat", ".psv", ".tab"), "read_csv"),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson", ".geojson"), "read_json"),
+    **dict.fromkeys((".parquet", ".pq", ".parq"), "read_parquet"),
+}
+_ENCODINGS = {"latin1": "latin-1", "iso88591": "latin-1", "utf8": "utf-8", "utf8sig": "utf-8", "utf16": "utf-16"}
+_DATABASES = (".duckdb", ".ddb", ".db", ".sqlite", ".sqlite3")
+
+
+def unknown_option_of_copy(case: Case) -> Iterator[Fix]:
+    said = case.says(r'Unrecognized option (?:for CSV \w+ )?"(\w+)"')
+    index = case.find(said[1]) if said else None
+    if index is not None and case.word(index) in _OPTIONS_OF_OTHERS:
+        yield case.replace(index, index, _OPTIONS_OF_OTHERS[case.word(index)].upper())
+
+
+def unknown_option(case: Case) -> Iterator[Fix]:
+    said = case.says(r'Invalid named parameter "(\w+)" for function "?(\w+)')
+    if not said or (index := case.find(said[1])) is None:
+        return
+    query = f"SELECT DISTINCT unnest(parameters) FROM duckdb_functions() WHERE function_name = {literal(said[2])}"
+    known = sorted(name for (name,) in case.ask(query) if is_name(name))
+    for near in filter(None, (_OPTIONS_OF_OTHERS.get(said[1].lower()), only_slip(said[1], known))):
+        yield case.replace(index, index, near)
+    if said[1].lower() in _NO_OPTION:
+        yield Fix(_NO_OPTION[said[1].lower()])
+
+
+def wrong_option_value(case: Case) -> Iterator[Fix]:
+    said = case.says(r'does not support the encoding: "(.+)"')
+    meant = _ENCODINGS.get(letters(said[1])) if said else None
+    if said and meant and (index := case.find(said[1])) is not None:
+        yield case.replace(index, index, literal(meant))
+    if said := case.says(r'Unrecognized option "(header|delimiter)" for (parquet|json)'):
+        yield Fix(f"leave out {said[1].upper()}, which only CSV files have")
+    if case.says("columns requires a struct") and (index := case.find("columns")) is not None:
+        yield Fix(
+            "names=['a', 'b'] renames the columns, and columns={'a': 'INTEGER'} also types them; SELECT picks some"
+        )
+    if case.says("format must be one of|Expected top-level JSON array") and (index := case.find("format")) is not None:
+        last = next((at for at in range(index, len(case.words)) if case.words[at][0] == "'"), index)
+        yield case.replace(index, last, "format='auto'")
+    if case.says("Copy Function with name tsv") and (index := case.find("tsv")) is not None:
+        yield case.replace(index - 1, index, "FORMAT csv, DELIMITER '\\t'")
+    if case.says("COLUMN_TYPES error") and (files := case.facts.files):
+        names = case.probe.columns_of(f"FROM read_csv({literal(files[0].path)})")
+        yield from [Fix(f"columns: {listed(map(case.quote, names), '')}")] if names else []
+
+
+def wrong_reader(case: Case) -> Iterator[Fix]:
+    if said := case.says(r'No extension found that is capable of reading the file "(.+)"'):
+        index, ending = case.find(said[1]), os.path.splitext(said[1])[1].lower()
+        if ending in _DATABASES:
+            yield Fix(f"it is a database: ATTACH {literal(said[1])} AS db, then FROM db.table_name")
+        # Any text can be read as CSV, so that comes last.
+        for reader in [_READER_OF[ending]] if ending in _READER_OF else ["read_parquet", "read_json", "read_csv"]:
+            if index is not None:
+                yield case.replace(index, index, f"{reader}({case.tokens[index]})")
+    if case.failure.kind not in ("Invalid Input", "Catalog", "Binder", "IO"):
+        return
+    for call in (each for each in case.calls() if each.arguments and each.arguments[0][0] == "'"):
+        paths = [each for each in call.arguments if each[0] == "'"]
+        reader = _READER_OF.get(os.path.splitext(unquote(paths[0]))[1].lower(), "")
+        is_unknown = case.says(f"Table Function with name {re.escape(call.name)} does not exist")
+        is_other = is_file_reader(call.name) and call.name.startswith(("read_csv", "read_json", "read_parquet"))
+        if reader and (
+            is_unknown or (is_other and not call.name.startswith(reader) and not paths[0].endswith(".txt'"))
+        ):
+            yield case.replace(call.first, call.first, reader)
+        elif is_other and len(paths) > 1:
+            listed_paths = ", ".join([f"[{', '.join(paths)}]", *call.arguments[len(paths) :]])
+            yield case.replace(call.first, call.last, f"{call.name}({listed_paths})")
+
+
+def files_that_differ(case: Case) -> Iterator[Fix]:
+    if case.says("(?i)schema mismatch") and (files := case.facts.files):
+        file, why = files[0], "the files have different columns"
+        index = case.find(file.path)
+        reader = _READER_OF.get(os.path.splitext(file.path)[1].lower())
+        if index is not None and not file.function and reader:
+            yield case.replace(index, index, f"{reader}({case.tokens[index]}, union_by_name=true)", why)
+        for call in (each for each in case.calls() if each.name == file.function):
+            yield case.replace(
+                call.first, call.last, f"{case.span(call.first, call.last - 1)}, union_by_name=true)", why
+            )
+
+
+def missing_folder(case: Case) -> Iterator[Fix]:
+    said = case.says(r'Cannot open file "(.+)/[^/]+": No such file')
+    if said and case.statement.verb == "copy":
+        yield Fix(f"COPY makes no folder: create {said[1]} first, with mkdir")
+
+
+RULES = [unknown_option_of_copy, unknown_option, wrong_option_value, wrong_reader, files_that_differ, missing_folder]

@@ -1,0 +1,60 @@
+"""A private folder for what we remember between calls. Losing it only means doing something again."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+
+KEEP_SECONDS = 2 * 24 * 3600
+SWEEP_SECONDS = 3600
+
+
+def _folder() -> str:
+    """Raises OSError unless the folder is ours alone: in a shared /tmp, anybody could have made it first."""
+    path = os.path.join(os.environ.get("TMPDIR") or "/tmp", f"duckdb-shim-{os.geteuid()}")
+    try:
+        os.mkdir(path, 0o700)
+    except FileExistsError:
+        pass
+    status = os.lstat(path)
+    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.geteuid() or status.st_mode & 0o077:
+        raise PermissionError(path)
+    return path
+
+
+def _entry(key: str) -> str:
+    from xxhash import xxh3_128_hexdigest
+
+    return os.path.join(_folder(), xxh3_128_hexdigest(key.encode(errors="surrogatepass")))
+
+
+def recall(key: str, max_age: float = KEEP_SECONDS) -> str | None:
+    try:
+        with open(_entry(key)) as file:
+            return file.read() if time.time() - os.fstat(file.fileno()).st_mtime <= max_age else None
+    except (OSError, ImportError):
+        return None
+
+
+def remember(key: str, value: str = "") -> None:
+    """Store a short value under the digest of a key, and drop what has not been stored anew for two days."""
+    try:
+        entry = _entry(key)
+        draft = f"{entry}.{os.getpid()}"
+        with open(draft, "w") as file:
+            file.write(value)
+        os.replace(draft, entry)
+        _sweep(os.path.dirname(entry))
+    except (OSError, ImportError):
+        pass
+
+
+def _sweep(folder: str) -> None:
+    mark = os.path.join(folder, "swept")
+    if os.path.exists(mark) and time.time() - os.path.getmtime(mark) < SWEEP_SECONDS:
+        return
+    with open(mark, "w"), os.scandir(folder) as entries:
+        for old in entries:
+            if time.time() - old.stat().st_mtime > KEEP_SECONDS:
+                os.unlink(old)

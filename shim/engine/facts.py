@@ -1,0 +1,264 @@
+"""What a statement does, decided once: from its text, and from the views, macros and triggers behind it.
+
+Binding a statement opens its files and evaluates the arguments of its table functions. So it may only be bound
+again if all that it reads is on a short list of things that can be read twice. Unknown counts as a write.
+"""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from shim.engine.catalog import Unknowable
+from shim.engine.versions import SUMMARIZE_READS_TWICE
+from shim.sql.sources import FileRead, files_read_by, is_file_reader, sources_of
+from shim.sql.statement import RESHAPING_VERBS
+from shim.sql.tokens import unquote
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from shim.engine.catalog import Catalog
+    from shim.sql.sources import Source
+    from shim.sql.statement import Statement
+
+READS, SESSION, WRITES = range(3)  # each includes those before it
+UNBOUNDED = float("inf")
+UNKNOWN_NAME_ROWS = 10  # a common table expression
+
+_SESSION_VERBS = frozenset(
+    "set reset use attach detach load install prepare deallocate begin start commit end rollback abort".split()
+)
+_READING_PRAGMAS = frozenset(
+    """collations database_list database_size extension_versions functions metadata_info platform show show_databases
+    show_tables show_tables_expanded storage_info table_info user_agent version""".split()
+)
+_BOUND_TWICE = tuple(RESHAPING_VERBS if SUMMARIZE_READS_TWICE else RESHAPING_VERBS - {"summarize"})
+_SEQUENCE_FUNCTIONS = frozenset({"nextval", "setval"})
+_RANDOM_FUNCTIONS = frozenset({"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"})
+VOLATILE_FUNCTIONS = _RANDOM_FUNCTIONS.union(
+    "current_date current_localtimestamp current_timestamp get_current_timestamp localtimestamp now today".split()
+)
+_REJECT_OPTIONS = frozenset({"store_rejects", "rejects_table", "rejects_scan"})
+_GENERATORS = frozenset(
+    """generate_series json_each json_tree range repeat repeat_row summary test_all_types test_vector_types unnest
+    icu_calendar_names pg_timezone_names which_secret""".split()
+)
+_GENERATOR_PREFIXES = ("duckdb_", "pragma_")
+_MULTIPLIERS = frozenset({"unnest", "unlist", "regexp_split_to_table", "generate_subscripts"})
+_TEXT_FILES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".txt")
+# We take it that no macro stored in a database both has one of these names and reads a pipe or has an effect.
+_COMMON_CALLS = frozenset(
+    """abs all and any any_value arg_max arg_min as avg by cast coalesce concat contains count count_if date_diff
+    date_part date_trunc day decimal dense_rank distinct else epoch exclude exists extract filter first floor from
+    generate_series greatest having if in join lag last lead least left len length list lower max md5 median min month
+    not nullif on or over quantile_cont range rank read_csv read_csv_auto read_json read_json_auto read_parquet
+    regexp_extract regexp_matches regexp_replace replace round row_number select split_part stddev strftime string_agg
+    strptime substr substring sum then trim try_cast typeof union unnest upper using values varchar when where year
+    """.split()
+)
+
+
+class Facts:
+    def __init__(self, statement: Statement) -> None:
+        self.runs = statement  # for an EXECUTE, the statement that was prepared
+        self.effect = READS
+        self.repeatable = True  # binding or reading it again touches no pipe, URL, sequence or table of rejects
+        self.stores_rejects = False
+        self.is_bound_twice = False  # by DuckDB itself, or now and again when it is used
+        self.texts: list[Statement] = []  # it, and the definitions behind it
+        self.calls: set[str] = set()  # in all of those
+        self.files: list[FileRead] = []
+        self.sources = 0
+        self.rows_read: float = 0  # at most
+        self.rows_returned: float = 1  # at most
+        self.text_bytes = 0  # of CSV and JSON files
+
+    def has(self, *keywords: str) -> bool:
+        return any(text.has(*keywords) for text in self.texts)
+
+
+def facts_of(statement: Statement, catalog: Catalog, *, lists_macros: bool = True) -> Facts:
+    runs = catalog.prepared(statement) or statement
+    facts = Facts(runs)
+    facts.effect = _effect_of_verb(runs)
+    body = runs.body or runs
+    is_plain_ddl = body.verb in ("create", "alter", "drop", "comment") and not body.has("as")
+    if not is_plain_ddl and body.verb not in ("pragma", "attach"):
+        _Walk(facts, catalog, lists_macros).visit(body)
+    elif "getenv" in body.calls:
+        facts.texts, facts.calls = [body], {"getenv"}
+    if runs is not statement:
+        _Walk(facts, catalog, lists_macros).visit(statement)  # its arguments
+    facts.is_bound_twice = statement.defines or statement.verb == "prepare" or statement.has(*_BOUND_TWICE)
+    return facts
+
+
+def _effect_of_verb(statement: Statement) -> int:
+    verb = statement.verb
+    if statement.is_query:
+        return READS
+    if verb == "explain" and statement.body:
+        runs_its_body = not {"analyze", "analyse"}.isdisjoint(statement.explain_options)
+        return _effect_of_verb(statement.body) if runs_its_body else READS
+    if verb == "pragma" and statement.setting in _READING_PRAGMAS:
+        return READS
+    if verb == "pragma" and (statement.word(2) == "=" or statement.setting.startswith(("enable_", "disable_"))):
+        return SESSION
+    return SESSION if verb in _SESSION_VERBS or statement.creates_temporary else WRITES
+
+
+class _Walk:
+    """Fills in the facts from a statement and each definition that it leads to."""
+
+    def __init__(self, facts: Facts, catalog: Catalog, lists_macros: bool) -> None:
+        self._lists_macros = lists_macros
+        self._facts = facts
+        self._catalog = catalog
+        self._followed: set[str] = set()
+        self._queue: list[Statement] = []
+
+    def visit(self, statement: Statement) -> None:
+        self._queue.append(statement)
+        while self._queue:
+            text = self._queue.pop()
+            self._facts.texts.append(text)
+            self._facts.calls |= text.calls
+            self._note_effects(text)
+            try:
+                self._follow_definitions(text)
+            except Unknowable:
+                self._add_unknown(WRITES)
+            for source in sources_of(text):
+                try:
+                    self._visit_source(text, source)
+                except Unknowable:
+                    self._add_unknown(WRITES)
+
+    def _note_effects(self, text: Statement) -> None:
+        if not _SEQUENCE_FUNCTIONS.isdisjoint(text.calls):
+            self._add_effect(WRITES)
+        self._facts.stores_rejects = self._facts.stores_rejects or self._stores_rejects(text)
+        if "setseed" in text.calls or self._facts.stores_rejects:
+            self._add_effect(SESSION)
+        # Binding draws random numbers, for samples and for the arguments of table functions. After a seed, that shows.
+        if self._catalog.is_seeded and (text.has("sample", "tablesample") or _RANDOM_FUNCTIONS & text.calls):
+            self._add_effect(SESSION)
+        if text.has("recursive") or not _MULTIPLIERS.isdisjoint(text.calls):
+            self._facts.rows_returned = UNBOUNDED
+
+    def _stores_rejects(self, text: Statement) -> bool:
+        if "rejects" not in text.text.lower():
+            return False
+        is_copy = text.verb == "copy"
+        named = (at for at, word in enumerate(text.words) if unquote(word) in _REJECT_OPTIONS and text.depths[at])
+        return any(is_copy or text.word(at + 1) in ("=", ":") for at in named)
+
+    def _follow_definitions(self, text: Statement) -> None:
+        catalog = self._catalog
+        for name in text.calls:
+            if name != text.target_name or text.verb != "create":  # a macro does not call itself by being created
+                if_known = name in _COMMON_CALLS or not self._lists_macros
+                self._follow(f"{name}()", catalog.macros(name, if_known=if_known))
+        if text.write_verb or text.creates == "trigger":
+            triggers = catalog.triggers()
+            for table in triggers.keys() & map(unquote, text.words) if triggers else ():
+                self._follow(f"{table} triggers", triggers[table])
+        if text.write_verb in ("insert", "merge", "update", "copy"):
+            self._follow(f"{text.target_name} defaults", catalog.getenv_defaults(text.target_name))
+
+    def _follow(self, name: str, definitions: list[Statement]) -> None:
+        if definitions and name in self._followed:
+            self._facts.rows_read = self._facts.rows_returned = UNBOUNDED  # used twice, but counted once
+        elif definitions:
+            self._followed.add(name)
+            self._queue += definitions
+
+    def _visit_source(self, text: Statement, source: Source) -> None:
+        is_copy_target = text.verb == "copy" and text.target is not None and text.target[1] == source.at
+        if not source.name or (text.verb == "copy" and text.words[source.at] == "stdin"):
+            self._add_unknown(READS)
+        elif source.is_call and not is_copy_target:
+            self._visit_table_function(text, source)
+        else:
+            self._visit_table(source)
+
+    def _visit_table(self, source: Source) -> None:
+        may_be_file = not source.is_dotted or os.path.lexists(source.path)
+        size, views = self._catalog.size(source.name), self._catalog.views(source.name)
+        self._follow(source.name, views)
+        if size is not None:
+            self._add_rows(size)
+        elif not views and may_be_file and ("." in source.path or "/" in source.path):
+            self._visit_file(FileRead(source.path))
+        elif not views:
+            self._add_rows(UNKNOWN_NAME_ROWS)
+
+    def _visit_table_function(self, text: Statement, source: Source) -> None:
+        name = source.name
+        if f"{name}()" in self._followed:
+            return  # a macro, whose text is read in its turn
+        if name in _GENERATORS or name.startswith(_GENERATOR_PREFIXES):
+            self._add_rows(_rows_generated(text, source))
+        elif is_file_reader(name) and (files := files_read_by(text, source, self._catalog.variable)):
+            for file in files:
+                self._visit_file(file)
+        else:
+            # Extensions name their readers so.
+            is_reader = is_file_reader(name) or name.startswith(("read_", "st_read")) or name.endswith("_scan")
+            self._add_unknown(READS if is_reader else WRITES)
+
+    def _visit_file(self, file: FileRead) -> None:
+        self._facts.files.append(file)
+        path = os.path.expanduser(file.path.removeprefix("file://"))
+        size = None if "://" in path else self._catalog.own_copies.get(path) or _size_if_regular(path)
+        if size is None:
+            self._add_unknown(READS)
+        elif path.lower().endswith(_TEXT_FILES):
+            self._facts.text_bytes += size
+            self._add_rows(size // 2)
+        else:
+            self._add_rows(UNBOUNDED)
+
+    def _add_rows(self, rows: float) -> None:
+        facts = self._facts
+        facts.sources += 1
+        facts.rows_read += rows
+        facts.rows_returned *= float(max(rows, 1))
+
+    def _add_effect(self, effect: int) -> None:
+        self._facts.effect = max(self._facts.effect, effect)
+        self._facts.repeatable = False
+
+    def _add_unknown(self, effect: int) -> None:
+        self._add_effect(effect)
+        self._add_rows(UNBOUNDED)
+
+
+def _rows_generated(text: Statement, call: Source) -> float:
+    """At most. Only `range(9)` and `range(1, 9)` say."""
+    arguments = text.words[call.at + 2 : call.at + 6]
+    if call.name in ("range", "generate_series") and ")" in arguments:
+        bounds = arguments[: arguments.index(")")]
+        if bounds and all(map(str.isdecimal, bounds[::2])) and bounds[1:2] in ([], [","]) and len(bounds[-1]) < 19:
+            return int(bounds[-1]) + 1
+    return UNBOUNDED
+
+
+def _size_if_regular(pattern: str) -> int | None:
+    paths = [pattern]
+    if any(mark in pattern for mark in "*?["):
+        import glob
+
+        # The engine's `*` also matches hidden files.
+        folder, name = os.path.split(pattern)
+        hidden = glob.glob(os.path.join(folder, "." + name), recursive=True) if name.startswith("*") else []
+        paths = glob.glob(pattern, recursive=True) + hidden or paths
+    try:
+        found = [os.stat(path) for path in paths]
+    except (OSError, ValueError):
+        return None
+    found = [each for each in found if not stat.S_ISDIR(each.st_mode)] if len(found) > 1 else found
+    # On macOS, /dev/stdin shares its position with us even where it is a regular file.
+    is_device = pattern.startswith(("/dev/", "/proc/")) and not pattern.startswith("/dev/shm/")
+    is_regular = all(stat.S_ISREG(each.st_mode) for each in found) and not is_device
+    return sum(each.st_size for each in found) if is_regular else None

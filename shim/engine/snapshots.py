@@ -1,0 +1,77 @@
+"""Copy what only this process holds, so that another can go on from there: memory, temporary things, variables."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from shim.sql.tokens import identifier, literal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from shim.engine.database import Database
+
+_COPY = "duckdb_shim_copy"
+_IN_MEMORY = "SELECT database_name FROM system.main.duckdb_databases() WHERE path IS NULL AND NOT internal"
+_VARIABLES = "SELECT name FROM system.main.duckdb_variables()"
+_TEMPORARY = """
+    SELECT sql, name FROM (
+        SELECT sequence_oid, sql, NULL, database_name FROM system.main.duckdb_sequences() UNION ALL
+        SELECT table_oid, sql, table_name, database_name FROM system.main.duckdb_tables() UNION ALL
+        SELECT index_oid, sql, NULL, database_name FROM system.main.duckdb_indexes()
+    ) AS things(oid, sql, name, catalog) WHERE catalog = 'temp' ORDER BY oid
+"""
+_OWN_TABLES = f"SELECT 1 FROM system.main.duckdb_tables() WHERE temporary OR database_name IN ({_IN_MEMORY})"
+_COLUMNS = """SELECT column_name, data_type FROM system.main.duckdb_columns()
+    WHERE database_name = 'temp' AND table_name = {} ORDER BY column_index"""
+
+
+def has_own_tables(database: Database) -> bool:
+    return bool(database.look_up(_OWN_TABLES))
+
+
+def snapshot(database: Database, folder: str) -> list[str]:
+    """Write files into a folder. Returns the statements that restore them."""
+    restore: list[str] = []
+    for number, (name,) in enumerate(database.fetch(_IN_MEMORY)):
+        attach = _attach(database, os.path.join(folder, str(number)))
+        database.fetch(f"COPY FROM DATABASE {identifier(name)} TO {_COPY}")
+        if name != "memory" and os.path.basename(database.path).startswith(f"{name}."):
+            for view in ("file", name):  # opening a data file makes these again
+                database.fetch(f"DROP VIEW IF EXISTS {_COPY}.{identifier(view)}")
+        database.fetch(f"DETACH {_COPY}")
+        restore += [attach, f"COPY FROM DATABASE {_COPY} TO {identifier(name)}", f"DETACH {_COPY}"]
+
+    things, variables = database.fetch(_TEMPORARY), database.fetch(_VARIABLES)
+    if things or variables:
+        restore.append(_attach(database, os.path.join(folder, "temporary")))
+        for number, (text, table) in enumerate(things):
+            restore.append(re.sub(r"^CREATE (TABLE|SEQUENCE)", r"CREATE TEMP \1", text))
+            if table:
+                columns = _stored_columns(database, table, text)
+                database.fetch(f"CREATE TABLE {_COPY}.t{number} AS SELECT {columns} FROM temp.{identifier(table)}")
+                restore.append(f"INSERT INTO temp.{identifier(table)} FROM {_COPY}.t{number}")
+        for number, (name,) in enumerate(variables):
+            database.fetch(f"CREATE TABLE {_COPY}.v{number} AS SELECT getvariable({literal(name)})")
+            restore.append(f"SET VARIABLE {identifier(name)} = (FROM {_COPY}.v{number})")
+        database.fetch(f"DETACH {_COPY}")
+        restore.append(f"DETACH {_COPY}")
+    return restore
+
+
+def _stored_columns(database: Database, table: str, definition: str) -> str:
+    """Only the definition shows which columns are generated."""
+
+    def is_generated(name: str, kind: str) -> bool:
+        spelt = f"{re.escape(name)}|{re.escape(identifier(name))}"
+        return bool(re.search(rf"(\(|, )({spelt}) {re.escape(kind)} GENERATED ALWAYS", definition))
+
+    columns = database.fetch(_COLUMNS.format(literal(table)))
+    return ", ".join(identifier(name) for name, kind in columns if not is_generated(name, kind))
+
+
+def _attach(database: Database, path: str) -> str:
+    """Attach a new file here. Returns the statement that attaches it elsewhere."""
+    attach = f"ATTACH {literal(path)} AS {_COPY}"
+    database.fetch(f"{attach} (READ_WRITE, STORAGE_VERSION 'latest')")
+    return f"{attach} (READ_ONLY)"

@@ -1,0 +1,1 @@
+"""Decide where a call runs, and explain it."""

@@ -1,0 +1,48 @@
+"""Decide, before anything has run, whether a call runs in this process or in the real binary."""
+
+from __future__ import annotations
+
+import os
+
+from shim.reader.switches import forced_mode, turned_off_by
+from shim.real.handoff import plain_arguments
+from shim.route.call import Call, HandOff, Route, failed_with
+
+
+def choose(call: Call, *, explain: bool = False, read_stdin: bool = True) -> Route:
+    """`explain` gathers evidence even where it cannot change the route."""
+    try:
+        if not explain and (switch := _turned_off_for_all(call)):
+            return _plain_hand_off(call, f"{switch} turns agent mode off")
+        return _route_by_reader(call, read_stdin)
+    except Exception as error:
+        # Nothing has run yet, so whatever broke, the real binary can still answer.
+        return _plain_hand_off(call, failed_with(error))
+
+
+def _turned_off_for_all(call: Call) -> str:
+    """With the mode off, only settings or a terminal make an agent's call differ from a program's."""
+    switch = turned_off_by(call.invocation, call.environment)
+    if not switch or os.isatty(1):
+        return ""
+    from shim.base.settings import TIMEOUT_VARIABLE, settings_files
+
+    return "" if call.environment.get(TIMEOUT_VARIABLE) or settings_files(call.environment) else switch
+
+
+def _route_by_reader(call: Call, read_stdin: bool) -> Route:
+    from shim.reader.observe import observe
+    from shim.reader.verdict import AGENT, PIPELINE, decide
+
+    call.snapshot = observe(call.environment, forced=bool(forced_mode(call.invocation, call.environment)))
+    call.verdict = decide(call.invocation, call.snapshot)
+    if call.verdict.reader not in (AGENT, PIPELINE):
+        return _plain_hand_off(call, call.verdict.reason)
+    from shim.route.serving import choose_for_agent
+
+    return choose_for_agent(call, call.verdict, read_stdin=read_stdin)
+
+
+def _plain_hand_off(call: Call, reason: str) -> HandOff:
+    is_agents = bool(call.verdict and call.verdict.agents_terminal)
+    return HandOff(reason, plain_arguments(call.real, call.invocation, call.environment, agents_terminal=is_agents))

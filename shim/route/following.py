@@ -1,0 +1,104 @@
+"""Take the route that was chosen for an agent's call."""
+
+from __future__ import annotations
+
+import os
+
+from shim.base.failure import Failure
+from shim.base.flags import Invocation
+from shim.base.inherited import tell
+from shim.reader.switches import forced_mode
+from shim.reader.verdict import AGENT
+from shim.real.handoff import become
+from shim.route.call import HandOff, InProcess
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from shim.route.call import Call, Guards, Route, Served
+
+FAILED = 1
+
+
+def follow(call: Call, served: Served, route: Route) -> int:
+    if isinstance(route, InProcess):
+        from shim.shell.start import start
+
+        run_real = (lambda arguments: _run_rest(call, served, arguments)) if call.real else None
+        return start(route.plan, served.verdict, served.settings, served.entry, config=route.config, run_real=run_real)
+    if isinstance(route, HandOff):
+        return _hand_off(call, served, route)
+    _report(call, served, route.failure)
+    served.entry.write(FAILED)
+    return FAILED
+
+
+def _hand_off(call: Call, served: Served, route: HandOff) -> int:
+    from shim.advice.told import is_news
+
+    if _takes_notes(served):
+        if route.repair and is_news(served.verdict.conversation, route.repair):
+            tell(route.repair)
+        for warning in served.settings.warnings:
+            tell(warning)
+    for descriptor in call.closed_descriptors:  # or the binary would open the database there, and print into it
+        os.set_inheritable(descriptor, True)
+    guards = route.guards
+    if not (guards.watchdog or guards.failure_notes or served.settings.log):
+        return become(call.real, route.arguments, call.environment | guards.variables, route.reason)
+
+    from shim.real.child import end_like, shell_status
+
+    status = _run_child(call, served, route.arguments, guards, route.reason)
+    served.entry.write(shell_status(status))
+    return end_like(status)
+
+
+def _run_rest(call: Call, served: Served, arguments: list[str]) -> int:
+    """For the shell, which has met something in a slowly arriving script that only the real binary can do."""
+    from shim.route.guards import guard
+    from shim.script.plan import make_plan
+
+    invocation = Invocation(arguments)
+    plan = make_plan(invocation, call.environment, call.real.version if call.real else "", read_stdin=False)
+    plan.put_back()
+    arguments, guards = guard(call.real, invocation, call.environment, plan, served)
+    return _run_child(call, served, arguments, guards, "")
+
+
+def _run_child(call: Call, served: Served, arguments: list[str], guards: Guards, reason: str) -> int:
+    from shim.real.child import Child
+
+    watchdog, caller = guards.watchdog, os.getppid()
+    if watchdog:
+        arguments = watchdog.connect(arguments)
+    child = Child(lambda: become(call.real, arguments, call.environment | guards.variables, reason, caller))
+    if watchdog:
+        watchdog.start()
+    status = child.wait(watchdog.tick if watchdog else None)
+
+    if watchdog and watchdog.has_fired:
+        settings = served.settings
+        hint = f"{settings.origins['timeout']} allows a statement {settings.timeout:g} s, so the call was interrupted"
+        _report(call, served, Failure("INTERRUPT", "Query exceeded maximum execution time", hint=hint))
+        return FAILED
+    for note in guards.failure_notes if status == FAILED and _takes_notes(served) else ():
+        tell(note)
+    return status
+
+
+def _takes_notes(served: Served) -> bool:
+    """Not where stderr goes into the data, as with `2>&1 | sort`."""
+    verdict = served.verdict
+    return verdict.reader == AGENT or verdict.cuts_cells or not os.path.sameopenfile(1, 2)
+
+
+def _report(call: Call, served: Served, failure: Failure) -> None:
+    served.entry.errors.append(failure.kind)
+    forced = forced_mode(call.invocation, call.environment)
+    if forced or (forced is None and not call.invocation.format_flag):
+        from shim.render.errors import error_line
+
+        tell(error_line(failure))
+    else:
+        hint = failure.fields.get("hint")
+        tell(f"{failure.kind} Error: {failure.message}" + (f"\nhint: {hint}" if hint else ""))

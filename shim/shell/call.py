@@ -1,0 +1,110 @@
+"""Run a call in-process, from opening its database to its exit status."""
+
+from __future__ import annotations
+
+from shim.base.failure import Failure, invalid_input
+from shim.script.scripts import Script
+from shim.shell.flow import HandOver, Quit, Stop
+from shim.shell.interpreter import Interpreter
+from shim.shell.watch import Cancelled, exit_as_if_signalled, exit_on_closed_pipe
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from shim.script.plan import Plan, Step
+    from shim.shell.session import Session
+
+FAILED, INCOMPLETE = 1, 3
+
+
+class Call:
+    def __init__(
+        self, plan: Plan, session: Session, read_only: bool, run_real: Callable[[list[str]], int] | None
+    ) -> None:
+        self._plan = plan
+        self._session = session
+        self._read_only = read_only
+        self._run_real = run_real
+        self._interpreter = Interpreter(session, plan)
+        self._later = plan.steps[::-1]  # those that have not begun, the next one last
+        self._status = 0  # of `.exit N`, or of the real CLI after a hand-over
+
+    def run(self) -> int:
+        session, watch = self._session, self._session.watch
+        for phase in (self._run_or_hand_over, session.finish):
+            try:
+                self._run_phase(phase)
+                watch.disarm()
+            except Cancelled:
+                watch.announce_interrupt()
+                watch.end(succeeded=False)
+
+        if watch.signal:
+            watch.announce_interrupt()
+        if number := watch.signal or -min(self._status, 0):
+            exit_as_if_signalled(number, session.entry)
+        status = self._status or (FAILED if session.messages.has_failed else 0)
+        if not status and session.output.stdout_closed:
+            exit_on_closed_pipe(session.entry)
+        status = status or (INCOMPLETE if session.is_incomplete else 0)
+        session.entry.write(status)
+        return status
+
+    def _run_phase(self, phase: Callable[[], None]) -> None:
+        try:
+            phase()
+        except Stop as stop:
+            self._status = stop.status
+        except Failure as failure:
+            self._interpreter.report(failure)
+        except Exception as error:
+            # It is too late to hand off: something may have run.
+            hint = "-no-agent avoids the shim"
+            self._session.watch.stop_if_signalled()
+            self._session.messages.error(Failure("INTERNAL", f"duckdb-shim failed: {error!r}", hint=hint))
+            self._session.messages.advice_failed(error)
+
+    def _run_or_hand_over(self) -> None:
+        try:
+            self._run_steps()
+        except HandOver as request:
+            from shim.shell.hand_over import hand_over
+
+            journal, later = self._interpreter.journal, self._later[::-1]
+            self._status = hand_over(request, self._session, journal, self._plan, later, self._run_real)
+
+    def _run_steps(self) -> None:
+        plan, session, verdict = self._plan, self._session, self._session.verdict
+        session.open(plan.invocation.database or "", read_only=self._read_only, was_missing=plan.creates_database)
+        if plan.init and not self._interpreter.run_script(plan.init):
+            if session.display.bail is not False:
+                raise invalid_input(f'Encountered errors while executing init file "{plan.init.name}". Exiting.')
+            session.messages.has_failed = False  # the file allows for its errors, and they are not this call's
+        if session.display.banner and not plan.plain:
+            from shim.advice.told import is_news
+
+            if verdict.forced or is_news(verdict.conversation, "banner"):
+                session.messages.announce(verdict.banner)
+        while self._later:
+            self._run_step(self._later.pop())
+        if plan.stdin:
+            self._interpreter.run_script(plan.stdin)
+
+    def _run_step(self, step: Step) -> None:
+        if step.content is None:
+            self._session.display.apply_flag(step.flag, step.value)
+        elif isinstance(step.content, Script):
+            if not self._interpreter.run_script(step.content):
+                raise Stop
+        else:
+            try:
+                if not self._interpreter.run_unit(step.content) and self._session.display.bail is not False:
+                    raise Stop
+            except Quit:
+                if not step.flag:  # the real CLI only obeys `.quit` in positional SQL
+                    raise Stop from None
+            except HandOver as request:
+                if not request.rests:  # it is this very step that the real CLI is to run
+                    self._later.append(step)
+                raise

@@ -1,0 +1,207 @@
+"""Execute one statement: facts, estimate, run once, print. All that came of it is one outcome."""
+
+from __future__ import annotations
+
+import time
+
+from shim.base.background import Background
+from shim.base.failure import Failure
+from shim.engine import versions
+from shim.engine.facts import READS, facts_of
+from shim.engine.forecast import COUNT_ROWS, Forecast, forecast, needs_plan
+from shim.engine.outcome import Outcome
+from shim.engine.probe import Probe
+from shim.engine.rows import Rows, reset_buffer, widen_buffer
+from shim.engine.runner import (
+    find_lost_error,
+    hides_duplicate_names,
+    run_as_typed,
+    run_declaration,
+    run_pragma,
+    run_query,
+)
+from shim.engine.tracking import track
+from shim.sql.statement import DESCRIBING_VERBS
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from shim.engine.catalog import Catalog
+    from shim.engine.database import Database
+    from shim.engine.facts import Facts
+    from shim.engine.preparation import Preparer
+    from shim.shell.messages import Messages
+    from shim.shell.output import Output
+    from shim.shell.printing import Printer
+    from shim.shell.watch import Watch
+    from shim.sql.statement import Statement
+
+# A text file of this size takes so long to sniff that the estimate is better made beside the query than before it.
+LARGE_TEXT_BYTES = 8 << 20
+PLANNING_SECONDS = 10
+TIMED_OUT = "Query exceeded maximum execution time"
+
+
+class Executor:
+    """Lives as long as its database is open."""
+
+    def __init__(
+        self,
+        database: Database,
+        catalog: Catalog,
+        preparer: Preparer,
+        output: Output,
+        messages: Messages,
+        watch: Watch,
+        printer_for: Callable[[float, bool], Printer],
+    ) -> None:
+        self.database = database
+        self.preparer = preparer
+        self.call_may_write = False
+        self._catalog = catalog
+        self._output = output
+        self._messages = messages
+        self._watch = watch
+        self._printer_for = printer_for
+        self._next: tuple[Statement, Facts] | None = None  # the statement that is about to run
+        self._planned: tuple[Statement, Background[Forecast] | None] | None = None
+
+    def probe(self, seconds: float) -> Probe:
+        return Probe(self.database, self._catalog, seconds)
+
+    def facts(self, statement: Statement) -> Facts:
+        if not self._next or self._next[0] is not statement:
+            self._next = statement, facts_of(statement, self._catalog)
+        return self._next[1]
+
+    def execute(self, statement: Statement, following: Statement | None) -> Outcome:
+        """`following` is the statement right after this one, if that is known."""
+        outcome, self._next = Outcome(statement, self.facts(statement)), None
+        runnable, started = statement, time.monotonic()
+        self._watch.begin(self.database)
+        try:
+            runnable, facts = self.preparer.prepare(statement, outcome.facts)
+            if not self._run_without_rows(runnable):
+                self._run_and_print(runnable, facts, following, outcome)
+        except Failure as failure:
+            outcome.failure = self._explained(failure, runnable)
+            outcome.failure.relocate(runnable.text, statement.text)
+        self._watch.end(succeeded=not outcome.failure)
+        outcome.seconds = time.monotonic() - started
+        track(outcome, self.database, self._catalog)
+        if statement.setting and not outcome.failure:
+            self._follow_setting(statement.setting)
+        return outcome
+
+    def _run_without_rows(self, statement: Statement) -> bool:
+        """False for a statement that may return or change rows."""
+        if statement.verb == "explain":
+            from shim.engine.plans import explain
+
+            text = explain(self.database, statement)
+            self._messages.flush_counts()
+            self._output.write(text)
+        elif statement.setting == "max_execution_time" and not versions.HAS_MAX_EXECUTION_TIME:
+            from shim.engine.stand_ins import set_time_limit
+
+            set_time_limit(self.database, statement, self.probe(PLANNING_SECONDS))
+        elif statement.only_declares:
+            run_declaration(self.database, statement)
+        else:
+            return False
+        return True
+
+    def _run_and_print(self, statement: Statement, facts: Facts, following: Statement | None, outcome: Outcome) -> None:
+        probe = self.probe(PLANNING_SECONDS)
+        planned = self._planned[1] if self._planned and self._planned[0] is statement else None
+        expected, meanwhile = Forecast(), None
+        if statement.is_query and _is_slow_to_sniff(facts):
+            meanwhile = planned or self._forecast_meanwhile(statement, facts)
+        if not meanwhile:
+            expected = planned.result() if planned else forecast(statement, facts, probe)
+            self._announce(expected)
+        # Nothing in between can change what the next query means, so it is planned while this one runs.
+        if following and following.is_query and facts.effect == READS and self.database.is_shareable:
+            self._planned = following, self._forecast_meanwhile(following, self.facts(following))
+
+        printer = self._printer_for(_most_rows(statement, facts, expected), statement.verb in DESCRIBING_VERBS)
+        has_wide_buffer = printer.streams_lines and widen_buffer(self.database, facts)
+        try:
+            try:
+                result = self._start(statement, facts, printer, probe)
+            finally:
+                if meanwhile:
+                    expected = meanwhile.result()
+                    self._announce(expected)
+            if isinstance(result, Rows):
+                self._messages.flush_counts()
+                outcome.printed = printer.print(result, expected.rows, must_finish=self._must_finish(facts, expected))
+        finally:
+            if has_wide_buffer:
+                reset_buffer(self.database)
+        # For a write inside WITH, the engine's count is the query's first cell.
+        if not isinstance(result, Rows) and facts.runs.verb != "pragma" and not facts.runs.writes_inside_with:
+            outcome.changed = result
+
+    def _must_finish(self, facts: Facts, expected: Forecast) -> bool:
+        """Even with nobody reading: an error in a late row has to stop the writes after it."""
+        is_bounded = expected.rows is not None and expected.rows <= COUNT_ROWS
+        return facts.effect != READS or (self.call_may_write and is_bounded)
+
+    def _announce(self, expected: Forecast) -> None:
+        if expected.line:
+            self._messages.flush_counts()
+            self._messages.announce(expected.line)
+
+    def _forecast_meanwhile(self, statement: Statement, facts: Facts) -> Background[Forecast] | None:
+        probe = self.probe(PLANNING_SECONDS).beside() if needs_plan(statement, facts) else None
+        return Background(lambda: forecast(statement, facts, probe)) if probe else None
+
+    def _start(self, statement: Statement, facts: Facts, printer: Printer, probe: Probe) -> Rows | int | None:
+        projection = printer.projection(over_files=bool(facts.files) or not facts.repeatable)
+        is_held = versions.HOLDS_RESULTS_NATIVELY and hides_duplicate_names(statement, facts)
+        if statement.is_query and "current_query" not in facts.calls and not is_held:
+            try:
+                return run_query(self.database, statement, facts, projection, probe, is_small=printer.is_small)
+            except Failure as failure:
+                has_begun = printer.is_format and failure.kind not in ("Parser", "Binder", "Catalog", "INTERRUPT")
+                if has_begun and versions.PRINTS_HEADER_BEFORE_ERROR and (names := probe.names_of(statement, facts)):
+                    printer.print_opening(names)
+                raise
+        if statement.verb == "pragma" and printer.is_format and versions.PRAGMAS_RETURN_SUCCESS:
+            return run_pragma(self.database, statement, facts, projection)
+        if path := statement.attached_path:
+            from shim.engine.locks import when_unlocked
+
+            return when_unlocked(
+                path, lambda: run_as_typed(self.database, statement, facts, projection), self._messages.note
+            )
+        return run_as_typed(self.database, statement, facts, projection)
+
+    def _explained(self, failure: Failure, statement: Statement) -> Failure:
+        if failure.kind == "Parser":  # it may have stumbled over our text, after the user's
+            return self.database.syntax_error(statement.text) or failure
+        if failure.kind == "INTERRUPT" and self._watch.timed_out:
+            failure.message = TIMED_OUT
+        elif failure.kind == "INTERRUPT" and versions.LOSES_LATE_ERRORS and not self._watch.signal:
+            return find_lost_error(statement, self.probe(float("inf")))
+        return failure
+
+    def _follow_setting(self, name: str) -> None:
+        self.preparer.follow_setting()
+        if "progress_bar" in name:
+            is_on, delay = map(self.database.setting, ("enable_progress_bar", "progress_bar_time"))
+            self._watch.first_progress = delay / 1000 if is_on else None
+
+
+def _most_rows(statement: Statement, facts: Facts, expected: Forecast) -> float:
+    if expected.is_small:
+        return expected.rows or 0
+    from shim.engine.likely_rows import likely_rows
+
+    return likely_rows(statement, facts)
+
+
+def _is_slow_to_sniff(facts: Facts) -> bool:
+    return facts.text_bytes >= LARGE_TEXT_BYTES or any(file.path.endswith((".gz", ".zst")) for file in facts.files)

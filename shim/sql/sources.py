@@ -1,0 +1,112 @@
+"""What a statement's own text reads from: tables, files and table functions."""
+
+from __future__ import annotations
+
+from shim.sql.statement import RESHAPING_VERBS
+from shim.sql.tokens import is_name, literal, unquote
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from shim.sql.statement import Statement
+
+CSV_READERS = frozenset({"read_csv", "read_csv_auto"})
+_FILE_READERS = CSV_READERS | {"read_parquet", "parquet_scan", "read_text", "read_blob", "glob", "sniff_csv"}
+_FILE_READER_PREFIXES = ("read_json", "read_ndjson", "parquet_")
+
+_BEFORE_SOURCE = RESHAPING_VERBS.union("from join using lateral table call copy update describe desc show".split())
+_ENDS_SOURCES = frozenset("select where group having qualify window order limit values set returning with".split())
+_HAVE_FROM_INSIDE = frozenset({"extract", "substring", "trim", "overlay"})
+
+
+class Source:
+    """A name or a string where a table can stand. One that we cannot read, such as `U&'…'`, has no name."""
+
+    def __init__(self, statement: Statement, at: int) -> None:
+        word, after = statement.words[at], statement.word(at + 1)
+        self.at = at
+        self.is_call = is_name(word) and after == "("
+        self.name = unquote(word) if word[0] == "'" or (is_name(word) and after != "&") else ""
+        first = statement.dotted(at)[0] if word[0] != "'" else at
+        self.is_dotted = first < at
+        self.path = ".".join(map(unquote, statement.tokens[first : at + 1 : 2]))  # if it names a file
+
+
+class FileRead:
+    """One of the files, or patterns, that a source names."""
+
+    def __init__(self, path: str, function: str = "", options: str = "", paths: list[str] | None = None) -> None:
+        self.path = path
+        self.paths = paths or [path]  # the whole list that it stands in
+        self.function = function  # empty for `FROM 'path'`
+        self.options = options  # the other arguments, each after its comma
+
+    @property
+    def arguments(self) -> str:
+        return literal(self.path) + self.options
+
+
+def is_file_reader(function: str) -> bool:
+    return function in _FILE_READERS or function.startswith(_FILE_READER_PREFIXES)
+
+
+def sources_of(statement: Statement) -> list[Source]:
+    if statement.keywords.isdisjoint(_BEFORE_SOURCE):
+        return []
+    sources, words = [], [*statement.words, "", ""]
+    # For each open bracket: the word before it, and whether a comma after it leads to another source.
+    brackets, in_sources, at_source = [("", False)], False, False
+    for at, word in enumerate(statement.words):
+        before, after = words[at - 1], words[at + 1]
+        can_be_keyword = before not in (".", "as") or statement.may_be_keyword(at)
+        if word == "(":
+            brackets.append((before, in_sources))
+            in_sources = at_source
+        elif word == ")":
+            in_sources = brackets.pop()[1] if len(brackets) > 1 else False
+            at_source = False
+        elif word == ",":
+            at_source = in_sources
+        elif word in _BEFORE_SOURCE and can_be_keyword and _starts_sources(words, at, brackets[-1][0]):
+            in_sources = at_source = True
+        elif word in _ENDS_SOURCES and can_be_keyword and not (before == "as" and in_sources and not at_source):
+            in_sources = in_sources and word == "with" and after == "ordinality"
+            at_source = False
+        elif at_source and word not in (".", ":") and not (after in (".", ":") and is_name(word)):
+            sources.append(Source(statement, at))
+            at_source = False
+    return sources
+
+
+def _starts_sources(words: list[str], at: int, enclosing: str) -> bool:
+    word, before, after = words[at], words[at - 1], words[at + 1]
+    if word == "from":
+        is_comparison = before == "distinct" and words[at - 2] in ("is", "not")
+        return enclosing not in _HAVE_FROM_INSIDE and not is_comparison
+    if word == "using":
+        return words[0] in ("delete", "merge", "with") and after != "sample"
+    if word == "table":
+        return before not in ("create", "replace", "temp", "temporary", "alter", "drop", "on", "truncate")
+    if word in ("call", "copy", "update"):  # these are not reserved, so only a verb where a statement can start
+        starts_with_body = before == "(" and words[at - 2] in ("as", "materialized")
+        follows_with = before == ")" and words[0] == "with" and word == "update" and after not in ("from", ",", "")
+        return at == 0 or starts_with_body or follows_with
+    if word == "desc":  # also in ORDER BY
+        return before in ("", "(", "as")
+    return True
+
+
+def files_read_by(statement: Statement, call: Source, variable: Callable[[str], str | None]) -> list[FileRead]:
+    """Those in a first argument that is a string, a list of strings or a variable. None for any other."""
+    opening = call.at + 1
+    closing, inside = statement.closing(opening), statement.depths[opening] + 1
+    commas = (at for at in range(opening, closing) if statement.words[at] == "," and statement.depths[at] == inside)
+    end = next(commas, closing)
+    strings = [token for token in statement.tokens[opening + 1 : end] if token not in ("[", "]", ",")]
+    if len(strings) == 4 and statement.words[opening + 1] == "getvariable" and strings[2][0] == "'":
+        paths = list(filter(None, [variable(unquote(strings[2]))]))
+    else:
+        paths = list(map(unquote, strings)) if all(token[0] in "'\"" for token in strings) else []
+    options = statement.text_of(end, closing - 1) if end < closing else ""
+    return [FileRead(path, call.name, options, paths) for path in paths]
