@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 import ptyprocess
@@ -14,44 +15,114 @@ import workbench
 from prepare import CLI_RELEASES, DEV, LATEST, WHEELS, build_once, official_cli
 from workbench import BENCH
 
+MOST_PAIRS, FEWEST_PAIRS = 40, 2
+WIDE_COLUMNS = 3000
+# Who calls. What was checked once is not checked again.
+PROGRAM, UNCHECKED, FIRST_CALL, LATER_CALL = "program", "unchecked", "first call", "later call"
+
 
 class Call(NamedTuple):
     name: str
     arguments: list
-    runs: int
-    marker: bool = True
-    # What makes DuckDB 1.x do the same work, where its default would not; None where nothing can.
-    flags_for_1x: tuple = ()
+    caller: str = LATER_CALL
+    # What makes DuckDB 1.x do the same work, where the same arguments would not; empty where nothing can.
+    on_1x: list | None = None
+    against_shim: list | None = None  # arguments of another call of the shim, which takes the binary's place
+    against_launcher: bool = False
     interactive: bool = False
 
 
-def calls():
-    def whole(rows):
-        settings = ["-c", ".maxrows -1", "-c", ".maxbytes 0"]
+def small_calls():
+    simple = ["-c", "SELECT 42"]
+    return [
+        Call("SELECT 42", simple),
+        Call("SELECT 42, against the wheel's launcher", simple, on_1x=[], against_launcher=True),
+        Call("SELECT 42 under -csv", ["-csv", *simple]),
+        Call("SELECT 42 under -csv, against the shim without", ["-csv", *simple], against_shim=simple),
+        Call("hand-off for a program", simple, PROGRAM),
+        Call("hand-off for an agent (-box)", ["-box", *simple]),
+        Call("hand-off, interactive", [], PROGRAM, interactive=True),
+        Call("FROM range(1000000000)", ["-c", "FROM range(1000000000)"], on_1x=[]),
+    ]
+
+
+def output_calls():
+    def lineitem(rows, *settings):
         return ["-readonly", workbench.database(1), *settings, "-c", f"FROM lineitem LIMIT {rows}"]
 
+    whole, odd = ["-c", ".maxrows -1", "-c", ".maxbytes 0"], odd_shapes()
+    small = workbench.database(0.2)
+    returning = f"""ATTACH '{small}' AS d (READ_ONLY); CREATE TABLE t AS FROM d.lineitem LIMIT 0;
+        INSERT INTO t FROM d.lineitem RETURNING *"""
+    return [
+        Call("500,000 rows as CSV", lineitem(500_000, "-csv")),
+        Call("500,000 rows as JSON", lineitem(500_000, "-json")),
+        Call("500,000 rows as a whole table", lineitem(500_000, *whole), on_1x=lineitem(500_000, "-csv")),
+        Call(
+            "5,000,000 rows as CSV, against the shim with 500,000",
+            lineitem(5_000_000, "-csv"),
+            against_shim=lineitem(500_000, "-csv"),
+        ),
+        Call("FROM orders, 300,000 rows, capped", ["-readonly", small, "-c", "FROM orders"]),
+        Call("3,000 columns of 10 rows", ["-readonly", odd / "odd.db", "-c", "FROM wide LIMIT 10"]),
+        Call("3,000 columns of 10 rows, from CSV", ["-c", f"FROM '{odd}/wide.csv'"]),
+        Call("3,000 columns of 3,000 rows", ["-readonly", odd / "odd.db", "-c", "FROM wide"]),
+        Call("1,500 cells of 150 kB", ["-readonly", odd / "odd.db", "-c", "FROM long"]),
+        Call("RETURNING 1,200,000 rows", ["-c", returning]),
+    ]
+
+
+def query_calls():
     csv = BENCH / "csv"
     build_once(csv, 0.66, lambda: tpch.generate(csv, 0.66, "csv", "--tables", "lineitem"))
     aggregate = f"SELECT l_returnflag, sum(l_quantity), avg(l_tax) FROM '{csv}/lineitem.csv' GROUP BY 1 ORDER BY 1"
-    script = BENCH / "small.sql"
-    kinds = ["INSERT INTO t VALUES ({0}, 'x');", "SELECT {0} AS a, 'x' AS b;", "SELECT * FROM t WHERE i = {0};"]
-    kinds.append("UPDATE t SET s = 'y' WHERE i = {0};")
-    script.write_text(
-        "CREATE TABLE t(i INT, s TEXT);\n" + "".join(kinds[n % 4].format(n // 4) + "\n" for n in range(10_000))
-    )
+    queries = ["-readonly", workbench.database(0.2), "-f", tpch.SCRIPT]
     return [
-        Call("agent, SELECT 42", ["-c", "SELECT 42"], 40),
-        Call("hand-off by flag (-csv)", ["-csv", "-c", "SELECT 42"], 40),
-        Call("hand-off, interactive", [], 40, marker=False, interactive=True),
-        Call("hand-off after the process tree", ["-c", "SELECT 42"], 40, marker=False),
-        Call("agent, FROM range(1000000000)", ["-c", "FROM range(1000000000)"], 40, flags_for_1x=None),
-        Call("agent, TPC-H at scale 0.2", ["-readonly", workbench.database(0.2), "-f", tpch.SCRIPT], 25),
-        Call("agent, TPC-H at scale 1", ["-readonly", workbench.database(1), "-f", tpch.SCRIPT], 15),
-        Call("400,000 rows whole", whole(400_000), 9, flags_for_1x=("-csv",)),
-        Call("4,000,000 rows whole", whole(4_000_000), 3, flags_for_1x=("-csv",)),
-        Call("aggregate over a 500 MB CSV file", ["-c", aggregate], 25),
-        Call("10,000 small statements", ["-f", script], 5),
+        Call("TPC-H at scale 0.2, checks off", queries, UNCHECKED),
+        Call("TPC-H at scale 0.2, first call", queries, FIRST_CALL),
+        Call("TPC-H at scale 0.2, later calls", queries),
+        Call("TPC-H at scale 1, checks off", ["-readonly", workbench.database(1), "-f", tpch.SCRIPT], UNCHECKED),
+        Call("aggregate over a 500 MB CSV file, first call", ["-c", aggregate], FIRST_CALL),
+        Call("aggregate over a 500 MB CSV file, later calls", ["-c", aggregate]),
     ]
+
+
+def script_calls(home):
+    def script(name, count, *kinds, first=""):
+        path = home / f"{name}-{count}.sql"
+        path.write_text(first + "".join(f"{kind.format(n)};\n" for n in range(count) for kind in kinds))
+        return ["-f", path]
+
+    view, table = "CREATE VIEW v{0} AS SELECT {0} AS a FROM range(3)", "CREATE TABLE t{0}(a INT)"
+    mixed = ["INSERT INTO t VALUES ({0}, 'x')", "SELECT {0} AS a, 'x' AS b", "SELECT * FROM t WHERE i = {0}"]
+    mixed.append("UPDATE t SET s = 'y' WHERE i = {0}")
+    views = script("views", 2000, view)
+    return [
+        Call("script of 2,000 CREATE VIEW", views),
+        Call(
+            "script of 8,000 CREATE VIEW, against the shim with 2,000", script("views", 8000, view), against_shim=views
+        ),
+        Call("script of 1,000 CREATE and INSERT", script("inserts", 1000, table, "INSERT INTO t{0} VALUES (1)")),
+        Call("script of 2,000 CREATE and COMMENT", script("comments", 2000, table, "COMMENT ON TABLE t{0} IS 'x'")),
+        Call(
+            "script of 2,000 small statements", script("small", 500, *mixed, first="CREATE TABLE t(i INT, s TEXT);\n")
+        ),
+    ]
+
+
+def odd_shapes():
+    folder = BENCH / "odd-shapes"
+    cells = ", ".join(f"range + {n} AS c{n}" if n % 2 else f"'v' || (range + {n}) AS c{n}" for n in range(WIDE_COLUMNS))
+    script = f"""CREATE TABLE wide AS SELECT {cells} FROM range(3000); COPY (FROM wide LIMIT 10) TO 'wide.csv';
+        CREATE TABLE long AS SELECT range AS id, repeat(md5(range::TEXT), 4700) AS text FROM range(1500);"""
+
+    def build():
+        folder.mkdir(parents=True, exist_ok=True)
+        oldest = official_cli(min(CLI_RELEASES))  # whose files every release can open
+        subprocess.run([oldest, "-bail", "odd.db"], input=script, text=True, cwd=folder, check=True)
+
+    build_once(folder, WIDE_COLUMNS, build)
+    return folder
 
 
 def measure(command, env, interactive):
@@ -87,14 +158,23 @@ def measure_session(command, env):
     return seconds
 
 
-def compare(call, commands, home):
-    env = workbench.environment(home, TERM="xterm", **({"CLAUDECODE": "1"} if call.marker else {}))
-    rounds = []
-    for number in range(call.runs + 1):
-        order = commands[::-1] if number % 2 else commands
-        results = [measure(command, env, call.interactive) for command in order]
-        rounds.append(results[::-1] if number % 2 else results)
-    ours, theirs = zip(*rounds[1:], strict=True)  # the first round only warms the caches
+def environment(caller, home):
+    variables = {} if caller == PROGRAM else {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "bench"}
+    if caller == FIRST_CALL:
+        variables["TMPDIR"] = tempfile.mkdtemp(dir=home)  # where nothing is remembered
+    if caller == UNCHECKED:
+        (home / "unchecked.toml").write_text("checks = false\n")
+        variables["DUCKDB_SHIM_CONFIG"] = str(home / "unchecked.toml")
+    return workbench.environment(home, TERM="xterm", **variables)
+
+
+def compare(call, commands, home, seconds):
+    measure(commands[0], environment(call.caller, home), call.interactive)  # to warm the caches
+    rounds, deadline = [], time.monotonic() + seconds
+    while len(rounds) < FEWEST_PAIRS or (len(rounds) < MOST_PAIRS and time.monotonic() < deadline):
+        step, env = -1 if len(rounds) % 2 else 1, environment(call.caller, home)
+        rounds.append([measure(command, env, call.interactive) for command in commands[::step]][::step])
+    ours, theirs = zip(*rounds, strict=True)
     low, ratio, high = statistics.quantiles(
         [a[0] / b[0] for a, b in zip(ours, theirs, strict=True)], method="inclusive"
     )
@@ -119,35 +199,32 @@ def wheel_launcher():
     return folder / "bin" / "duckdb"
 
 
-def rows_for(version, only, home):
-    shim, official = workbench.installed(version), official_cli(version)
-    for call in calls():
-        if only not in call.name or (version != LATEST and call.flags_for_1x is None):
-            continue
-        ours = theirs = call.arguments
-        if call.interactive and not version.startswith("1.4"):
-            ours = theirs = ["-dark-mode"]
-        if version != LATEST and call.flags_for_1x:
-            theirs = [*call.flags_for_1x, *ours[:2], *ours[-2:]]
-        yield compare(call, [[shim, *ours], [official, *theirs]], home)
-        if version == LATEST and call.name == "agent, SELECT 42":
-            against = call._replace(name="  the same, against the wheel's launcher")
-            yield compare(against, [[shim, *ours], [wheel_launcher(), *ours]], home)
-        if version == LATEST and "CSV file" in call.name:
-            # Within one conversation, a file is only checked the first time.
-            against = call._replace(name="  the same, against the shim without its check of the file")
-            yield compare(against, [[shim, *ours], ["env", "CLAUDE_CODE_SESSION_ID=bench", shim, *ours]], home)
+def commands_for(call, version, shim):
+    """The two commands to compare; None where this version has nothing to compare with."""
+    ours = ["-dark-mode"] if call.interactive and not version.startswith("1.4") else call.arguments
+    theirs = call.on_1x if version != LATEST and call.on_1x is not None else ours
+    if version != LATEST and call.on_1x == []:
+        return None
+    if call.against_shim:
+        return [[shim, *ours], [shim, *call.against_shim]]
+    return [[shim, *ours], [wheel_launcher() if call.against_launcher else official_cli(version), *theirs]]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--version", action="append", choices=CLI_RELEASES, help="default: all")
-    parser.add_argument("--only", default="", help="only the calls with this in their name")
+    parser.add_argument("--only", action="append", help="only the calls with this in their name; may be repeated")
+    parser.add_argument("--seconds", type=float, default=3, help="how long to repeat each call (default: 3)")
     options = parser.parse_args()
     for version in options.version or CLI_RELEASES:
-        with tempfile.TemporaryDirectory() as home:
-            header = [f"DuckDB {version}", "ratio (quartiles)", "ms: shim / binary", "peak MB: shim / binary"]
-            workbench.print_table(header, list(rows_for(version, options.only, home)))
+        with tempfile.TemporaryDirectory() as folder:
+            home, shim = Path(folder), workbench.installed(version)
+            calls = [*small_calls(), *output_calls(), *query_calls(), *script_calls(home)]
+            chosen = [call for call in calls if any(text in call.name for text in options.only or [""])]
+            pairs = [(call, commands_for(call, version, shim)) for call in chosen]
+            rows = [compare(call, commands, home, options.seconds) for call, commands in pairs if commands]
+        header = [f"DuckDB {version}", "ratio (quartiles)", "ms: shim / other", "peak MB: shim / other"]
+        workbench.print_table(header, rows)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Tokens that an agent reads in a conversation, and the share of its mistakes whose first reply holds the fix."""
 
 import argparse
+import re
 import shutil
 import subprocess
 import tempfile
@@ -11,7 +12,7 @@ import corpus
 import tpch
 import workbench
 from prepare import LATEST, official_cli
-from sandbox import Sandbox
+from sandbox import Sandbox, write_launcher
 
 ENCODING = bpe_openai.get_encoding("o200k_base")
 CONVERSATION = {
@@ -41,11 +42,13 @@ def conversation(binary, database):
     """Tokens of stdout and stderr for each part. One call a statement, all in one agent conversation."""
     with tempfile.TemporaryDirectory() as home:
         env = workbench.environment(home, CLAUDECODE="1", CLAUDE_CODE_SESSION_ID="benchmark")
+        env["PATH"] = f"{official_cli(LATEST).parent}:{env['PATH']}"
 
         def read(text):
             command = [binary, "-readonly", database, "-c", text]
             done = subprocess.run(command, env=env, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-            return tokens(done.stdout) + tokens(done.stderr)
+            # How many lines of progress come depends on the machine and its load.
+            return tokens(done.stdout) + tokens(re.sub(r"(?m)^progress: .*\n", "", done.stderr))
 
         return [sum(map(read, texts)) for texts in CONVERSATION.values()]
 
@@ -66,8 +69,13 @@ def main():
     parser.add_argument("--misses", action="store_true", help="also print the shim's replies that lack the fix")
     parser.add_argument("--scale", type=float, default=1, help="of the TPC-H data")
     options = parser.parse_args()
-    binaries = {"shim": workbench.installed(LATEST), f"{LATEST} agent mode": official_cli(LATEST)}
+    with tempfile.TemporaryDirectory() as folder:
+        shim = Path(folder, "duckdb")
+        write_launcher(shim, LATEST)
+        measure({"shim": shim, f"{LATEST} agent mode": official_cli(LATEST)}, options)
 
+
+def measure(binaries, options):
     boxes = {"1.5.6 boxes": official_cli("1.5.6")}
     counts = [conversation(binary, workbench.database(options.scale)) for binary in (binaries | boxes).values()]
     totals = [sum(each) for each in counts]
