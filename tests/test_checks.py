@@ -49,8 +49,6 @@ def notes_of_queries(box, database, queries):
 
 def notes_for(box, database, statements):
     """Each that is no query has a copy of the database to itself."""
-    for name, text in CASES["files"].items():
-        box.write(name, text)
     queries = [each for each in statements if not re.search(r"\b(CREATE|INSERT|UPDATE|DELETE|COPY|SET)\b", each)]
     notes = notes_of_queries(box, database, queries)
     for statement in set(statements) - set(queries):
@@ -63,6 +61,8 @@ def notes_for(box, database, statements):
 
 @pytest.mark.parametrize("name", CUES)
 def test_a_wrong_query_gets_one_note_and_a_right_one_none(box, database, name):
+    for file, text in CASES["files"].items():
+        box.write(file, text)
     cases = CASES[name]
     wrong = dict(cases["wrong"]) if applies(name, box) else {}
     notes = notes_for(box, database, [*dict(cases["wrong"]), *cases["right"]])
@@ -91,7 +91,7 @@ def test_the_manual_has_each_check_as_its_file_describes_it():
 def test_the_manuals_mistakes_get_its_notes_and_its_mends_none(box):
     box.ask_real("books.db", re.search(r"(?s)```sql\n(.*?)```", MANUAL)[1])
     examples = [example_of(name)[1:] for name in CUES if applies(name, box)]
-    notes = notes_of_queries(box, "books.db", [query for example in examples for query in example])
+    notes = notes_for(box, box.work / "books.db", [query for example in examples for query in example])
     for mistake, mend in examples:
         (note,) = notes[mistake]
         assert f"{mistake};\n-- note: {note}\n{mend};\n" in MANUAL

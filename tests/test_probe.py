@@ -38,7 +38,7 @@ def test_only_a_read_that_can_be_repeated_is_asked(database):
 
 def test_a_question_that_fails_leaves_the_transaction_alive(database):
     database.execute("BEGIN; INSERT INTO t VALUES (9)")
-    database.in_transaction = database.has_uncommitted = True
+    database.in_transaction, database.uncommitted = True, {"t"}
     probe = Probe(database, Catalog(database), 60)
     assert probe.ask("SELECT 'a'::INT") is None and probe.error_in("SELECT nope").kind == "Binder"
     assert not probe.sees_session and database.fetch("SELECT count(*) FROM t") == [(4,)]

@@ -13,6 +13,7 @@ WRONG_ANSWERS = (
     "file-pattern",
     "header",
     "ignored-errors",
+    "inner-column",
     "interval-part",
     "join-drops",
     "join-repeats",
@@ -35,5 +36,7 @@ WRONG_ANSWERS = (
     "tilde",
     "time-zone",
     "union-drops",
+    "unnest-repeats",
+    "update-partners",
 )
 CHECK_NAMES = (*WRONG_ANSWERS, "date-order", "doubtful-type", "float-noise", "work-lost")

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     Row = tuple[Any, ...]
 
+ANYTHING = ""
 _WRITABLE_FILES = (
     "SELECT database_name, path FROM system.main.duckdb_databases() WHERE type = 'duckdb' AND NOT readonly"
 )
@@ -100,7 +101,7 @@ class Database:
         self.is_read_only = False
         self.connection = connection
         self.in_transaction = False
-        self.has_uncommitted = False
+        self.uncommitted: set[str] = set()  # the names of what the transaction has changed; ANYTHING if it is not known
         self.has_uncommitted_schema = False
         self.has_failed_in_transaction = False
         self.has_set_time_limit = False

@@ -10,7 +10,9 @@ import _thread
 import time
 
 from shim.base.failure import Failure
+from shim.engine.database import ANYTHING
 from shim.engine.facts import READS, facts_of
+from shim.sql.sources import sources_of
 from shim.sql.statement import PIVOT_VERBS, Statement
 
 TYPE_CHECKING = False
@@ -23,13 +25,14 @@ if TYPE_CHECKING:
 
 # An interrupt that comes before the engine has started on a question is lost, so it is repeated.
 REPEAT_SECONDS = 0.02
+_CATALOG_PREFIXES = ("duckdb_", "pragma_", "pg_", "sqlite_")
 
 
 class Probe:
     def __init__(self, database: Database, catalog: Catalog, seconds: float) -> None:
         self.catalog = catalog
         # In a transaction we ask on a second connection, which misses what is uncommitted or temporary.
-        self.sees_session = not database.in_transaction or not (database.has_own_state or database.has_uncommitted)
+        self.sees_session = not database.in_transaction or not (database.has_own_state or database.uncommitted)
         self.sees_schema = not database.in_transaction or not (
             database.has_own_state or database.has_uncommitted_schema
         )
@@ -41,6 +44,16 @@ class Probe:
     @property
     def seconds_left(self) -> float:
         return max(self._deadline - time.monotonic(), 0)
+
+    def sees_sources_of(self, facts: Facts) -> bool:
+        """Whether its questions find what a statement reads as the statement does."""
+        if self.sees_session:
+            return True
+        names = {source.name for text in facts.texts for source in sources_of(text)}
+        reads_catalog = facts.has("information_schema") or any(name.startswith(_CATALOG_PREFIXES) for name in names)
+        if self._session.has_own_state or reads_catalog:
+            return False
+        return self._session.uncommitted.isdisjoint({ANYTHING, *names})
 
     def beside(self) -> Probe | None:
         """One for another thread, while a statement runs. None if its connection would see other things."""

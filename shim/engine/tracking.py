@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from shim.engine.database import ANYTHING
 from shim.engine.facts import READS, SESSION
 
 TYPE_CHECKING = False
@@ -31,9 +32,11 @@ def track(outcome: Outcome, database: Database, catalog: Catalog) -> None:
     elif statement.verb in ENDS:
         # A failed COMMIT ends the transaction too.
         if not (outcome.failure and outcome.failure.kind == "Parser"):
-            database.in_transaction = database.has_uncommitted = database.has_uncommitted_schema = False
+            database.in_transaction = database.has_uncommitted_schema = False
+            database.uncommitted.clear()
     else:
-        database.has_uncommitted = database.in_transaction
+        if database.in_transaction:
+            database.uncommitted.update(_changed_by(outcome))
         database.has_uncommitted_schema |= database.in_transaction and not statement.write_verb
         is_own = (facts.effect == SESSION or facts.stores_rejects) and statement.verb not in _SHARED
         is_own = is_own and statement.setting not in _SHARED_SETTINGS
@@ -43,3 +46,12 @@ def track(outcome: Outcome, database: Database, catalog: Catalog) -> None:
         database.checkpoints_at_close = False
     if not outcome.failure:
         catalog.track(statement, outcome.changed)
+
+
+def _changed_by(outcome: Outcome) -> list[str]:
+    statement = outcome.facts.runs
+    changes_rows = statement.write_verb and statement.words[1:3] != ["from", "database"]
+    names_it = changes_rows or statement.creates in ("table", "view") or statement.words[:2] == ["drop", "table"]
+    if not names_it or statement.has("cascade") or any(text.creates == "trigger" for text in outcome.facts.texts):
+        return [ANYTHING]
+    return [] if changes_rows and outcome.changed == 0 else [statement.target_name or ANYTHING]

@@ -32,7 +32,7 @@ class Case:
     def __init__(self, query: Query, printed: Printed | None, *, found_nothing: bool) -> None:
         self.query = query
         self.data = query.data
-        self.printed = printed  # None for a write
+        self.printed = printed  # None for a query inside another statement
         self.cells = printed.cells if printed else None
         self.found_nothing = found_nothing
         self.explained: set[Expression | None] = set()

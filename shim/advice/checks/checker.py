@@ -82,7 +82,7 @@ class Checker(Adviser):
         if not names:
             return []
         probe = self.context.probe(0)
-        if is_routine or not probe.sees_session or len(facts.runs.tokens) > MOST_TOKENS:
+        if is_routine or not probe.sees_sources_of(facts) or len(facts.runs.tokens) > MOST_TOKENS:
             return [GUARD] if GUARD in names and _takes_rows(facts) else []
         return [] if self._memory.is_known_clean(facts) else names
 
@@ -110,7 +110,7 @@ class Checker(Adviser):
         identity = self._memory.identity(facts)
         if not (identity and self._answers and self._answers.identity == identity):
             self._answers = Answers(identity)
-        return Data(self.context.probe, seconds, self._answers, self._the_sniffer())
+        return Data(self.context.probe, facts, seconds, self._answers, self._the_sniffer())
 
     def _rounded_on_insert(self, outcome: Outcome) -> list[Note]:
         """A table's types do not say that its DECIMAL was a bare one, so only this call's tables are known."""
@@ -190,7 +190,7 @@ def _changes_what_it_reads(facts: Facts) -> bool:
     statement = facts.runs
     if statement.is_query or not facts.sources:
         return False
-    if _takes_rows(facts):
+    if _takes_rows(facts) or statement.write_verb == "merge":
         return True
     if statement.verb == "copy":
         strings = [token[1:-1] for token in statement.tokens[statement.closing(1) :] if token[0] == "'"]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from shim.advice.checks.registry import CUES
+from shim.sql.tokens import unquote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def cued_checks(facts: Facts, signs: frozenset[str]) -> list[str]:
 def signs_in(statement: Statement) -> set[str]:
     signs = set()
     words = ["", *statement.words, ""]
-    for before, word, after in zip(words, words[1:], words[2:], strict=False):
+    for at, (before, word, after) in enumerate(zip(words, words[1:], words[2:], strict=False)):
         if word[-1] == "'" and before not in ("from", "join"):
             signs.add("STRING")
             if word[1:5].isdecimal() and word[5:6] in ("-", "/"):
@@ -40,7 +41,18 @@ def signs_in(statement: Statement) -> set[str]:
             signs.add("BARE_DECIMAL")
         elif word + after in ("<>", "!="):
             signs.add("UNEQUAL")
+        elif word == "=" and _may_name_one_column(statement, at):
+            signs.add("SAME_NAME")
     return signs
+
+
+def _may_name_one_column(statement: Statement, equals: int) -> bool:
+    """`id = id` and `t.id = id` may; `t.id = u.id` does not."""
+    if not statement.word(equals + 1):
+        return False
+    left, right = (statement.dotted(at) for at in (equals - 1, equals + 1))
+    names = [list(map(unquote, statement.words[first : last + 1 : 2])) for first, last in (left, right)]
+    return all(one == other for one, other in zip(*map(reversed, names), strict=False))
 
 
 def signs_of(outcome: Outcome | None) -> frozenset[str]:

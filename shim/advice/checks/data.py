@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, TypeVar
 
 from shim.base import state
 from shim.engine.catalog import Unknowable
-from shim.sql.tokens import literal
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from shim.advice.checks.sniffing import Sniffer
     from shim.engine.database import Row
+    from shim.engine.facts import Facts
     from shim.engine.probe import Probe
     from shim.sql.sources import FileRead
 
@@ -40,14 +40,16 @@ class Answers:
 
 
 class Data:
-    def __init__(self, new_probe: Callable[[float], Probe], seconds: float, answers: Answers, sniffer: Sniffer) -> None:
+    def __init__(
+        self, new_probe: Callable[[float], Probe], facts: Facts, seconds: float, answers: Answers, sniffer: Sniffer
+    ) -> None:
         self._new_probe = new_probe
         self._seconds_left = max(seconds, LEAST_SECONDS)
         self._clocks = time.monotonic(), time.process_time()
         probe = new_probe(seconds)
         self._catalog = probe.catalog
         # Otherwise questions miss what an open transaction has created or altered. The catalog's lists do not.
-        self.sees_schema = probe.sees_schema
+        self.sees_schema = probe.sees_schema or probe.sees_sources_of(facts)
         self._identity = answers.identity
         self._sniffer = sniffer
         self._waited = self._charged = 0.01  # seconds
@@ -95,18 +97,11 @@ class Data:
         except Unknowable:
             return {}
 
-    def view(self, name: str) -> str:
-        """The definition of the view that a bare name means, if its own names mean what they would here."""
+    def may_be_view(self, name: str) -> bool:
         try:
-            if not self.sees_schema or not self._catalog.views(name) or self.size(name) is not None:
-                return ""
+            return self.sees_schema and bool(self._catalog.views(name.lower()))
         except Unknowable:
-            return ""
-        found = self.ask(
-            "SELECT sql, temporary OR (database_name = current_database() AND schema_name = current_schema()) "
-            f"FROM duckdb_views() WHERE lower(view_name) = {literal(name)}"
-        )
-        return found[0][0] if len(found) == 1 and found[0][1] else ""
+            return False
 
     def _recalled_or_asked(self, question: str) -> list[Row]:
         key = f"answer {self._identity} {question}"

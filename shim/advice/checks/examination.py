@@ -37,8 +37,10 @@ class Examination:
     def notes(self, names: list[str], data: Data, most: int) -> list[Note]:
         notes: dict[str, Note] = {}
         try:
-            query = Query(query_in(self._facts.runs), self._facts, data)
-            case = Case(query, self._outcome.printed if self._outcome else None, found_nothing=self._found_nothing)
+            text = query_in(self._facts.runs)
+            # What a PIVOT or a RETURNING prints is not what the query inside it gives.
+            printed = self._outcome.printed if self._outcome and text == self._facts.runs.text else None
+            case = Case(Query(text, self._facts, data), printed, found_nothing=self._found_nothing)
             for name, finding in _findings(case, names):
                 if name == GUARD and not self._outcome:
                     self._refuse(finding)

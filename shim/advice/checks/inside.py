@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from shim.sql.tokens import unquote
+from itertools import pairwise
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from shim.sql.statement import Statement
+from shim.sql.statement import RESHAPING_VERBS, Statement
+from shim.sql.tokens import list_items, unquote
 
 _STARTS_A_QUERY = ("select", "from", "with", "table")
 
 
 def query_in(statement: Statement) -> str:
-    """Empty if there is none. For an UPDATE or a DELETE, a count of the rows that it takes."""
+    """Empty if there is none. For an UPDATE or a DELETE, the rows that it takes; for a MERGE, those that it brings."""
+    query = _query_as_typed(statement)
+    if query and statement.has(*RESHAPING_VERBS):
+        return _before_reshaping(Statement(query)) or query
+    return query
+
+
+def _query_as_typed(statement: Statement) -> str:
     if statement.is_query:
         return "" if statement.verb in ("call", "describe", "desc", "show") else statement.text
     if statement.writes_inside_with:
@@ -29,7 +35,26 @@ def query_in(statement: Statement) -> str:
         return inserted_rows(statement) if statement.has("select", "from", "table") else ""
     if statement.write_verb in ("update", "delete"):
         return _rows_taken(statement, statement.target)
-    return ""
+    return _rows_merged(statement, statement.target) if statement.write_verb == "merge" else ""
+
+
+def _before_reshaping(query: Statement) -> str:
+    """The rows or the groups of which a PIVOT, an UNPIVOT or a SUMMARIZE makes its table. Empty for other queries."""
+    verb = _find(query, 0, *RESHAPING_VERBS)
+    if verb > _find(query, 0, "select", "from") or not query.word(verb):
+        return ""
+    common = _between(query, 0, verb)
+    if query.words[verb] == "summarize":
+        is_query = query.word(verb + 1) in (*_STARTS_A_QUERY, "(")
+        return f"{common} {_between(query, verb + 1, len(query.words))}" if is_query else ""
+    end = _find(query, verb, "order", "limit")
+    on, using, group = (min(_find(query, verb, word), end) for word in ("on", "using", "group"))
+    source = _between(query, verb + 1, min(on, using, group))
+    # Without GROUP BY every other column is a group, and an IN list leaves rows out.
+    if not on < using < group < end or "in" in query.words[on:using]:
+        return f"{common} FROM {source}"
+    keys = f"{_between(query, group + 2, end).rstrip(',')}, {_between(query, on + 1, using)}".rstrip(",")
+    return f"{common} SELECT {keys}, {_between(query, using + 1, group)} FROM {source} GROUP BY ALL"
 
 
 def view_parts(definition: Statement) -> tuple[str, list[str]]:
@@ -58,23 +83,47 @@ def inserted_rows(statement: Statement) -> str:
 
 
 def _rows_taken(statement: Statement, target: tuple[int, int]) -> str:
+    """A count of them, or the new values that come from other tables."""
     first = target[0]
-    where = _find(statement, first, "where")
     end = _find(statement, first, "returning")
-    if where >= end:
-        return ""
+    where = min(_find(statement, first, "where"), end)
     is_update = statement.write_verb == "update"
     others = min(_find(statement, first, "from" if is_update else "using"), where)
     while is_update and others < where and statement.words[others - 1] == "distinct":
         others = min(_find(statement, others + 1, "from"), where)
-    tables = [
-        _between(statement, first, _find(statement, first, "set") if is_update else others),
-        _between(statement, others + 1, where),
-    ]
-    sources = ", ".join(filter(None, tables))
-    return (
-        f"{_with_clause(statement, target)} SELECT count(*) FROM {sources} {_between(statement, where, end)}".lstrip()
-    )
+    assignments = _find(statement, first, "set") if is_update else others
+    values = _new_values(statement, assignments + 1, others, only_subqueries=others == where)
+    if where == end and not values:
+        return ""
+    sources = ", ".join(filter(None, [_between(statement, first, assignments), _between(statement, others + 1, where)]))
+    query = f"SELECT {', '.join(values) or 'count(*)'} FROM {sources} {_between(statement, where, end)}"
+    return f"{_with_clause(statement, target)} {query}".strip()
+
+
+def _rows_merged(statement: Statement, target: tuple[int, int]) -> str:
+    """The source's rows, with the values that they set where every match is updated alike."""
+    words, common = statement.words, _with_clause(statement, target)
+    using = _find(statement, target[1], "using")
+    condition = _find(statement, using + 1, "on", "using")
+    source = _between(statement, using + 1, condition)
+    end = _find(statement, condition, "returning")
+    clauses = [at for at in range(condition, end) if words[at] == "when" and "matched" in words[at + 1 : at + 3]]
+    matched = [(at, stop) for at, stop in pairwise([*clauses, end]) if words[at + 1] == "matched"]
+    if len(matched) != 1 or words[matched[0][0] + 2 :][:3] != ["then", "update", "set"]:
+        return f"{common} FROM {source}"
+    values = _new_values(statement, matched[0][0] + 5, matched[0][1], only_subqueries=False)
+    join = f"{_between(statement, target[0], using)} RIGHT JOIN {source} {_between(statement, condition, clauses[0])}"
+    return f"{common} SELECT {', '.join(values) or 1} FROM {join}"
+
+
+def _new_values(statement: Statement, start: int, end: int, *, only_subqueries: bool) -> list[str]:
+    values = []
+    for item in list_items(statement.tokens[start:end]):
+        first, stop = _find(statement, start + item.start, "=") + 1, start + item.stop
+        words = statement.words[first:stop]
+        if words and "default" not in words and ("select" in words or not only_subqueries):
+            values.append(_between(statement, first, stop))
+    return values
 
 
 def _with_clause(statement: Statement, target: tuple[int, int]) -> str:
@@ -83,10 +132,10 @@ def _with_clause(statement: Statement, target: tuple[int, int]) -> str:
     return _between(statement, 0, max(at for at in range(target[0]) if statement.words[at] == statement.write_verb))
 
 
-def _find(statement: Statement, start: int, keyword: str) -> int:
-    """Where it next stands outside brackets; the end if it does not."""
+def _find(statement: Statement, start: int, *keywords: str) -> int:
+    """Where one next stands outside brackets; the end if none does."""
     words = statement.words
-    found = (at for at in range(start, len(words)) if words[at] == keyword and not statement.depths[at])
+    found = (at for at in range(start, len(words)) if words[at] in keywords and not statement.depths[at])
     return next((at for at in found if words[at - 1] != "."), len(words))
 
 

@@ -10,12 +10,10 @@ import re
 from typing import TYPE_CHECKING
 
 from shim.advice.checks.case import Finding
-from shim.advice.checks.data import OutOfTime
-from shim.advice.checks.model import tree
-from shim.advice.checks.model.keys import is_lookup, is_unique, links_in, listed
+from shim.advice.checks.model.keys import is_lookup, is_unique, links_in, listed, rest_of_key
 from shim.advice.checks.model.lineage import origin, path_of
 from shim.advice.checks.model.source import Column
-from shim.advice.checks.wording import shown
+from shim.advice.checks.repeats import repeats_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -25,13 +23,10 @@ if TYPE_CHECKING:
     from shim.advice.checks.model.keys import Link
     from shim.advice.checks.model.lineage import Step
     from shim.advice.checks.model.source import Source
-    from shim.engine.database import Row
 
 
-FIRST_JOINED_ROWS = 50_000
 _OF_A_UNIT = r"(?i)^(?!.*total).*(price|cost|unit)"  # is due once for each sale
 _OF_A_WHOLE = r"(?i)total|amount|bal|revenue"
-_ROW = "joined_row_number"
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -69,7 +64,9 @@ def _suspects(aggregate: Expression, step: Step, *, is_term: bool) -> list[Sourc
         used = [source for source in sources if any(column.source is source for column in step.columns)]
         largest_first = sorted(sources, key=lambda source: -(step.scope.query.data.size(source.table) or 0))
         is_of_pairs = len({source.name for source in used}) < len(used)
-        return used if not is_of_pairs and all(map(_repeaters, largest_first)) else []
+        if is_of_pairs or not all(map(_repeaters, largest_first)):
+            return []
+        return sorted(used, key=lambda source: not _missing_key(source, step.columns))  # the first is the one named
     source = step.source or _counted_source(aggregate, step)
     is_of_a_unit = bool(step.columns) and all(re.search(_OF_A_UNIT, column.name) for column in step.columns)
     if not source or (is_term and is_of_a_unit):
@@ -142,69 +139,28 @@ def _finding(
         return None
     other, links = next(iter(repeaters.items()))
     own_key = _own_key(aggregate, source, links) if aggregate.name.startswith("count") else ""
-    rows = _numbered_rows(aggregate, term, steps, source)
-    # The first rows mostly show a repeat, and far sooner than all do.
-    found = _repeats(case, aggregate, f"{rows} LIMIT {FIRST_JOINED_ROWS}")
-    is_complete = not found or found[1] < FIRST_JOINED_ROWS
-    if not is_complete:
-        try:
-            found, is_complete = _repeats(case, aggregate, rows), True
-        except OutOfTime:
-            pass
-    if not found or (found[0] or 0) < 2:
+    repeats = repeats_of(case, aggregate, term, steps, source)
+    if not repeats:
         return None
-    most, _, is_one_per_group, once_each = found
-    if is_one_per_group and aggregate.name != "sum":
-        return None  # an average of one row is right, and its count is that of its partners
+    if other.function == "unnest":
+        return Finding(f"unnest {repeats}; aggregate before the unnest")
     key = f" on {listed([link.own for link in links])}" if links else ""
-    times = f"up to {most} times" + " or more" * (not is_complete)
-    is_of_one_source = not term and (steps[-1].source or not steps[-1].columns)
-    if is_complete and is_of_one_source and not _groups(aggregate) and not aggregate.orders:
-        times += f" (once each: {shown(_rounded(once_each))})"
-    name = f"sum({term.text} + …)" if term else aggregate.text
-    fact = f"the join to {other.name}{key} repeats rows of {source.name}, which {name} takes {times}"
+    fact = f"the join to {other.name}{key} {repeats}"
     if own_key:
         return Finding(fact, f"count(DISTINCT {own_key})")
+    if rest := _missing_key(source, steps[-1].columns):
+        return Finding(f"{fact}; {other.name} has a row for each {rest.text}: join or filter on that too")
     is_only_a_filter = len(steps) == 1 and all(
         each.sources <= {source} for each in (*source.scope.items, *source.scope.groups)
     )
     return Finding(fact, "EXISTS") if is_only_a_filter else Finding(f"{fact}; aggregate {other.name} before the join")
 
 
-def _rounded(number: str) -> str:
-    return f"{float(number):.13g}" if re.fullmatch(r"-?\d+\.\d{9,}", number) else number
-
-
-def _groups(aggregate: Expression) -> list[Expression]:
-    return aggregate.partitions or aggregate.scope.groups
-
-
-def _numbered_rows(aggregate: Expression, term: Expression | None, steps: list[Step], source: Source) -> str:
-    """The rows that the aggregate takes: the number of each in its source, its group and its value."""
-    changes: dict[object, str | tree.Node] = {
-        source: source.named(f"(SELECT *, row_number() OVER () AS {_ROW} FROM {source.relation})")
-    }
-    for step in steps[1:]:
-        changes[step.scope] = {"select_list": [*step.scope.node["select_list"], tree.column_node(_ROW)]}
-    scope = aggregate.scope
-    value = (term or aggregate.operands[0]).sql if aggregate.operands else "1"
-    taken = [f"{_ROW} IS NOT NULL", f"{value} IS NOT NULL"]
-    taken += [f"{value}::VARCHAR NOT SIMILAR TO '[0.]+'"] * (aggregate.name == "sum")
-    taken += [aggregate.filter.sql] if aggregate.filter else []
-    groups = ", ".join(group.sql for group in _groups(aggregate)) or "1"
-    return (
-        f"SELECT {_ROW} AS r, hash({groups}) AS g, {value} AS v {scope.rows(changes=changes)} AND {' AND '.join(taken)}"
-    )
-
-
-def _repeats(case: Case, aggregate: Expression, rows: str) -> Row | None:
-    """The most copies of a row, all rows, whether each group has but one, and the aggregate of one copy of each."""
-    function = aggregate.name.removesuffix("_star")
-    copies = f"SELECT g, count(*) AS n, first(v) AS v FROM ({rows}) GROUP BY r, g"
-    is_one_per_group = "count(*) = count(DISTINCT g)" if _groups(aggregate) else "false"
-    return case.data.row(
-        f"SELECT max(n), coalesce(sum(n), 0), {is_one_per_group}, {function}(v)::VARCHAR FROM ({copies})"
-    )
+def _missing_key(source: Source, taken: list[Column]) -> Column | None:
+    """Where a value is looked up for each of its rows, such as a rate: the column that the join has left out."""
+    other, links = next(iter(_repeaters(source).items()))
+    is_looked_up = any(column.source is other for column in taken)
+    return rest_of_key(other, [link.own for link in links]) if is_looked_up else None
 
 
 def _own_key(aggregate: Expression, source: Source, links: list[Link]) -> str:

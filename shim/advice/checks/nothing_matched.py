@@ -30,6 +30,7 @@ FIRST_ROWS = 5000
 _PLACEHOLDERS = ("", "na", "n/a", "null", "none", "nan", "-", "?")
 _SEARCHES = {"contains": "%{}%", "starts_with": "{}%", "ends_with": "%{}"}  # as patterns
 _PATTERNS = {"~~": "LIKE", "~~*": "ILIKE"}
+_IN_LIST = ("contains", "list_contains", "list_has", "array_contains", "array_has")  # `'a' IN tags` is the first
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -52,6 +53,8 @@ def _counted_conditions(scope: Scope) -> list[Expression]:
 
 
 def _cause(case: Case, condition: Expression) -> Finding | None:
+    if _searches(condition, *_IN_LIST) and condition.operands[0].type == "VARCHAR[]":
+        return _other_item(case, *condition.operands)
     comparison = _comparison(condition)
     home = stored(comparison[0]) if comparison else None
     if not comparison or not home or any(value.is_null for value in comparison[2]):
@@ -68,15 +71,21 @@ def _cause(case: Case, condition: Expression) -> Finding | None:
     if operator in (*_PATTERNS.values(), *_SEARCHES):
         return _other_pattern(case, home, condition, operator, test)
     if operator == "in" and subject.type == "VARCHAR" and all(value.is_string for value in values):
-        return _other_string(case, home, subject, values, test)
+        if _is_placeholder(values[0]):
+            return _null_instead(case, home, condition, comparison, test)
+        return _other_string(case, home, subject.text, values, test)
     return _outside_range(case, home, comparison, test)
+
+
+def _searches(condition: Expression, *functions: str) -> bool:
+    return condition.calls(*functions) and condition.operands[1].is_string
 
 
 def _comparison(condition: Expression) -> Comparison | None:
     """`=`, and an OR of them on one value, count as `in`."""
-    if condition.calls(*_PATTERNS) and condition.operands[1].is_string:
+    if _searches(condition, *_PATTERNS):
         return condition.operands[0], _PATTERNS[condition.name], condition.operands[1:]
-    if condition.calls(*_SEARCHES) and condition.operands[1].is_string:
+    if _searches(condition, *_SEARCHES):
         return condition.operands[0], condition.name, condition.operands[1:]
     terms = condition.terms("or")
     found = [term.comparison for term in terms if term.comparison]
@@ -87,15 +96,32 @@ def _comparison(condition: Expression) -> Comparison | None:
     return found[0] if len(found) == 1 and found[0][1] not in ("<>", "not in") else None
 
 
-def _other_string(
-    case: Case, home: Stored, subject: Expression, strings: list[Expression], test: str
-) -> Finding | None:
-    typed = strings[0].value or ""
-    lack = f"no {subject.text} is {some([quoted(each.value or '') for each in strings], 2)}"
-    if typed.strip().lower() in _PLACEHOLDERS:
-        counts = f"SELECT count(*) - count(v) FROM {home.values} HAVING bool_or({test}) IS NOT TRUE"
-        nulls = (case.data.row(counts) or (0,))[0] if typed else 0
-        return Finding(f"{lack}, but it is NULL in {counted(nulls)}", "IS NULL") if nulls else None
+def _is_placeholder(string: Expression) -> bool:
+    return (string.value or "").strip().lower() in _PLACEHOLDERS
+
+
+def _lack(name: str, strings: list[Expression]) -> str:
+    return f"no {name} is {some([quoted(each.value or '') for each in strings], 2)}"
+
+
+def _null_instead(case: Case, home: Stored, condition: Expression, comparison: Comparison, test: str) -> Finding | None:
+    subject, _, strings = comparison
+    counts = f"SELECT count(*) - count(v) FROM {home.values} HAVING bool_or({test}) IS NOT TRUE"
+    nulls = (case.data.row(counts) or (0,))[0] if strings[0].value else 0
+    fact = f"{_lack(subject.text, strings)}, but it is NULL in {counted(nulls)}"
+    return Finding(fact, "IS NULL", {condition: f"{subject.sql} IS NULL"}) if nulls else None
+
+
+def _other_item(case: Case, items: Expression, string: Expression) -> Finding | None:
+    lists = stored(items)
+    if not lists or _is_placeholder(string):
+        return None
+    home = lists._replace(sql=f"unnest({lists.sql})")
+    return _other_string(case, home, f"item of {items.text}", [string], f"v = {string.sql}")
+
+
+def _other_string(case: Case, home: Stored, name: str, strings: list[Expression], test: str) -> Finding | None:
+    typed, lack = strings[0].value or "", _lack(name, strings)
     ranked = {}
     for string in strings[:MOST_NEAR]:
         ranked[string] = nearest_values(case, home, string.value or "", test)

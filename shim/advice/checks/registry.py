@@ -8,19 +8,23 @@ from __future__ import annotations
 
 _SUMS = "sum avg mean count median"
 _COMPARES = "< > between"
+_SEARCHES = "like ilike contains starts_with ends_with list_contains list_has array_contains array_has"
 
 # These look at a query's tree, with `check(case)`.
 CUES: dict[str, tuple[str, ...]] = {
     "outer-column": ("SUBQUERY",),
+    "inner-column": ("SUBQUERY", "SAME_NAME"),
     "equals-null": ("EQUALS_NULL",),
     "not-in-null": ("not all null", "in all", "SUBQUERY null"),
     "tilde": ("~",),
     "last-day": (f"{_COMPARES} = in", "DATE date current_date today last_day make_date between <"),
     "interval-part": ("extract date_part datepart second minute hour day month",),
     "text-order": (f"{_COMPARES} order min max median arg_min arg_max argmin argmax min_by max_by greatest least",),
-    "nothing-matched": ("NOTHING", f"{_COMPARES} = in like ilike contains starts_with ends_with"),
+    "nothing-matched": ("NOTHING", f"{_COMPARES} {_SEARCHES} = in"),
     "some-matched": ("STRING", "= > in case"),
     "join-repeats": ("SOURCES", _SUMS),
+    "unnest-repeats": ("unnest unlist", "sum avg mean median"),
+    "update-partners": ("update", "from using"),
     "join-drops": ("SOURCES", f"{_SUMS} NOTHING"),
     "left-join-undone": ("left", "join", "where", f"{_SUMS} min max coalesce ifnull null"),
     "union-drops": ("union", _SUMS),

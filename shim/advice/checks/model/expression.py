@@ -128,6 +128,11 @@ class Expression:
     def has_aggregate(self) -> bool:
         return any(part.is_aggregate for part in self.walk())
 
+    @property
+    def unnests(self) -> bool:
+        is_named = any(each.aliased and each.aliased.unnests for each in self.references)
+        return is_named or any(part.calls("unnest", "unlist") for part in self.walk())
+
     @cached_property
     def comparison(self) -> Comparison | None:
         """`x < 5` and `5 > x` both as (x, "<", [5]); also IN and BETWEEN. None unless the other operands are fixed."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, NamedTuple
 
+from shim.advice.checks.data import OutOfTime
 from shim.advice.checks.model.source import Column
 from shim.sql.tokens import literal
 
@@ -18,6 +20,8 @@ FIRST_ROWS = 10_000  # a key that repeats mostly does so among these
 LOOKUP_ROWS_PER_KEY = 1.2
 WORTH_A_CONSTRAINT = 100_000  # rows. A smaller table is scanned sooner than the constraints are listed.
 _DENSE_TYPES = ("INTEGER", "BIGINT", "UINTEGER", "SMALLINT")
+MOST_KEY_CANDIDATES = 12
+_OF_A_KEY = r"VARCHAR|BOOLEAN|DATE|ENUM.*|\w*INT(EGER)?"
 
 
 class Link(NamedTuple):
@@ -94,6 +98,25 @@ def is_lookup(source: Source, keys: Sequence[Expression | Column], where: str = 
     return source.scope.query.data.ask(question) == [(True,)]
 
 
+def rest_of_key(source: Source, keys: Sequence[Expression | Column]) -> Column | None:
+    """The column that tells the rows of one key apart, if just one does and has few values, as a year has."""
+    others = [each for each in source.columns.values() if each not in keys and re.fullmatch(_OF_A_KEY, each.type)]
+    data = source.scope.query.data
+    if not keys or not 0 < len(others) <= MOST_KEY_CANDIDATES or (data.size(source.table) or 0) > WORTH_A_CONSTRAINT:
+        return None
+    names = ", ".join(key.sql for key in keys)
+    tests = (
+        f"count(DISTINCT ({names}, {each.sql})) = count(*) AND count(DISTINCT {each.sql}) * 2 <= count(*)"
+        for each in others
+    )
+    try:
+        row = data.row(f"SELECT {', '.join(tests)} FROM {source.sql}") or ()
+    except OutOfTime:
+        return None
+    found = [column for column, fits in zip(others, row, strict=False) if fits]
+    return found[0] if len(found) == 1 else None
+
+
 def first_rows(source: Source, keys: Sequence[Expression | Column], where: str = "true") -> tuple[int, int]:
     """How many rows were looked at, and how many different keys they have. If that fails, one key for many rows."""
     question = f"SELECT count(*), count(DISTINCT k) FROM ({_keys_of(source, keys)} AND {where} LIMIT {FIRST_ROWS})"
@@ -124,5 +147,5 @@ def _is_declared_unique(source: Source, keys: Sequence[Expression | Column]) -> 
         "AND constraint_type IN ('PRIMARY KEY', 'UNIQUE') "
         f"AND (SELECT count(*) FROM duckdb_tables() WHERE lower(table_name) = {name}) = 1"
     )
-    names = {key.name for key in keys if isinstance(key, Column)}
+    names = {key.name for key in keys if isinstance(key, Column) and not key.struct}
     return any(set(columns) <= names for (columns,) in declared)

@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, Any
 
-from shim.advice.checks.inside import view_parts
 from shim.advice.checks.model import tree
+from shim.advice.checks.model.inlining import Inliner
 from shim.advice.checks.model.scope import Scope
-from shim.sql.statement import Statement
 from shim.sql.tokens import identifier
 
 if TYPE_CHECKING:
@@ -27,7 +26,7 @@ class Query:
         self.facts = facts
         self.paths = {file.path for file in facts.files}
         self.scopes: list[Scope] = []  # each before those inside it
-        node = tree.Inliner(self._view_named).inlined(tree.parse(text, data), {})
+        node = Inliner(data).inlined(tree.parse(text, data), {})
         self.root = Scope(node, self, None, None)
         self.sources = [source for scope in self.scopes for source in scope.sources]
         self.expressions = [expression for scope in self.scopes for expression in scope.expressions]
@@ -52,13 +51,3 @@ class Query:
         """A name for a note: in quotes if it needs them, or had them."""
         is_plain = re.fullmatch(r"[^\W\d]\w*", name) and identifier(name) not in self.facts.runs.text
         return name if is_plain else identifier(name)
-
-    def _view_named(self, name: str) -> tuple[tree.Node, list[str]] | None:
-        definition = self.data.view(name)
-        if not definition:
-            return None
-        body, names = view_parts(Statement(definition.rstrip().removesuffix(";")))
-        try:
-            return tree.parse(body, self.data), names
-        except tree.Unreadable:
-            return None

@@ -68,14 +68,20 @@ class Scope:
         return left + right
 
     def find(self, path: list[str]) -> Column | None:
-        """The column of this name, here or further out. Of two that USING merges, the first."""
+        """The column or field of this name, here or further out. Of two that USING merges, the first."""
+        if column := self._column(path):
+            return column
+        struct = self.find(path[:-1]) if len(path) > 1 else None
+        return struct.field(path[-1]) if struct else None
+
+    def _column(self, path: list[str]) -> Column | None:
         name = path[-1].lower()
         candidates = [source for source in self.sources if len(path) == 1 or source.alias.lower() == path[-2].lower()]
         for source in candidates:
             if name in source.columns:
                 return source.columns[name]
         is_certain = all(source.columns for source in candidates)
-        return self.outer.find(path) if self.outer and is_certain else None
+        return self.outer._column(path) if self.outer and is_certain else None
 
     def lacks(self, name: str) -> bool:
         """Whether it is certain that none of its own sources has this column."""

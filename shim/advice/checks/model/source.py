@@ -49,8 +49,25 @@ class Source:
             return self.sniffed
         if self.path and not self.function:
             return literal(self.path)
-        bare: tree.Node = {**self.node, "alias": "", "column_name_alias": [], "sample": None}
-        return self.scope.query.sql(tree.select_node(source=bare)).removeprefix("SELECT * FROM ")
+        if self.owner:
+            return f"({self._beside(self.owner)})"
+        return self._written({**self.node, "alias": "", "column_name_alias": [], "sample": None})
+
+    @cached_property
+    def owner(self) -> Source | None:
+        """For the unnest in `FROM t, unnest(items)`, the source whose lists it takes apart."""
+        query, sources = self.scope.query, self.scope.sources
+        if self.function != "unnest" or query.data.columns_of(f"FROM {self._written(self.node)}"):
+            return None
+        return next(
+            (each for each in sources[: sources.index(self)] if query.data.columns_of(self._beside(each))), None
+        )
+
+    def _beside(self, owner: Source) -> str:
+        return f"SELECT {identifier(self.alias)}.* FROM {owner.sql}, {self._written(self.node)}"
+
+    def _written(self, node: tree.Node) -> str:
+        return self.scope.query.sql(tree.select_node(source=node)).removeprefix("SELECT * FROM ")
 
     @cached_property
     def sniffed(self) -> str:
@@ -72,7 +89,7 @@ class Source:
 
     @cached_property
     def columns(self) -> dict[str, Column]:
-        """By their names in lower case. Empty where it cannot be read alone, as in a lateral join."""
+        """By their names in lower case. Empty where it cannot be read alone, as a lateral subquery."""
         data = self.scope.query.data
         if data.sees_schema or self.path:
             found = data.columns_of(f"FROM {self.sql}")
@@ -85,14 +102,22 @@ class Column(NamedTuple):
     source: Source
     name: str
     type: str
+    struct: Column | None = None  # of which it is a field
 
     @property
     def sql(self) -> str:
-        return ".".join(identifier(part) for part in (self.source.alias, self.name) if part)
+        before = self.struct.sql if self.struct else self.source.alias and identifier(self.source.alias)
+        return f"{before}.{identifier(self.name)}" if before else identifier(self.name)
 
     @property
     def text(self) -> str:
-        return self.source.scope.query.spelled(self.name)
+        return (f"{self.struct.text}." if self.struct else "") + self.source.scope.query.spelled(self.name)
+
+    def field(self, name: str) -> Column | None:
+        if not self.type.startswith("STRUCT"):
+            return None
+        found = self.source.scope.query.data.columns_of(f"SELECT {self.sql}.{identifier(name)} FROM {self.source.sql}")
+        return next((Column(self.source, name.lower(), kind, self) for kind in found.values()), None)
 
     @property
     def definition(self) -> Column | Expression | None:
@@ -100,13 +125,18 @@ class Column(NamedTuple):
         inner = self.source.inner
         if not inner or inner.branches:
             return None
+        if self.struct:
+            whole = self.struct.definition
+            column = whole if isinstance(whole, Column) else whole.column if whole else None
+            return column.field(self.name) if column else None
         name = self.name.lower()
         stars = [item for item in inner.items if item.kind == "star"]
-        if not stars:
-            is_one_each = len(inner.items) == len(self.source.columns)
-            return inner.items[list(self.source.columns).index(name)] if is_one_each else None
+        if not stars and len(inner.items) == len(self.source.columns):
+            return inner.items[list(self.source.columns).index(name)]
         if self.source.renamed or any(star.node.get(key) for star in stars for key in ("columns", "rename_list")):
             return None
+        if f"{name}_1" in self.source.columns and any(item.unnests for item in inner.items):
+            return None  # a struct was taken apart, and either of the two may be its field
         if any(entry["key"].lower() == name for star in stars for entry in star.node.get("replace_list") or ()):
             return None
         is_excluded = any(name in str(star.node.get("exclude_list")).lower() for star in stars)

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
 
 Node = dict[str, Any]
 
-MOST_INLINED = 100  # a chain of common table expressions that each read the last one twice doubles at every step
 _HOLE = f"hole{os.urandom(6).hex()}_"
 
 
@@ -61,8 +60,9 @@ def column_node(name: str, alias: str = "") -> Node:
     return {"class": "COLUMN_REF", "type": "COLUMN_REF", "alias": alias, "column_names": [name]}
 
 
-def table_node(name: str) -> Node:
-    return {"type": "BASE_TABLE", "table_name": name, "qualified_name": {"path": [name]}}
+def table_node(*path: str) -> Node:
+    parts = dict(zip(("table_name", "schema_name", "catalog_name"), reversed(path), strict=False))
+    return {"type": "BASE_TABLE", **parts, "qualified_name": {"path": list(path)}}
 
 
 def select_node(item: Node | None = None, source: Node | None = None, where: Node | None = None) -> Node:
@@ -132,58 +132,3 @@ def expressions_in(value: Any) -> Iterator[Node]:
         for item in value.values() if isinstance(value, dict) else value:
             if item:
                 yield from expressions_in(item)
-
-
-class Inliner:
-    """Writes each common table expression and view out where it is read, so that any part can be asked alone."""
-
-    def __init__(self, view_named: Callable[[str], tuple[Node, list[str]] | None]) -> None:
-        self._view_named = view_named
-        self._count = 0
-
-    def inlined(self, value: Any, visible: dict[str, Any]) -> Any:
-        """`visible` maps a name to its entry of a WITH, and to what that entry sees in turn."""
-        if isinstance(value, list):
-            return [self.inlined(item, visible) for item in value]
-        if not isinstance(value, dict):
-            return value
-        if value.get("cte_map", {}).get("map"):
-            for entry in value["cte_map"]["map"]:
-                visible = {**visible, entry["key"].lower(): (entry, visible)}
-            value = {**value, "cte_map": {"map": []}}
-        if value.get("type") == "CTE_NODE":  # 1.4's wrapper for MATERIALIZED
-            return self.inlined(value["child"], visible)
-        if value.get("type") == "BASE_TABLE" and (subquery := self._definition(value, visible)):
-            return subquery
-        return {key: self.inlined(item, visible) if item else item for key, item in value.items()}
-
-    def _definition(self, table: Node, visible: dict[str, Any]) -> Node | None:
-        *qualifiers, name = table_path(table)
-        is_recursive = False
-        if not qualifiers and name.lower() in visible:
-            if not visible[name.lower()]:
-                return None  # a recursive one, inside itself
-            entry, seen = visible[name.lower()]
-            body = entry["value"].get("query_node") or entry["value"]["query"]["node"]
-            names = entry["value"].get("aliases") or []
-            if is_recursive := body["type"] == "RECURSIVE_CTE_NODE":
-                own = self.inlined(entry, {**seen, name.lower(): None})
-                body = {**select_node(source=table_node(name)), "cte_map": {"map": [own]}}
-        elif qualifiers in ([], ["main"]) and (view := self._view_named(name.lower())):
-            (body, names), seen = view, {}
-        else:
-            return None
-        self._count += 1
-        if self._count > MOST_INLINED:
-            raise Unreadable
-        renamed = table.get("column_name_alias") or []
-        return {
-            "type": "SUBQUERY",
-            "alias": table.get("alias") or name,
-            "sample": table.get("sample"),
-            "subquery": {"node": body if is_recursive else self.inlined(body, seen)},
-            "column_name_alias": renamed + names[len(renamed) :],
-            # Ours, which the engine ignores.
-            "defined_as": name,
-            "is_recursive": is_recursive,
-        }

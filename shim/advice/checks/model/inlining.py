@@ -1,0 +1,132 @@
+"""Write each common table expression and view out where it is read, so that any part can be asked alone."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from shim.advice.checks.inside import view_parts
+from shim.advice.checks.model import tree
+from shim.sql.statement import Statement
+from shim.sql.tokens import literal
+
+if TYPE_CHECKING:
+    from shim.advice.checks.data import Data
+
+MOST_INLINED = 100  # a chain of common table expressions that each read the last one twice doubles at every step
+_NAMED = """SELECT database_name, schema_name, sql, temporary OR database_name = current_database(),
+        temporary OR (database_name = current_database() AND schema_name = current_schema())
+    FROM (SELECT database_name, schema_name, view_name AS name, sql, temporary FROM duckdb_views() WHERE NOT internal
+        UNION ALL SELECT database_name, schema_name, table_name, '', temporary FROM duckdb_tables())
+    WHERE lower(name) = {}"""
+
+
+class Entry(NamedTuple):
+    """A table or a view of the catalog."""
+
+    database: str
+    schema: str
+    definition: str  # empty for a table
+    is_in_own_database: bool
+    is_in_own_schema: bool  # the session's, where a name means what it does in the statement
+
+
+class Ambiguous(Exception):
+    """It cannot be told which table or view a name means."""
+
+
+class Inliner:
+    def __init__(self, data: Data) -> None:
+        self._data = data
+        self._count = 0
+
+    def inlined(self, value: Any, visible: dict[str, Any], view: Entry | None = None) -> Any:
+        """`visible` maps a name to its entry of a WITH, and to what that entry sees in turn.
+
+        `view` is the one that holds the value, if that is in another schema than the session's.
+        """
+        if isinstance(value, list):
+            return [self.inlined(item, visible, view) for item in value]
+        if not isinstance(value, dict):
+            return value
+        if value.get("cte_map", {}).get("map"):
+            for entry in value["cte_map"]["map"]:
+                visible = {**visible, entry["key"].lower(): (entry, visible)}
+            value = {**value, "cte_map": {"map": []}}
+        if value.get("type") == "CTE_NODE":  # 1.4's wrapper for MATERIALIZED
+            return self.inlined(value["child"], visible, view)
+        if value.get("type") != "BASE_TABLE":
+            return {key: self.inlined(item, visible, view) if item else item for key, item in value.items()}
+        *qualifiers, name = tree.table_path(value)
+        if not qualifiers and name.lower() in visible:
+            return self._common_table(value, visible, view)
+        return self._stored(value, view)
+
+    def _common_table(self, table: tree.Node, visible: dict[str, Any], view: Entry | None) -> tree.Node:
+        name = table["table_name"]
+        if not visible[name.lower()]:
+            return table  # a recursive one, inside itself
+        entry, seen = visible[name.lower()]
+        body = entry["value"].get("query_node") or entry["value"]["query"]["node"]
+        names = entry["value"].get("aliases") or []
+        if body["type"] != "RECURSIVE_CTE_NODE":
+            return self._subquery(table, self.inlined(body, seen, view), names)
+        own = self.inlined(entry, {**seen, name.lower(): None}, view)
+        body = {**tree.select_node(source=tree.table_node(name)), "cte_map": {"map": [own]}}
+        return {**self._subquery(table, body, names), "is_recursive": True}
+
+    def _stored(self, table: tree.Node, view: Entry | None) -> tree.Node:
+        """Raises Ambiguous only inside a view, which is then left whole."""
+        name = table["table_name"]
+        try:
+            entry = self._entry(table, view) if view or self._data.may_be_view(name) else None
+        except Ambiguous:
+            if view:
+                raise
+            return table
+        if entry and entry.definition and (subquery := self._view(table, entry)):
+            return subquery
+        return {**table, **tree.table_node(entry.database, entry.schema, name)} if entry and view else table
+
+    def _view(self, table: tree.Node, entry: Entry) -> tree.Node | None:
+        text, names = view_parts(Statement(entry.definition.rstrip().removesuffix(";")))
+        try:
+            body = tree.parse(text, self._data)
+        except tree.Unreadable:
+            return None
+        try:
+            return self._subquery(table, self.inlined(body, {}, None if entry.is_in_own_schema else entry), names)
+        except Ambiguous:
+            return None
+
+    def _entry(self, table: tree.Node, view: Entry | None) -> Entry | None:
+        """None for a file. Among namesakes, a view takes the one beside it, and a statement the session's."""
+        *qualifiers, name = map(str.lower, tree.table_path(table))
+        named = [Entry(*row) for row in self._data.ask(_NAMED.format(literal(name)))]
+        found = [each for each in named if qualifiers in _qualifiers_of(each)]
+        if len(found) > 1 and view and not any(each.database == "temp" for each in found):
+            found = [each for each in found if each.database == view.database]
+            found = [each for each in found if qualifiers or each.schema == view.schema]
+        elif len(found) > 1 and not view:
+            found = [each for each in found if (each.is_in_own_database if qualifiers else each.is_in_own_schema)]
+        if named and len(found) != 1:
+            raise Ambiguous
+        return found[0] if found else None
+
+    def _subquery(self, table: tree.Node, body: tree.Node, names: list[str]) -> tree.Node:
+        self._count += 1
+        if self._count > MOST_INLINED:
+            raise tree.Unreadable
+        renamed = table.get("column_name_alias") or []
+        return {
+            "type": "SUBQUERY",
+            "alias": table.get("alias") or table["table_name"],
+            "sample": table.get("sample"),
+            "subquery": {"node": body},
+            "column_name_alias": renamed + names[len(renamed) :],
+            "defined_as": table["table_name"],  # ours, as is `is_recursive`; the engine ignores them
+        }
+
+
+def _qualifiers_of(entry: Entry) -> list[list[str]]:
+    database, schema = entry.database.lower(), entry.schema.lower()
+    return [[], [schema], [database, schema], *[[database]] * (schema == "main")]
