@@ -299,6 +299,13 @@ def thousands(rng):
 
 
 @way
+def negatives(rng):
+    rows = [row | {"amount": -row["amount"]} if at % 3 == 1 else row for at, row in enumerate(table(rng))]
+    form = rng.choice(["({:,.2f})", "−{:,.2f}", "{:,.2f}-"])
+    return as_csv(rows, changed(rows, "amount", lambda each: (form if each < 0 else "{:,.2f}").format(abs(each))))
+
+
+@way
 def month_first(rng):
     rows = early_days(rng, table(rng))
     return as_csv(rows, dated(rows, "%m/%d/%Y"))
@@ -411,6 +418,12 @@ def json_late_fraction(rng):
     rows, late = long_table(rng)
     rows = [row | {"items": [{"n": row["qty"]}]} for row in rows]
     return as_json_lines(with_cell(rows, late, **rng.choice([{"qty": 0.4}, {"items": [{"n": 1}, {"n": 2.5}]}])))
+
+
+@way
+def json_late_number_among_truths(rng):
+    rows, late = long_table(rng)
+    return as_json_lines(with_cell([row | {"paid": row["qty"] > 9} for row in rows], late, paid=7))
 
 
 @way

@@ -174,10 +174,25 @@ def test_every_way_to_use_the_column(latest, arguments):
     assert ROUNDED in note and note.endswith("sample_size=-1)") and result.returncode == 3
 
 
-def test_a_path_in_a_variable(box):
-    box.write("fees.csv", "fee\n" + "1\n" * 30_000 + "0.4\n")
-    result = box.agent("-c", "SET VARIABLE f = 'fees.csv'; SELECT min(fee) FROM read_csv(getvariable('f'))")
-    assert result.returncode == 3 and "sample_size=-1" in notes_in(result)[0]
+@pytest.mark.parametrize(
+    ("value", "path"),
+    [
+        ("'fees.csv'", "getvariable('f')"),
+        ("(SELECT list(file) FROM glob('*.csv'))", "getvariable('f')"),
+        ("'fees'", "['./' || getvariable('f') || '.csv']"),
+        ("'/fees.csv'", "getenv('HOME') || getvariable('f')"),
+    ],
+)
+def test_a_path_from_variables_is_proven_and_kept_in_the_advice(box, value, path):
+    for folder in (box.work, box.home):
+        (folder / "fees.csv").write_text("fee\n" + "1\n" * 30_000 + "0.4\n")
+    result = box.agent("-c", f"SET VARIABLE f = {value}; SELECT min(fee) FROM read_csv({path})")
+    assert result.returncode == 3 and notes_in(result)[0].endswith(f"use read_csv({path}, sample_size=-1)")
+
+
+def test_an_earlier_table_of_two_columns_is_not_taken_for_a_title(box):
+    box.write("two.csv", "a,b\n1,2\n3,4\n\nc,d,e\n5,6,7\n8,9,10\n11,12,13\n")
+    assert "starts another table" in notes_in(box.agent("-c", "FROM 'two.csv'"))[0]
 
 
 def test_statements_that_the_loss_does_not_touch(box):

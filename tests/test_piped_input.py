@@ -31,6 +31,7 @@ STATEMENTS = {
     f" DELETE FROM t USING read_csv('PATH') WHERE column0 = range; SELECT sum(range) * {ROWS // 2} FROM t",
     "copy from": f"CREATE TABLE t(column0 INT); COPY t FROM 'PATH' (FORMAT csv); {TOTAL} t",
     "copy to": f"COPY (FROM read_csv('PATH')) TO 'o.parquet'; {TOTAL} 'o.parquet'",
+    "joined path": f"SET VARIABLE p = 'PATH'; {TOTAL} read_csv(getenv('UNSET') || getvariable('p') || '')",
     "variable": f"SET VARIABLE p = 'PATH'; {TOTAL} read_csv(getvariable('p'))",
     "computed": f"{TOTAL} read_csv('' || 'PATH')",
     "table macro": f"CREATE MACRO rd(p) AS TABLE FROM read_csv(p); {TOTAL} rd('PATH')",
@@ -87,6 +88,8 @@ def test_statements_that_duckdb_itself_reads_twice(box, way, statement):
 
 INDIRECT = [
     f"SET VARIABLE p = 'PATH'; CREATE VIEW v AS FROM read_csv(getvariable('p')); {TOTAL} v",
+    f"SET VARIABLE p = ['PATH']; CREATE VIEW v AS FROM read_csv(getvariable('p')); {TOTAL} v",
+    f"CREATE VIEW v AS FROM read_csv('' || 'PATH'); {TOTAL} v",
     "CREATE MACRO rd(p) AS TABLE FROM read_csv(p); PIVOT (SELECT 'k' AS k, * FROM rd('PATH')) ON k USING sum(column0)",
 ]
 

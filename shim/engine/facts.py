@@ -199,7 +199,7 @@ class _Walk:
             return  # a macro, whose text is read in its turn
         if name in _GENERATORS or name.startswith(_GENERATOR_PREFIXES):
             self._add_rows(_rows_generated(text, source))
-        elif is_file_reader(name) and (files := files_read_by(text, source, self._catalog.variable)):
+        elif is_file_reader(name) and (files := files_read_by(text, source, self._catalog.texts_of)):
             for file in files:
                 self._visit_file(file)
         else:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from shim.sql.statement import RESHAPING_VERBS
-from shim.sql.tokens import is_name, literal, unquote
+from shim.sql.tokens import is_name, list_items, literal, outside_brackets, unquote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from shim.sql.statement import Statement
+
+    # The text, or the list of texts, that `getenv` or `getvariable` gives for a name. Empty for any other value.
+    LookUp = Callable[[str, str], list[str]]
 
 CSV_READERS = frozenset({"read_csv", "read_csv_auto"})
 _FILE_READERS = CSV_READERS | {"read_parquet", "parquet_scan", "read_text", "read_blob", "glob", "sniff_csv"}
@@ -41,6 +44,7 @@ class FileRead:
         self.paths = paths or [path]  # the whole list that it stands in
         self.function = function  # empty for `FROM 'path'`
         self.options = options  # the other arguments, each after its comma
+        self.expression = ""  # the first argument, where that takes a variable
 
     @property
     def arguments(self) -> str:
@@ -97,16 +101,43 @@ def _starts_sources(words: list[str], at: int, enclosing: str) -> bool:
     return True
 
 
-def files_read_by(statement: Statement, call: Source, variable: Callable[[str], str | None]) -> list[FileRead]:
-    """Those in a first argument that is a string, a list of strings or a variable. None for any other."""
+def files_read_by(statement: Statement, call: Source, look_up: LookUp) -> list[FileRead]:
+    """Those in its first argument. None unless that is made of strings, variables, `||` and lists alone."""
     opening = call.at + 1
     closing, inside = statement.closing(opening), statement.depths[opening] + 1
     commas = (at for at in range(opening, closing) if statement.words[at] == "," and statement.depths[at] == inside)
     end = next(commas, closing)
-    strings = [token for token in statement.tokens[opening + 1 : end] if token not in ("[", "]", ",")]
-    if len(strings) == 4 and statement.words[opening + 1] == "getvariable" and strings[2][0] == "'":
-        paths = list(filter(None, [variable(unquote(strings[2]))]))
-    else:
-        paths = list(map(unquote, strings)) if all(token[0] in "'\"" for token in strings) else []
+    paths = _paths_in(statement.tokens[opening + 1 : end], look_up)
     options = statement.text_of(end, closing - 1) if end < closing else ""
-    return [FileRead(path, call.name, options, paths) for path in paths]
+    files = [FileRead(path, call.name, options, paths) for path in paths]
+    if files and "(" in statement.words[opening + 1 : end]:
+        files[0].expression = statement.text_of(opening + 1, end - 1)
+    return files
+
+
+def _paths_in(tokens: list[str], look_up: LookUp) -> list[str]:
+    if tokens[:1] != ["["] or list(outside_brackets(tokens)) != [len(tokens) - 1]:
+        return _joined(tokens, look_up)
+    items = [_joined(tokens[1 + item.start : 1 + item.stop], look_up) for item in list_items(tokens[1:-1])]
+    return [item[0] for item in items] if all(len(item) == 1 for item in items) else []
+
+
+def _joined(tokens: list[str], look_up: LookUp) -> list[str]:
+    """Of `a || b`. Only a variable that stands alone may hold a list."""
+    terms, at = [], 0
+    while at < len(tokens):
+        function, rest = tokens[at].lower(), tokens[at + 1 : at + 4]
+        if function in ("getenv", "getvariable") and rest[::2] == ["(", ")"] and rest[1][0] == "'":
+            terms.append(look_up(function, unquote(rest[1])))
+            at += 4
+        elif tokens[at][0] == "'" or (tokens[at][0] == '"' and len(tokens) == 1):
+            terms.append([unquote(tokens[at])])
+            at += 1
+        else:
+            return []
+        if tokens[at : at + 2] not in ([], ["|", "|"]):
+            return []
+        at += 2
+    if len(terms) == 1:
+        return terms[0]
+    return ["".join(term[0] for term in terms)] if terms and all(len(term) == 1 for term in terms) else []

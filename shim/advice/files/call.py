@@ -43,6 +43,7 @@ class Call:
         self.function = function
         self.format = _FORMAT_OF_FUNCTION[function]
         self.paths = paths  # as written: names and patterns
+        self.expression = ""  # that gives the paths, where they come from a variable
         self.options = options  # SQL text, by the option's main name
         # What no option can mend is mended around the call.
         self.conditions: list[str] = []
@@ -104,7 +105,7 @@ class Call:
     def text(self) -> str:
         """As the user would write it."""
         if not self.copy_target:
-            return self.source(call_text(self.function, self.paths, self.options))
+            return self.source(call_text(self.function, self.expression or self.paths, self.options))
         options = [f"{'NULL' if name == 'nullstr' else name.upper()} {value}" for name, value in self.options.items()]
         is_named_otherwise = format_of_path(self.paths[0], CSV) != self.format
         listed = ", ".join([f"FORMAT {self.format}"] * is_named_otherwise + options)
@@ -115,6 +116,7 @@ class Call:
         call = Call(self.function, self.paths, dict(self.options))
         call.conditions, call.casts = list(self.conditions), dict(self.casts)
         call.table_types, call.copy_target = table_types, self.copy_target
+        call.expression = self.expression
         return call
 
     def mended(self, mends: list[Mend]) -> Call | None:
@@ -122,7 +124,8 @@ class Call:
         call = self.filling(self.table_types)
         types: dict[str, str] = {}
         for mend in mends:
-            call.paths = mend.paths or call.paths
+            if mend.paths:
+                call.paths, call.expression = mend.paths, ""
             call.options = {name: value for name, value in (call.options | mend.options).items() if value}
             call.conditions += [mend.condition] if mend.condition not in ("", *call.conditions) else []
             call.casts |= mend.casts
@@ -136,8 +139,9 @@ class Call:
         return None if call.copy_target and (types or call.conditions or call.casts) else call
 
 
-def call_text(function: str, paths: list[str], options: dict[str, str]) -> str:
-    first = literal(paths[0]) if len(paths) == 1 else list_of(paths)
+def call_text(function: str, paths: list[str] | str, options: dict[str, str]) -> str:
+    """`paths` may be an expression."""
+    first = paths if isinstance(paths, str) else literal(paths[0]) if len(paths) == 1 else list_of(paths)
     return f"{function}({', '.join([first, *(f'{name}={value}' for name, value in options.items())])})"
 
 
@@ -163,6 +167,7 @@ def calls_in(statement: Statement, files: list[FileRead]) -> list[Call]:
         function = file.function or f"read_{format_of_path(file.path)}"
         if function in _FORMAT_OF_FUNCTION:
             call = Call(function, file.paths, _options(Statement(file.options.lstrip().removeprefix(","))))
+            call.expression = file.expression
             calls[call.text] = call
     return list(calls.values())
 

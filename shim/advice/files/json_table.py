@@ -93,7 +93,7 @@ def _text_type(kind: Any) -> str:
 
 
 def _values_in(name: str, kind: Any, text: str, label: str = "", *, is_list: bool = False) -> Iterator[Column]:
-    """A column for each plain value. Inside structures, only numbers can have been changed."""
+    """A column for each plain value. Inside structures, only numbers and truth values can have been changed."""
 
     def step(access: str) -> str:
         return f"list_transform({text}, lambda x: {access.format('x')})" if is_list else access.format(text)
@@ -106,7 +106,7 @@ def _values_in(name: str, kind: Any, text: str, label: str = "", *, is_list: boo
         items = step("map_values({})") if kind.id == "map" else text
         items = f"flatten({items})" if is_list else items
         yield from _values_in(name, kind.children[-1][1], items, f"{label}[]", is_list=True)
-    elif not label or str(kind) in (*INTEGERS, "DOUBLE", NULL_TYPE):
+    elif not label or str(kind) in (*INTEGERS, "DOUBLE", "BOOLEAN", NULL_TYPE):
         yield Column(name, str(kind), text, label=label, is_list=is_list)
 
 

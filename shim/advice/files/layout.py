@@ -190,7 +190,8 @@ def _are_records(table: CsvTable, skipped: list[Record], kept: list[Record], *, 
         # An earlier table, which is the same one if it shares its names.
         if has_own_header and len(set(header) & set(skipped[0])) * 2 > len(header):
             return True
-        return False if has_own_header and len(own_rows) > 1 and len(skipped[0]) > 2 else None
+        is_table = has_own_header and len(own_rows) > 1
+        return False if is_table and (len(skipped[0]) > 2 or is_typed(kinds_in(own_rows)[0])) else None
 
     kinds = kinds_in(kept + [header] * (bool(header) and not kept))
     alike = [each for each in skipped if len(each) > 1 and fits(each, kinds) and _shares_a_type(each, kinds)]

@@ -120,7 +120,7 @@ def _strays(
 def _spelled(table: Table, spellings: list[Spelling]) -> Iterator[Finding]:
     marks = sorted({mark for each in spellings for mark in each.marks})
     nulls = _null_option(table, marks, [each.column for each in spellings]) if marks else {}
-    by_option = [each for each in spellings if each.notation and set(each.notation.marks) <= set(",.")]
+    by_option = [each for each in spellings if each.notation and each.notation.has_options]
     notations = _notation_options(table, by_option) if by_option else {}
     for each in spellings:
         column, notation = each.column, each.notation

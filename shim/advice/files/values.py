@@ -47,6 +47,9 @@ _EMPTIED = Change(f"{VALUE} IS NOT NULL", "JSON", harmless=frozenset())
 _WITHOUT_ZEROS = Change(_matches(r"^ *(0\d+|\+\d{7,}) *$"), "VARCHAR", is_meant=True, harmless=_COMPUTING)
 _CODE = Change(_matches(r"^(0[xXbB]\w+|\d+E\d+)$"), "VARCHAR", is_loss=False, is_meant=True, harmless=_COMPUTING)
 _ROUNDED_NUMBER = Change(f"{VALUE} <> trunc({VALUE})", "DOUBLE")  # JSON's numbers need no detour through text
+_MADE_TRUE = Change(
+    f"CASE WHEN {VALUE} NOT IN ('true', 'false') THEN TRY_CAST({VALUE} AS DOUBLE) NOT IN (0, 1) END", "JSON"
+)
 # A double that was printed in full, or padded with zeros, is read back as it was.
 _TOO_LONG = Change(
     f"CASE WHEN {_matches(r'^ *-?[0-9]{16,} *$')} THEN trim({VALUE}) <> printf('%.0f', {VALUE}::DOUBLE) AND"
@@ -84,7 +87,9 @@ def _changes(table: Table, column: Column) -> list[Change]:
         changes = [_SHORT_YEAR, _WITHOUT_TIME] if column.values else [_WITHOUT_TIME]
     elif column.type == "TIMESTAMP" and is_csv and "%z" not in table.date_format(column):
         changes = [_WITHOUT_OFFSET, _WITHOUT_NANOSECONDS]
-    elif column.type == "TIME" and is_csv:
+    elif column.type == "BOOLEAN" and not is_csv:
+        changes = [_MADE_TRUE]
+    elif column.type == "TIME":
         changes = [_WITHOUT_DATE]
     if "thousands" in table.call.options and (column.type in INTEGERS or column.type == "DOUBLE"):
         changes.append(_misplaced_mark(table))
@@ -133,7 +138,8 @@ def findings(table: Table) -> Iterator[Finding]:
 
 
 def _finding(table: Table, column: Column, change: Change, text: str) -> Finding:
-    cast = f"TRY_CAST({literal(text)} AS {column.type})::VARCHAR"
+    typed = literal(text) + "::DOUBLE" * (column.type == "BOOLEAN")
+    cast = f"TRY_CAST({typed} AS {column.type})::VARCHAR"
     value = "NULL" if column.type == NULL_TYPE else table.extent.ask(f"SELECT {cast}")[0][0]
     effect = f"changes {shown(text)}" + (f" to {printable(value)}" if value else "")
     said = f"{column.label} is read as {column.type}, which {effect}"
