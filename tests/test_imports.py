@@ -36,9 +36,17 @@ IN_PROCESS = BY_TREE | modules(
     real="build",
     render="cells fingerprint formats lines table",
     route="following serving",
-    script="input needs plan scripts splitting",
+    script="input needs plan scripts splitting units",
     shell="call display execute flow interpreter journal messages output printing room session start watch",
     sql="sources statement tokens",
+)
+GUARDED = BY_TREE | modules(
+    advice="told",
+    base="failure log settings state",
+    engine="startup",
+    reader="evidence trace",
+    route="following guards serving survey",
+    script="input plan scripts units",
 )
 TO_LOAD_THE_ENGINE = "gc, resource, _ctypes, importlib.machinery, _duckdb"
 
@@ -54,16 +62,17 @@ def imported(box, *arguments, env=None):
     [
         (["-no-agent"], {"CLAUDECODE": "1"}, TURNED_OFF),
         (["-csv"], {}, BY_TREE),
+        (["-box"], {"CLAUDECODE": "1"}, GUARDED),
         ([], {"CLAUDECODE": "1"}, IN_PROCESS),
         (["-csv"], {"CLAUDECODE": "1"}, IN_PROCESS - {"advice.told", "base.state"}),
     ],
-    ids=["turned off", "no agent", "in-process", "a format"],
+    ids=["turned off", "no agent", "with guards", "in-process", "a format"],
 )
 def test_routes(box, flags, env, ours):
     recorded = Recorded(str(box.official), stamp(box.official), box.version, build="answered")  # as installed
     box.shim.write_bytes(shim_launcher(PYTHON, [str(ROOT), str(engine_packages(box.version))], recorded))
-    floor = box.shim.read_text().partition("from shim")[0] + "import __future__"
-    if "engine" in ours:
+    floor = box.shim.read_text().partition("from shim")[0] + "import __future__, gc, itertools"
+    if "engine.database" in ours:
         floor += f", {TO_LOAD_THE_ENGINE}, xxhash; _duckdb.connect().execute('FROM range(1)').fetchall()"
     found = imported(box, box.shim, *flags, "-c", "SELECT 42", env=env) - imported(box, "-c", floor)
     assert found == {"shim", *(f"shim.{name}" for name in ours)}

@@ -5,7 +5,9 @@ import random
 import pytest
 from sandbox import errors_in, rows_in
 
-from shim.script.splitting import Chunk, DotCommand, split_arguments, split_command, split_script
+from shim.script.scripts import split_command
+from shim.script.splitting import split_script
+from shim.script.units import Chunk, DotCommand, split_arguments
 from shim.sql.statement import Statement
 from shim.sql.tokens import lex
 

@@ -7,7 +7,7 @@ import pytest
 from sandbox import Sandbox
 
 from shim.base.flags import Invocation
-from shim.script import plan
+from shim.script import needs, plan
 
 # Each is run in-process. What follows the pause starts with a command that only the real CLI has.
 SESSIONS = {
@@ -169,7 +169,7 @@ def test_writes_are_held_back_while_the_rest_may_be_on_its_way(latest, monkeypat
             Timer(0.3, lambda end=write_end: (os.write(end, b".mode box\n"), os.close(end))).start()
         arguments = Invocation(["-init", os.devnull, "-f", f"/dev/fd/{read_end}"])
         made = plan.make_plan(arguments, {}, latest.version, read_stdin=False)
-        assert (made.is_whole, bool(made.need)) == (is_whole, is_whole)
+        assert (made.is_whole, bool(needs.first_need(made))) == (is_whole, is_whole)
 
 
 def test_a_script_that_writes_its_own_next_part(box):

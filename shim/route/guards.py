@@ -69,9 +69,9 @@ class _Guarding:
     def _own_mode_is_safe(self) -> bool:
         """It binds every statement twice, and cuts its table wherever that goes."""
         survey, invocation = self._survey, self._survey.invocation
-        if not survey.may_be_bound_twice or not invocation.only_runs_scripts:
-            return False
         if invocation.format_flag and not self._forced:
+            return False
+        if not invocation.only_runs_scripts or not survey.may_be_bound_twice:
             return False
         if self._forced and invocation.sets_mode:
             return True  # for its errors; `_caps` keeps Markdown whole
@@ -92,13 +92,13 @@ class _Guarding:
 
     def _bail(self) -> list[str]:
         survey = self._survey
-        if self._forced is False or survey.has_flag("bail") or survey.init.named("bail") or not survey.may_write:
+        if self._forced is False or survey.has_flag("bail") or survey.init.named("bail"):
             return []
         runs_on = survey.invocation.reads_stdin
         if not self._release.has("stop at an error in a file"):
             has_script = survey.has_flag("f") or survey.has_flag("cmd") or survey.all.named("read")
             runs_on = runs_on or bool(has_script or survey.init.units)
-        if not runs_on:
+        if not runs_on or not survey.may_write:
             return []
         self._describe("bail", "a script stops at its first error")
         if survey.invocation.only_runs_scripts and not survey.all.named("bail", "exit"):

@@ -14,7 +14,8 @@ import time
 from shim.route.survey import Contents, is_named
 from shim.script.input import decode, descriptor_named
 from shim.script.scripts import Script
-from shim.script.splitting import Chunk, split_script
+from shim.script.splitting import split_script
+from shim.script.units import Chunk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
     from shim.base.flags import Invocation
     from shim.route.survey import Survey
-    from shim.script.splitting import Unit
+    from shim.script.units import Unit
 
 SHORTEST_PAUSE, LONGEST_PAUSE = 0.00002, 0.01
 

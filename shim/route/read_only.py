@@ -9,7 +9,7 @@ from shim.route.survey import is_named
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.route.survey import Survey
-    from shim.script.splitting import DotCommand
+    from shim.script.units import DotCommand
     from shim.sql.statement import Statement
 
 _EXPORTS = ("output", "once", "log")

@@ -120,9 +120,10 @@ def _lacking_flag(call: Call, release: Release) -> str:
 
 def _in_process(call: Call, plan: Plan, engine: Release) -> InProcess:
     from shim.real.build import Build
+    from shim.script.needs import first_need
 
-    if plan.need:
-        raise Obstacle(plan.need.kind, f"{plan.need.text} needs the real binary", name=plan.need.name)
+    if need := first_need(plan):
+        raise Obstacle(need.kind, f"{need.text} needs the real binary", name=need.name)
     build = Build(call.real)
     is_other_patch = plan.release.version != engine.version
     if is_other_patch or build.has_own_extensions:

@@ -6,13 +6,13 @@ import os
 import stat
 
 from shim.real.handoff import may_name_a_pipe
-from shim.script.splitting import Chunk
+from shim.script.units import Chunk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.base.flags import Invocation
     from shim.script.plan import Plan
-    from shim.script.splitting import DotCommand, Unit
+    from shim.script.units import DotCommand, Unit
     from shim.sql.statement import Statement
 
 _HARMLESS_VERBS = frozenset({"set", "reset", "use", "load", "install"})
@@ -27,7 +27,10 @@ class Contents:
     def __init__(self, units: list[Unit]) -> None:
         self.units = units
         self.commands = [unit for unit in units if not isinstance(unit, Chunk)]
-        self.statements = [each for unit in units if isinstance(unit, Chunk) for each in unit.statements]
+
+    @property
+    def statements(self) -> list[Statement]:
+        return [each for unit in self.units if isinstance(unit, Chunk) for each in unit.statements]
 
     def named(self, *names: str) -> list[DotCommand]:
         return [command for command in self.commands if is_named(command, *names)]

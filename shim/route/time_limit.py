@@ -15,7 +15,7 @@ from shim.base.flags import Invocation
 from shim.real.child import TICK_SECONDS
 from shim.real.version import is_plain_binary
 from shim.route.survey import is_named
-from shim.script.splitting import DotCommand
+from shim.script.units import DotCommand
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from shim.base.failure import Failure, invalid_input
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from shim.script.splitting import DotCommand
+    from shim.script.units import DotCommand
 
 # What a command does.
 PRINTS = "prints"  # text that is ours, and not that of the real CLI without agent mode

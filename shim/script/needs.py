@@ -5,16 +5,18 @@ from __future__ import annotations
 import os
 import re
 
-from shim.script.splitting import DotCommand
+from shim.script.units import Chunk, DotCommand
 from shim.sql.statement import DESCRIBING_VERBS
 from shim.sql.tokens import unquote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Literal
 
     from shim.base.releases import Release
-    from shim.script.splitting import Unit
+    from shim.script.plan import Plan
+    from shim.script.units import Unit
     from shim.sql.statement import Statement
 
 # The CLI's own, and those whose result the text that we put around a query would break.
@@ -27,6 +29,8 @@ _SETTINGS = frozenset(
     """enable_logging enable_print_progress_bar enable_profile enable_profiling enable_progress_bar_print
     log_query_path max_expression_depth profile_output profiling_mode profiling_output""".split()
 )
+_MODE_FLAGS = ("csv", "json", "jsonlines", "line", "list", "markdown")
+_SILENT_VERBS = frozenset("attach create install load reset set use".split())
 _EXTENSIONS = ("autocomplete", "shell")
 # Text without one of these needs no tokens, which keeps a long script quick to look through.
 _SIGNS = ("getenv", "pivot", "explain", "desc", "show", *_EXTENSIONS)
@@ -38,6 +42,36 @@ class Need:
         self.kind = kind
         self.name = name  # a word of ours, never the user's text
         self.text = text or name
+
+
+def first_need(plan: Plan) -> Need | None:
+    return next(filter(None, _needs_of_plan(plan)), None)
+
+
+def _needs_of_plan(plan: Plan) -> Iterator[Need | None]:
+    yield need_of_database(plan.invocation.database or "", plan.release)
+    box = Need("flag", "box", "the real CLI's box") if plan.plain else None  # drawn until a format is set
+    for item in plan.course:
+        if isinstance(item, tuple):
+            yield _need_of_flag(*item, plan.release)
+            box = None if item[0] in _MODE_FLAGS else box
+            continue
+        yield need_of_unit(item, plan.release, plain=plan.plain)
+        if box and isinstance(item, DotCommand):
+            from shim.script.commands import full_name
+
+            box = None if item.arguments and full_name(item) == "mode" else box
+        elif box and isinstance(item, Chunk) and any(each.verb not in _SILENT_VERBS for each in item.statements):
+            yield box
+    if not plan.is_whole:
+        yield box
+
+
+def _need_of_flag(flag: str, value: str, release: Release) -> Need | None:
+    if flag == "storage-version" and value != "latest":
+        is_known = release.line >= (1, 5) and re.fullmatch(r"v\d+\.\d+\.\d+", value)
+        return None if is_known else Need("flag", "-storage-version", f"-storage-version {value}")
+    return Need("flag", "-separator", "an empty -separator") if flag == "separator" and not value else None
 
 
 def need_of_unit(unit: Unit, release: Release, *, plain: bool) -> Need | None:

@@ -3,27 +3,23 @@
 from __future__ import annotations
 
 import os
-import re
 import stat
 import time
 
 from shim.base.releases import Release
 from shim.reader.switches import forced_mode
 from shim.script.input import ScriptInput, descriptor_named
-from shim.script.needs import Need, need_of_database, need_of_unit
-from shim.script.scripts import Script, linked, split_bytes
-from shim.script.splitting import Chunk, split_command
+from shim.script.scripts import Script, linked, split_bytes, split_command
+from shim.script.units import Chunk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.base.flags import Invocation
-    from shim.script.splitting import DotCommand, Unit
+    from shim.script.units import DotCommand, Unit
 
-MODE_FLAGS = ("csv", "json", "jsonlines", "line", "list", "markdown")
 # Of a script whose end is out of sight, this much is looked through.
 OPEN_SCRIPT_BYTES = 1 << 20
 HOLD_SECONDS = 1.5
-_SILENT_VERBS = frozenset("attach create install load reset set use".split())
 
 
 class Step:
@@ -49,15 +45,23 @@ class Plan:
         self.steps: list[Step] = []
         self.stdin: Script | None = None
         self.units: list[Unit] = []  # every one in sight, those of files that `.read` names too
-        self.statements = self.queries = 0  # in those
         self.is_whole = True  # nothing is out of sight
-        self.need: Need | None = None  # the first thing for which the call needs the real binary
+        self.course: list[Unit | tuple[str, str]] = []  # those units, and the flags between them
         self.sources: list[ScriptInput] = []
+        self._are_queries: list[bool] | None = None
+
+    @property
+    def are_queries(self) -> list[bool]:
+        """For each statement in sight."""
+        if self._are_queries is None:
+            chunks = (unit for unit in self.units if isinstance(unit, Chunk))
+            self._are_queries = [statement.is_query for chunk in chunks for statement in chunk.statements]
+        return self._are_queries
 
     @property
     def may_write(self) -> bool:
         """By the verbs alone."""
-        return not self.is_whole or self.queries < self.statements
+        return not self.is_whole or not all(self.are_queries)
 
     def put_back(self) -> None:
         """Leave the descriptors of the scripts that have not begun to run as they were."""
@@ -82,11 +86,10 @@ class _Planner:
         self._folder = ""  # where .cd will have taken us
         self._files_seen: set[str] = set()
         self._may_have_written_files = False  # and so the script that is read next
-        self._has_format = not plan.plain  # the real CLI draws a box until a flag or `.mode` says otherwise
+        self._chunks_since_file: list[Chunk] = []
 
     def look_through_call(self, read_stdin: bool) -> None:
         plan, invocation = self.plan, self.plan.invocation
-        self._add_need(need_of_database(invocation.database or "", plan.release))
         if init := self._init_file():
             plan.init = self._script(init)
         for flag, value in [*invocation.flags, *(("", text) for text in invocation.positional_sql)]:
@@ -95,8 +98,6 @@ class _Planner:
         if invocation.reads_stdin and read_stdin:
             plan.stdin = self._stdin()
         plan.is_whole = plan.is_whole and (read_stdin or not invocation.reads_stdin)
-        if not self._has_format and not plan.is_whole:
-            self._add_need(Need("flag", "box", "the real CLI's box"))
 
     def _init_file(self) -> str:
         named = self.plan.invocation.value_of("init")
@@ -112,12 +113,7 @@ class _Planner:
             unit = split_command(value)
             self._look_through([unit])
             return Step(flag, value, unit)
-        if flag == "storage-version" and value != "latest":
-            is_known = self.plan.release.line >= (1, 5) and re.fullmatch(r"v\d+\.\d+\.\d+", value)
-            self._add_need(None if is_known else Need("flag", "-storage-version", f"-storage-version {value}"))
-        if flag == "separator" and not value:
-            self._add_need(Need("flag", "-separator", "an empty -separator"))
-        self._has_format = self._has_format or flag in MODE_FLAGS
+        self.plan.course.append((flag, value))
         return Step(flag, value, self._script(value) if flag == "f" else None)
 
     def _script(self, path: str) -> Script:
@@ -152,6 +148,9 @@ class _Planner:
         return script
 
     def _look_through_file(self, name: str) -> Script:
+        verbs = {statement.verb for chunk in self._chunks_since_file for statement in chunk.statements}
+        self._chunks_since_file.clear()
+        self._may_have_written_files = self._may_have_written_files or not verbs.isdisjoint(("copy", "export"))
         script = Script(name)
         path = os.path.realpath(os.path.join(self._folder, name))
         is_readable = os.path.isfile(path) and os.access(path, os.R_OK)
@@ -163,27 +162,19 @@ class _Planner:
         return script
 
     def _look_through(self, units: list[Unit]) -> None:
-        plan = self.plan
         for unit in units:
-            plan.units.append(unit)
-            plan.need = plan.need or need_of_unit(unit, plan.release, plain=plan.plain)
-            if not isinstance(unit, Chunk):
+            self.plan.units.append(unit)
+            self.plan.course.append(unit)
+            if isinstance(unit, Chunk):
+                self._chunks_since_file.append(unit)
+            else:
                 self._follow_command(unit)
-                continue
-            plan.statements += len(unit.statements)
-            plan.queries += sum(statement.is_query for statement in unit.statements)
-            verbs = {statement.verb for statement in unit.statements}
-            self._may_have_written_files = self._may_have_written_files or not verbs.isdisjoint(("copy", "export"))
-            if not self._has_format and not verbs <= _SILENT_VERBS:
-                self._add_need(Need("flag", "box", "the real CLI's box"))
 
     def _follow_command(self, command: DotCommand) -> None:
         from shim.script.commands import full_name
 
         name = full_name(command) if command.arguments else ""
-        if name == "mode":
-            self._has_format = True
-        elif name in ("once", "output", "shell", "system"):
+        if name in ("once", "output", "shell", "system"):
             self._may_have_written_files = True
         elif name == "import" and self.plan.release.line < (1, 5):
             self.plan.is_whole = False  # only the file, as it will then be, tells whether the real CLI must read it
@@ -191,9 +182,6 @@ class _Planner:
             self._folder = os.path.join(self._folder, command.arguments[0])
         elif name == "read" and self.plan.invocation.value_of("safe") is None:
             self._look_through_file(command.arguments[0])
-
-    def _add_need(self, need: Need | None) -> None:
-        self.plan.need = self.plan.need or need
 
 
 def _units_so_far(source: ScriptInput) -> list[Unit]:

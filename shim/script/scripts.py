@@ -6,13 +6,13 @@ import os
 from itertools import pairwise
 
 from shim.script.input import ScriptInput, decode
-from shim.script.splitting import Chunk, split_script
+from shim.script.units import Chunk, DotCommand
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
 
-    from shim.script.splitting import Unit
+    from shim.script.units import Unit
 
 
 class Script:
@@ -48,11 +48,26 @@ class Script:
             return iter(self.units)
         if not self.source and os.path.isfile(self.name):
             return iter(self.load())
+        from shim.script.splitting import split_script
+
         self.source, self.units = self.source or ScriptInput(os.open(self.name, os.O_RDONLY)), None
         return split_script(self.source.lines(before_waiting))
 
 
+def split_command(text: str) -> Unit:
+    """An argument of -c is one dot command or SQL, never both."""
+
+    def spans() -> list[tuple[int, int]]:
+        from shim.script.splitting import spans_in
+
+        return spans_in(text)
+
+    return DotCommand(text) if text.startswith(".") else Chunk(text, spans)
+
+
 def split_bytes(data: bytes) -> list[Unit]:
+    from shim.script.splitting import split_script
+
     return linked(split_script(decode(data).removesuffix("\n").split("\n"))) if data else []
 
 

@@ -4,58 +4,21 @@ from __future__ import annotations
 
 import re
 
-from shim.sql.statement import Statement
+from shim.script.units import Chunk, DotCommand
 from shim.sql.tokens import skip_comment
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-_ESCAPES = {"a": "\a", "b": "\b", "t": "\t", "n": "\n", "v": "\v", "f": "\f", "r": "\r"}
+    from shim.script.units import Unit
 
 
-class DotCommand:
-    def __init__(self, text: str, line: int = 1) -> None:
-        self.text = text
-        self.line = line
-        self.name, *self.arguments = split_arguments(text[1:]) or [""]
-
-
-class Chunk:
-    """SQL that is parsed together. An error skips the rest of it."""
-
-    def __init__(self, text: str, spans: list[tuple[int, int]], line: int = 1) -> None:
-        self.text = text
-        self.line = line
-        self.spans = spans
-        self.following: Chunk | None = None  # the next unit of the call, if that is known and is SQL
-        self._statements: list[Statement] | None = None
-
-    @property
-    def statements(self) -> list[Statement]:
-        if self._statements is None:
-            self._statements = [Statement(self.text[start:end], start) for start, end in self.spans]
-        return self._statements
-
-    def take_statements(self) -> list[Statement]:
-        """For running them. The tokens of a whole long script would fill memory, so the chunk lets go of them."""
-        statements, self._statements = self.statements, None
-        return statements
-
-    def line_at(self, position: int) -> int:
-        return self.line + self.text.count("\n", 0, position)
-
-
-Unit = DotCommand | Chunk
-
-
-def split_command(text: str) -> Unit:
-    """An argument of -c is one dot command or SQL, never both."""
-    if text.startswith("."):
-        return DotCommand(text)
+def spans_in(text: str) -> list[tuple[int, int]]:
+    """Where the statements of an argument start and end."""
     scanner = _Scanner(comments_nest=True)
     scanner.feed(text)
-    return scanner.chunk(1)
+    return scanner.chunk(1).spans
 
 
 def split_script(lines: Iterable[str]) -> Iterator[Unit]:
@@ -77,21 +40,6 @@ def split_script(lines: Iterable[str]) -> Iterator[Unit]:
             scanner = _Scanner(comments_nest=False)
     if not scanner.is_empty:
         yield scanner.chunk(first_line)
-
-
-def split_arguments(text: str) -> list[str]:
-    """Single quotes keep backslashes; double quotes and bare words resolve them."""
-    if not any(mark in text for mark in "'\"\\"):
-        return text.split()
-    words = re.finditer(r"""(?s)'([^']*)'?|"((?:[^"\\]|\\.?)*)"?|(\S+)""", text)
-    return [word[1] if word[1] is not None else _resolve_backslashes(word[2] or word[3] or "") for word in words]
-
-
-def _resolve_backslashes(text: str) -> str:
-    def resolve(escape: re.Match[str]) -> str:
-        return chr(int(escape[1], 8)) if escape[1] else _ESCAPES.get(escape[2], escape[2])
-
-    return re.sub(r"(?s)\\(?:([0-7]{1,3})|(.))", resolve, text)
 
 
 class _Scanner:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
     from shim.render.listings import Entry
-    from shim.script.splitting import DotCommand
+    from shim.script.units import DotCommand
     from shim.shell.session import Session
     from shim.sql.statement import Statement
 

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
     from shim.script.needs import Need
     from shim.script.scripts import Script
-    from shim.script.splitting import Unit
+    from shim.script.units import Unit
 
 
 class Stop(Exception):

@@ -10,7 +10,7 @@ from shim.engine import versions
 from shim.engine.facts import READS
 from shim.script.needs import need_of_unit
 from shim.script.scripts import Script
-from shim.script.splitting import Chunk, DotCommand
+from shim.script.units import Chunk, DotCommand
 from shim.shell.flow import HandOver, NotAfterAnError, NotOurs, Quit, Stop
 from shim.shell.journal import Journal
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from shim.script.plan import Plan
-    from shim.script.splitting import Unit
+    from shim.script.units import Unit
     from shim.shell.session import Session
     from shim.sql.statement import Statement
 
@@ -38,7 +38,7 @@ class Interpreter:
         self._stdin_has_failed = False
         self._may_have_effects: bool | None = None
         self._unread_queries = 0
-        session.results_left = plan.queries
+        session.results_left = sum(plan.are_queries)
 
     def run_script(self, script: Script) -> bool:
         """Whether it may be followed by more. A file stops at an error; stdin goes on with plain queries."""

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.engine.database import Database
     from shim.engine.outcome import Outcome
-    from shim.script.splitting import DotCommand
+    from shim.script.units import DotCommand
     from shim.sql.statement import Statement
 
 LONGEST_TRANSACTION = 64 << 20  # in characters

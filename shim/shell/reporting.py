@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shim.engine import versions
 from shim.render.errors import excerpt
-from shim.script.splitting import Chunk, DotCommand
+from shim.script.units import Chunk, DotCommand
 from shim.shell.execute import TIMED_OUT
 from shim.shell.messages import Place
 from shim.sql.statement import Statement
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from shim.base.failure import Failure
     from shim.script.scripts import Script
-    from shim.script.splitting import Unit
+    from shim.script.units import Unit
     from shim.shell.flow import NotAfterAnError
     from shim.shell.session import Session
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shim.engine.database import Opener
 from shim.reader.switches import mode_warning
-from shim.script.splitting import Chunk
+from shim.script.units import Chunk
 from shim.shell.messages import Messages
 from shim.shell.output import Output
 

@@ -20,13 +20,13 @@ def nearest_values(case: Case, home: Stored, typed: str, test: str) -> list[tupl
     """Each with its rows and its nearness. Those for which `test` holds come first."""
     letters = r"ltrim(regexp_replace(lower(strip_accents({})), '[^\pL\pN]+', '', 'g'), '0')".format
     digits = r"regexp_replace({}, '\D+', '', 'g')".format  # a code with another digit is another code
-    own = letters(literal(typed))
     slips = 2 if len(typed) >= 8 else int(len(typed) >= 4)
-    is_slip = f"abs(length(l) - length({own})) <= {slips} AND damerau_levenshtein(l, {own}) <= {slips}"
-    nearness = f"""CASE WHEN {test} THEN {FITS} WHEN {own} = '' THEN {OTHER} WHEN l = {own} THEN {SAME_LETTERS}
-        WHEN {digits("l")} <> {digits(own)} AND {digits(own)} <> '' THEN {OTHER} WHEN {is_slip} THEN {SLIP}
-        WHEN length({own}) >= 3 AND contains(l, {own}) THEN {LONGER}
-        WHEN {" " in typed} AND jaro_similarity(l, {own}) >= {SIMILARITY} THEN {SIMILAR} ELSE {OTHER} END"""
+    is_slip = f"abs(length(l) - length(own)) <= {slips} AND damerau_levenshtein(l, own) <= {slips}"
+    nearness = f"""CASE WHEN {test} THEN {FITS} WHEN own = '' THEN {OTHER} WHEN l = own THEN {SAME_LETTERS}
+        WHEN {digits("l")} <> {digits("own")} AND {digits("own")} <> '' THEN {OTHER} WHEN {is_slip} THEN {SLIP}
+        WHEN length(own) >= 3 AND contains(l, own) THEN {LONGER}
+        WHEN {" " in typed} AND jaro_similarity(l, own) >= {SIMILARITY} THEN {SIMILAR} ELSE {OTHER} END"""
     counts = f"SELECT v, count(*) AS n FROM {home.values} WHERE v IS NOT NULL GROUP BY v"
-    values = f"(SELECT *, {letters('v')} AS l FROM ({counts}))"
+    # The pattern for letters takes the engine 2 ms to compile, wherever it stands.
+    values = f"(SELECT *, {letters('v')} AS l FROM ({counts})), (SELECT {letters(literal(typed))} AS own)"
     return case.data.ask(f"SELECT v, n, {nearness} FROM {values} ORDER BY 3, 2 DESC, 1 LIMIT {FEW_VALUES + 1}")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from shim.base.failure import Failure
-    from shim.script.splitting import DotCommand
+    from shim.script.units import DotCommand
 
 _OWN_ARGUMENT = "one argument is one dot command or SQL, never both: give each a separate argument, after its own flag"
 _OF_OTHER_SHELLS = {

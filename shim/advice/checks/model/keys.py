@@ -73,6 +73,8 @@ def is_unique(source: Source, keys: Sequence[Expression | Column]) -> bool:
         return True
     data = source.scope.query.data
     size = data.size(source.table) if source.table else None
+    if not keys and size and size > WORTH_A_CONSTRAINT:
+        return False
     if keys and size and size > WORTH_A_CONSTRAINT and _is_declared_unique(source, keys):
         return True
     rows, distinct = first_rows(source, keys)
