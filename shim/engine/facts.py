@@ -245,19 +245,12 @@ def _rows_generated(text: Statement, call: Source) -> float:
 
 
 def _size_if_regular(pattern: str) -> int | None:
-    paths = [pattern]
-    if any(mark in pattern for mark in "*?["):
-        import glob
+    from shim.engine.patterns import matches
 
-        # The engine's `*` also matches hidden files.
-        folder, name = os.path.split(pattern)
-        hidden = glob.glob(os.path.join(folder, "." + name), recursive=True) if name.startswith("*") else []
-        paths = glob.glob(pattern, recursive=True) + hidden or paths
     try:
-        found = [os.stat(path) for path in paths]
+        found = [os.stat(path) for path in matches(pattern)]
     except (OSError, ValueError):
         return None
-    found = [each for each in found if not stat.S_ISDIR(each.st_mode)] if len(found) > 1 else found
     # On macOS, /dev/stdin shares its position with us even where it is a regular file.
     is_device = pattern.startswith(("/dev/", "/proc/")) and not pattern.startswith("/dev/shm/")
     is_regular = all(stat.S_ISREG(each.st_mode) for each in found) and not is_device

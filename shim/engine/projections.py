@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from shim.render.lines import JsonTypes, Recipe
 
 _F = "system.main"
+_QUOTE = '"'
 _TEXT = "COLUMNS(*)::VARCHAR"
 _NAME = f"{_F}.alias(COLUMNS(*))"
 _ORIGINALS = f"originals_{MARK[1:]}"  # a name that no column of the user's has
@@ -126,8 +127,12 @@ def _cell(recipe: Recipe) -> str:
     by_size = f"WHEN {_F}.strlen({_TEXT}) > {recipe.longest} THEN {deferred}" if recipe.longest else ""
     odd = deferred
     if recipe.only_quoted:
-        quoted = f"""{_F}.concat('"', {_TEXT}, '"')"""
-        is_only_quoted = f"{_F}.typeof(COLUMNS(*)) <> 'JSON' AND {_matches(recipe.only_quoted)}"
+        is_only_quoted, inside = _matches(recipe.only_quoted), _TEXT
+        if recipe.doubles_quotes:
+            inside = f"{_F}.replace({_TEXT}, {literal(_QUOTE)}, {literal(_QUOTE * 2)})"
+        else:
+            is_only_quoted = f"{_F}.typeof(COLUMNS(*)) <> 'JSON' AND {is_only_quoted}"
+        quoted = f"{_F}.concat({literal(_QUOTE)}, {inside}, {literal(_QUOTE)})"
         odd = f"CASE WHEN {is_only_quoted} THEN {quoted} ELSE {deferred} END"
     return f"CASE {by_type} {by_size} WHEN {_matches(recipe.odd)} THEN {odd} ELSE {plain} END"
 

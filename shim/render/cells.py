@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from _json import encode_basestring  # the `json` package takes 2 ms to import
 
 from shim.render.lines import encoded
 
@@ -16,10 +17,9 @@ _ODD = r"|\x00-\x1f\x7f-\xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{
 MAY_MISLEAD = f'[{_ODD}]|^[ "]| $'
 ONLY_PADDED = rf'^ [^{_ODD}"\\]*$|^[^{_ODD}"\\]* $'
 
+json_string = encode_basestring
 _CONTROL_SET = frozenset(CONTROLS)
 _CONTROL_ESCAPES = {ord(control): f"\\u{ord(control):04x}" for control in CONTROLS}
-_ESCAPES = _CONTROL_ESCAPES | {ord(raw): f"\\{letter}" for raw, letter in zip('\\"\b\f\n\r\t', '\\"bfnrt', strict=True)}
-_REQUIRED_BY_JSON = {code: escape for code, escape in _ESCAPES.items() if code < 0x7F}
 
 
 def cell(value: str | None, null_text: str | None, width: int) -> str:
@@ -29,7 +29,8 @@ def cell(value: str | None, null_text: str | None, width: int) -> str:
     if 0 < width < len(value):
         value = cut(value[:width], len(value))
     if value == null_text or (value and _could_mislead(value)):
-        value = f'"{value.translate(_ESCAPES)}"'
+        value = json_string(value)
+        value = value if value.isprintable() else value.translate(_CONTROL_ESCAPES)
     return value.replace("|", "\\|")
 
 
@@ -69,7 +70,3 @@ def read_cell(text: str, null_text: str) -> str | None:
         return None
     text = text.replace("\\|", "|")
     return str(json.loads(text)) if len(text) > 1 and text[0] == text[-1] == '"' else text
-
-
-def json_string(value: str) -> str:
-    return f'"{value.translate(_REQUIRED_BY_JSON)}"'

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from shim.render.cells import json_string
 from shim.render.lines import JsonTypes, Layout, Recipe, exactly
 
 TYPE_CHECKING = False
@@ -80,7 +81,8 @@ def _csv(names: list[str], types: list[str], style: Style) -> Layout:
 def _csv_recipe(style: Style) -> Recipe | None:
     recipe = _separated_recipe(style, _odd_in_csv(style), _csv_null(style))
     if recipe and len(recipe.separator) == 1 and '"' not in recipe.null + recipe.separator:
-        recipe.only_quoted = rf'^[^"\x00]*({exactly(recipe.separator)}|[^\x00 -&(-~])[^"\x00]*$'
+        recipe.only_quoted = rf"^[^\x00]*({exactly(recipe.separator)}|[^\x00 !#-&(-~])[^\x00]*$"
+        recipe.doubles_quotes = True
     return recipe
 
 
@@ -126,8 +128,6 @@ def _line(names: list[str], types: list[str], style: Style) -> Layout:
 
 
 def _json_lines(names: list[str], types: list[str], style: Style) -> Layout:
-    from _json import encode_basestring as json_string  # the `json` package takes 2 ms to import
-
     is_bare = re.compile(style.json_types.bare).search
 
     def writer_for(kind: str) -> Writer:

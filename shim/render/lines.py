@@ -1,7 +1,7 @@
 """Rows as lines of text, the same in every format but the padded one.
 
-Python writes the lines of a small result. The engine writes those of a large one, but knows no rule of escaping:
-it defers each cell that needs any, as MARK, its column's name, MARK, its text, MARK.
+Python writes the lines of a small result. The engine writes those of a large one, but can only put quotes around a
+cell. It defers each that needs more, as MARK, its column's name, MARK, its text, MARK.
 """
 
 from __future__ import annotations
@@ -45,6 +45,7 @@ class Recipe:
         self.null = null
         self.odd = odd  # finds every cell that is not written as it is, or could be taken for NULL or for two cells
         self.only_quoted = only_quoted  # finds some of those, which need quotes around them and nothing more
+        self.doubles_quotes = False  # inside those
         self.longest = longest  # in bytes, of a cell that is not deferred; 0 for any
         self.json = json  # each cell then follows its name, and text is in quotes
 
@@ -64,7 +65,9 @@ class Recipe:
                 end += len(MARK)
             elif (self.json or self.only_quoted) and line.startswith('"', at):
                 end = line.index('"', at + 1) + 1
-                cells.append(line[at + 1 : end - 1])
+                while line.startswith('"', end):
+                    end = line.index('"', end + 1) + 1
+                cells.append(line[at + 1 : end - 1].replace('""', '"'))
             else:
                 end = len(line) if next_label is None else line.index(self.separator, at)
                 cells.append(None if line[at:end] == self.null else line[at:end])

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from shim.advice.files.call import call_text, struct_of
 from shim.advice.files.extent import SNIFFED_ROWS, Unanswered
-from shim.advice.files.files import escaped
 from shim.advice.files.finding import shown
 from shim.advice.files.table import HEAD_ROWS, Column, Table
+from shim.engine.patterns import escaped
 from shim.sql.tokens import identifier, literal
 
 if TYPE_CHECKING:

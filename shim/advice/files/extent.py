@@ -6,7 +6,7 @@ import os
 from typing import IO, TYPE_CHECKING, TypeVar
 
 from shim.advice.files.call import COMPRESSED, CSV
-from shim.advice.files.files import escaped
+from shim.engine.patterns import escaped
 
 if TYPE_CHECKING:
     from shim.advice.files.call import Call

@@ -11,7 +11,6 @@ from shim.advice.files.call import CSV, JSON, READ_FAILED
 from shim.advice.files.csv_table import CsvTable, CsvText
 from shim.advice.files.extent import START_BYTES, first_bytes
 from shim.advice.files.extra_rows import NOT_EMPTY
-from shim.advice.files.files import escaped
 from shim.advice.files.finding import UNREADABLE, Finding, Mend, counted, shown, with_options
 from shim.advice.files.json_table import BYTE_ORDER_MARK
 from shim.advice.files.layout import DELIMITERS, find_table
@@ -20,6 +19,7 @@ from shim.advice.files.ragged import diagnose, is_remark
 from shim.advice.files.several import BY_NAME
 from shim.advice.files.values import whole_sample
 from shim.advice.numbers import Shape, shape_of
+from shim.engine.patterns import escaped
 from shim.sql.tokens import literal
 
 if TYPE_CHECKING:

@@ -8,8 +8,7 @@ import stat
 from shim import VERSION
 from shim.base import state
 from shim.engine import versions
-
-PATTERN_MARKS = "*?["
+from shim.engine.patterns import matches
 
 
 class Files:
@@ -46,25 +45,3 @@ def files_named(patterns: list[str]) -> Files | None:
     except (OSError, ValueError):
         return None
     return Files(statuses) if all(stat.S_ISREG(each.st_mode) for each in statuses.values()) else None
-
-
-def matches(pattern: str) -> list[str]:
-    """In the engine's order. Like the engine, take a pattern that matches nothing for a name."""
-    pattern = os.path.expanduser(pattern.removeprefix("file://"))
-    if not is_pattern(pattern):
-        return [pattern]
-    import glob
-
-    folder, name = os.path.split(pattern)
-    hidden = glob.glob(os.path.join(folder, "." + name), recursive=True) if name.startswith("*") else []
-    found = sorted(path for path in glob.glob(pattern, recursive=True) + hidden if not os.path.isdir(path))
-    return found or [pattern]
-
-
-def is_pattern(path: str) -> bool:
-    return any(mark in path for mark in PATTERN_MARKS)
-
-
-def escaped(path: str) -> str:
-    """The pattern that matches this path alone."""
-    return "".join(f"[{each}]" if each in PATTERN_MARKS else each for each in path)

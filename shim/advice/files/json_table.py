@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from shim.advice.files.call import call_text, struct_of
 from shim.advice.files.extent import SNIFFED_ROWS, Unanswered, first_bytes
-from shim.advice.files.files import escaped
 from shim.advice.files.finding import Finding, Mend, printable, with_options
 from shim.advice.files.table import HEAD_ROWS, Column, Table
 from shim.advice.files.usage import READ, STARRED
 from shim.advice.files.values import INTEGERS, NULL_TYPE, whole_sample
+from shim.engine.patterns import escaped
 from shim.sql.tokens import identifier
 
 if TYPE_CHECKING:

@@ -7,12 +7,13 @@ from __future__ import annotations
 
 from shim.advice.adviser import Adviser, Note
 from shim.advice.files.call import PARQUET, READ_FAILED, calls_in
-from shim.advice.files.files import files_named, is_pattern
+from shim.advice.files.files import files_named
 from shim.advice.files.kinds import KINDS
 from shim.advice.files.usage import Usage
 from shim.advice.files.verdicts import Verdict
 from shim.base.background import Background
 from shim.base.failure import invalid_input
+from shim.engine.patterns import is_pattern
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from shim.advice.files.call import call_text, list_of
 from shim.advice.files.extent import START_ROWS, first_bytes, spread
-from shim.advice.files.files import escaped, is_pattern, matches
 from shim.advice.files.finding import Finding, Mend, printable, shown, with_options
 from shim.advice.files.usage import STARRED
+from shim.engine.patterns import escaped, is_pattern, matches
 from shim.sql.tokens import identifier, literal
 
 if TYPE_CHECKING:

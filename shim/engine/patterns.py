@@ -1,0 +1,67 @@
+"""The files that a pattern gives the engine. Unlike Python's glob, it finds hidden ones, and `**` follows no link."""
+
+from __future__ import annotations
+
+import os
+
+from shim.engine.versions import SORTS_FILES_BY_FOLDER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+PATTERN_MARKS = "*?["
+
+
+def is_pattern(path: str) -> bool:
+    return any(mark in path for mark in PATTERN_MARKS)
+
+
+def escaped(path: str) -> str:
+    """The pattern that matches this path alone."""
+    return "".join(f"[{each}]" if each in PATTERN_MARKS else each for each in path)
+
+
+def matches(pattern: str) -> list[str]:
+    """In the engine's order. Like the engine, take a pattern that matches nothing for a name."""
+    pattern = os.path.expanduser(pattern.removeprefix("file://"))
+    if not is_pattern(pattern):
+        return [pattern]
+    *folders, last = filter(None, pattern.split("/"))
+    paths = ["/" if pattern.startswith("/") else ""]
+    for name in folders:
+        paths = [path for folder in paths for path in _found(folder, name, wants_folders=True)]
+    files = [path for folder in paths for path in _found(folder, last, wants_folders=False)]
+    return sorted(files, key=os.path.split if SORTS_FILES_BY_FOLDER else None) or [pattern]
+
+
+def _found(folder: str, name: str, *, wants_folders: bool) -> Iterator[str]:
+    from fnmatch import fnmatchcase
+
+    if not is_pattern(name):
+        path = os.path.join(folder, name)
+        if os.path.exists(path) and os.path.isdir(path) == wants_folders:
+            yield path
+        return
+    if name == "**" and wants_folders:
+        yield folder
+    for entry in _entries(folder):
+        path = os.path.join(folder, entry.name)
+        if name != "**":
+            if fnmatchcase(entry.name, name) and _is_there(entry) and entry.is_dir() == wants_folders:
+                yield path
+        elif entry.is_dir(follow_symlinks=False):
+            yield from _found(path, name, wants_folders=wants_folders)
+        elif not wants_folders and not entry.is_symlink():
+            yield path
+
+
+def _is_there(entry: os.DirEntry[str]) -> bool:
+    return not entry.is_symlink() or os.path.exists(entry)
+
+
+def _entries(folder: str) -> list[os.DirEntry[str]]:
+    try:
+        return list(os.scandir(folder or "."))
+    except (OSError, ValueError):
+        return []
