@@ -33,7 +33,7 @@ def check(case: Case) -> Iterator[Finding]:
     for call, field, interval in taken:
         if field not in _FIELDS or interval.is_fixed or interval.type != "INTERVAL":
             continue
-        seconds, larger = _FIELDS[field]
+        larger = _FIELDS[field][1]
         if any(other in larger and its.sql == interval.sql for _, other, its in taken) or _has_whole(call, larger):
             continue  # it is put together from its fields
         lost = " OR ".join(f"{each}(v) <> 0" for each in larger)
@@ -45,11 +45,22 @@ def check(case: Case) -> Iterator[Finding]:
             else ""
         )
         values = f"(SELECT {interval.sql} AS v {rows}{groups})"
-        if row := case.data.row(
-            f"SELECT max(v)::VARCHAR, {field}(max(v)) FROM {values} WHERE {lost} HAVING count(*) > 0"
-        ):
+        figures = f"max(v)::VARCHAR, {field}(max(v)), bool_or(month(v) <> 0 OR year(v) <> 0)"
+        if row := case.data.row(f"SELECT {figures} FROM {values} WHERE {lost} HAVING count(*) > 0"):
             fact = f"{field} is one field of an interval, not its length: for {shown(row[0])} it is {row[1]}"
-            yield Finding(fact, _length(interval.text, seconds), {call: _length(interval.sql, seconds)}, about=call)
+            yield _with_mend(fact, call, interval, field, has_months=row[2])
+
+
+def _with_mend(fact: str, call: Expression, interval: Expression, field: str, *, has_months: bool) -> Finding:
+    seconds = _FIELDS[field][0]
+    if not seconds or not has_months:
+        return Finding(fact, _length(interval.text, seconds), {call: _length(interval.sql, seconds)}, about=call)
+    # `epoch` takes every month for 30 days, so only the two ends give the true length.
+    if not interval.calls("age") or len(interval.operands) != 2:
+        return Finding(fact, "date_sub() on its two ends", about=call)
+    end, start = interval.operands
+    whole = f"date_sub('{field}', {{}}, {{}})".format
+    return Finding(fact, whole(start.text, end.text), {call: whole(start.sql, end.sql)}, about=call)
 
 
 def _has_whole(call: Expression, larger: tuple[str, ...]) -> bool:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 
 MOST_TWINS = 3
+MOST_MENDS = 2
 MOST_WORDS = 8
 FIRST_ROWS = 5000
 SHORTEST_SLIP = 6  # Iran is no slip for Iraq
@@ -39,12 +40,18 @@ def check(case: Case) -> Iterator[Finding]:
     for home, comparisons in by_subject.items():
         wanted = {each.value for _, _, strings in comparisons.values() for each in strings if each.value}
         if twins := _twins(case, home, wanted):
-            first = next(iter(comparisons.values()))
+            missing = {key: each for key, each in comparisons.items() if _misses(each, twins)} or comparisons
+            first = next(iter(missing.values()))
             found = some([f"{quoted(twin)} ({counted(count)})" for twin, count in twins.items()], MOST_TWINS)
-            changes = {condition: _matching_twins(comparison) for condition, comparison in comparisons.items()}
-            yield Finding(f"{first[0].text} also holds {found}", _mend(first, wanted, twins), changes)
+            changes = {condition: _matching_twins(comparison) for condition, comparison in missing.items()}
+            mends = list(dict.fromkeys(_mend(each, wanted, twins) for each in missing.values()))
+            yield Finding(f"{first[0].text} also holds {found}", some(mends, MOST_MENDS), changes)
         else:
             yield from _slips(case, home, comparisons.values(), wanted)
+
+
+def _misses(comparison: Comparison, twins: Iterable[str]) -> bool:
+    return not {_folded(each.value or "") for each in comparison[2]}.isdisjoint(map(_folded, twins))
 
 
 def _slips(case: Case, home: Stored, comparisons: Iterable[Comparison], wanted: set[str]) -> Iterator[Finding]:

@@ -69,7 +69,7 @@ def _misordered(case: Case, value: Expression, uses: list[Expression]) -> Findin
         return None
     comparisons = [use.parent for use in uses if use.parent and use.parent.kind in _INEQUALITIES]
     others = [each for part in comparisons for each in part.operands if each not in uses and each.type == "VARCHAR"]
-    alike = [each for each in others if not each.is_string or reading.reads(each.value or "")]
+    alike = [each for each in others if not each.is_fixed or reading.reads(each.value or "")]
     rows = scope.rows(without=[each for each in scope.conditions if any(part in comparisons for part in each.walk())])
     found = _evidence(case, reading, [value, *alike], rows)
     if not found or not found.readable or found.unread > max(2, found.readable // 10):

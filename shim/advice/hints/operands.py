@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from shim.advice.hints.case import Case, Fix, reasons
 from shim.advice.hints.conversions import INTEGER, MOMENT, NUMBER, Reading, as_list, as_number, as_time, is_a
 from shim.advice.hints.expressions import COMPARISONS
+from shim.sql.statement import Statement
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -71,6 +72,8 @@ def time_arithmetic(case: Case) -> Iterator[Fix]:
 
 def interval_as_number(case: Case, span: Node) -> str:
     text = case.text_of(span.bare)
+    if "age" in Statement(text).calls:  # whose months `epoch` takes for 30 days
+        return f"{text} is an INTERVAL: date_sub('day', earlier, later) gives a number of days, or of another unit"
     return f"{text} is an INTERVAL: epoch({text}) gives its seconds, and epoch({text}) / 86400 its days"
 
 
