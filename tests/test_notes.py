@@ -190,6 +190,58 @@ def test_a_path_from_variables_is_proven_and_kept_in_the_advice(box, value, path
     assert result.returncode == 3 and notes_in(result)[0].endswith(f"use read_csv({path}, sample_size=-1)")
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "FROM 'fees.csv' UNION ALL FROM 'whole.csv'",
+        "FROM 'fees.csv' UNION ALL BY NAME FROM 'halves.csv'",
+        "FROM read_csv('fees.csv') WHERE id > 0 UNION ALL FROM 'halves.csv'",
+        "SELECT 'a' AS part, fee FROM 'fees.csv' UNION ALL SELECT 'b', fee FROM 'halves.csv'",
+        "SELECT id, fee::DOUBLE AS fee FROM fees.csv",
+        "SELECT * REPLACE (CAST(fee AS DECIMAL(9, 1)) AS fee) FROM 'fees.csv'",
+        "SELECT fee::DOUBLE AS fee FROM 'fees.csv' WHERE id > 0",
+    ],
+)
+def test_a_type_that_may_reach_the_reader_is_a_loss_just_where_the_real_binary_loses(box, rows):
+    box.write("fees.csv", "id,fee\n" + "1,0\n" * 30_000 + "2,0.4\n")
+    box.write("whole.csv", "id,fee\n3,0\n")
+    box.write("halves.csv", "id,fee\n3,0.0\n")
+    query = f"SELECT sum(fee) FROM ({rows})"
+    is_lost = box.ask_real(":memory:", query) != ["0.4"]
+    result = box.agent("-c", query)
+    assert (result.returncode, len(notes_in(result))) == ((3, 1) if is_lost else (0, 0))
+    stored = f"CREATE TABLE t AS {rows}; SELECT sum(fee) FROM t"
+    assert box.agent("-c", stored).returncode == (box.ask_real(":memory:", stored) != ["0.4"])
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        "INSERT INTO t FROM fees.csv",
+        "INSERT INTO t (fee) SELECT fee::DOUBLE FROM 'fees.csv'",
+        "INSERT INTO t FROM 'fees.csv' WHERE id > 0",
+        "CREATE VIEW v (a) AS FROM 'fees.csv'; INSERT INTO t SELECT v.a, fee::DOUBLE FROM v",
+        "INSERT INTO t SELECT epoch(now()), fee FROM 'fees.csv' UNION ALL SELECT 1, 0",
+        "INSERT INTO t SELECT 2, 0; MERGE INTO t USING fees.csv f USING (id) WHEN MATCHED THEN UPDATE SET *",
+        "CREATE VIEW v AS FROM 'fees.csv' WHERE id > 0; CREATE VIEW w AS FROM v; INSERT INTO t BY NAME FROM w",
+        "INSERT INTO t SELECT COLUMNS(*)::VARCHAR FROM 'fees.csv'",
+        "MERGE INTO t USING 'fees.csv' f ON f.id = t.id WHEN NOT MATCHED THEN INSERT",
+    ],
+)
+def test_a_write_is_refused_just_where_the_real_binary_stores_a_loss(box, write):
+    box.write("fees.csv", "id,fee\n" + "1,0\n" * 30_000 + "2,0.4\n")
+    script = f"CREATE TABLE t (id INT, fee DOUBLE); {write}; SELECT sum(fee) FROM t"
+    assert box.agent("-c", script).returncode == (box.ask_real(":memory:", script) != ["0.4"])
+
+
+def test_a_dollar_is_a_variable_unless_it_may_be_a_parameter(latest):
+    latest.write("fees.csv", "fee\n" + "1\n" * 30_000 + "0.4\n")
+    latest.write("whole.csv", "fee\n1\n")
+    variable, query = "SET VARIABLE f = 'fees.csv'", "SELECT min(fee) FROM read_csv($f)"
+    assert latest.agent(*commands(variable, query)).returncode == 3
+    assert latest.agent(*commands(variable, f"PREPARE p AS {query}", "EXECUTE p(f := 'whole.csv')")).returncode == 0
+
+
 def test_an_earlier_table_of_two_columns_is_not_taken_for_a_title(box):
     box.write("two.csv", "a,b\n1,2\n3,4\n\nc,d,e\n5,6,7\n8,9,10\n11,12,13\n")
     assert "starts another table" in notes_in(box.agent("-c", "FROM 'two.csv'"))[0]

@@ -80,9 +80,11 @@ class Catalog:
         return {name: kind for _, name, kind in rows} if len({row[0] for row in rows}) == 1 else None
 
     def texts_of(self, function: str, name: str) -> list[str]:
-        """What `getenv` or `getvariable` gives for a name, if that is text or a list of texts."""
+        """What `getenv`, `getvariable` or `$` gives for a name, if that is text or a list of texts."""
         if function == "getenv":
             return [os.environ.get(name, "")]
+        if function == "$" and self._prepared:
+            return []  # it may be a parameter
         rows = self._database.look_up(_VARIABLE.format(literal(name)))
         texts = [] if not rows else rows[0][0] if isinstance(rows[0][0], list) else [rows[0][0]]
         return texts if all(isinstance(text, str) for text in texts) else []

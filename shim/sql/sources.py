@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
     from shim.sql.statement import Statement
 
-    # The text, or the list of texts, that `getenv` or `getvariable` gives for a name. Empty for any other value.
+    # The text, or the list of texts, that `getenv`, `getvariable` or `$` gives for a name. Empty for any other value.
     LookUp = Callable[[str, str], list[str]]
 
 CSV_READERS = frozenset({"read_csv", "read_csv_auto"})
@@ -110,13 +110,14 @@ def files_read_by(statement: Statement, call: Source, look_up: LookUp) -> list[F
     paths = _paths_in(statement.tokens[opening + 1 : end], look_up)
     options = statement.text_of(end, closing - 1) if end < closing else ""
     files = [FileRead(path, call.name, options, paths) for path in paths]
-    if files and "(" in statement.words[opening + 1 : end]:
+    if files and not {"(", "$"}.isdisjoint(statement.words[opening + 1 : end]):
         files[0].expression = statement.text_of(opening + 1, end - 1)
     return files
 
 
 def _paths_in(tokens: list[str], look_up: LookUp) -> list[str]:
-    if tokens[:1] != ["["] or list(outside_brackets(tokens)) != [len(tokens) - 1]:
+    tokens = tokens[1:] if [token.lower() for token in tokens[:2]] == ["array", "["] else tokens
+    if tokens[:1] not in (["["], ["("]) or list(outside_brackets(tokens)) != [len(tokens) - 1]:
         return _joined(tokens, look_up)
     items = [_joined(tokens[1 + item.start : 1 + item.stop], look_up) for item in list_items(tokens[1:-1])]
     return [item[0] for item in items] if all(len(item) == 1 for item in items) else []
@@ -130,6 +131,9 @@ def _joined(tokens: list[str], look_up: LookUp) -> list[str]:
         if function in ("getenv", "getvariable") and rest[::2] == ["(", ")"] and rest[1][0] == "'":
             terms.append(look_up(function, unquote(rest[1])))
             at += 4
+        elif function == "$" and rest and is_name(rest[0]):
+            terms.append(look_up(function, unquote(rest[0])))
+            at += 2
         elif tokens[at][0] == "'" or (tokens[at][0] == '"' and len(tokens) == 1):
             terms.append([unquote(tokens[at])])
             at += 1

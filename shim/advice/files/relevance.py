@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 from shim.advice.files.call import CSV
 from shim.advice.files.extent import Unanswered
 from shim.advice.files.proof import Proof
+from shim.advice.files.retyping import answers_alike, may_be_retyped
 from shim.advice.files.targets import with_table_types
 from shim.advice.files.usage import NAMED, STARRED
 from shim.advice.files.wording import advice_on
-from shim.sql.statement import DESCRIBING_VERBS, SET_OPERATORS, Statement
+from shim.sql.statement import DESCRIBING_VERBS, Statement
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -50,7 +51,8 @@ class Review:
                 typed = with_table_types(call, self._statement, self._probe)
                 call, found = (typed, proof.findings(typed)) if typed else (call, found)
             is_cheap = proof.extent_of(call).is_small
-            told = [self._graded(call, each) for each in found if self._matters(call, each, is_cheap)]
+            graded = (self._graded(call, each) for each in found if self._matters(call, each, is_cheap))
+            told = [each for each in graded if each]
             others = [each for each in found if each.use != NAMED and each.subject not in {t.subject for t in told}]
             others = [each for each in others if each.kind not in self._off and not self._is_heeded(each)]
             return advice_on(proof, call, told, others) if told else []
@@ -89,22 +91,20 @@ class Review:
             names += usage.other_names(_projected(own).index(column)) if column in _projected(own) else []
         return any(_reads(scan, name) for scan in scans for name in names)
 
-    def _graded(self, call: Call, finding: Finding) -> Finding:
-        """No loss for a statement that reads no rows or only right ones, or may hand the reader a type of its own."""
+    def _graded(self, call: Call, finding: Finding) -> Finding | None:
+        """No loss for a statement that reads no rows, or only right ones. None if it mends the read by itself."""
         statement = self._statement
         if not finding.is_loss:
             return finding
         is_before_it = finding.is_late and self._usage.is_peek
         if statement.verb in DESCRIBING_VERBS or statement.defines or is_before_it or self._scans == []:
             return finding._replace(is_loss=False)
-        is_united = call.format == CSV and finding.kind == "changed-values" and self._facts.has(*SET_OPERATORS)
-        return finding._replace(is_loss=False) if is_united and self._may_be_retyped(finding) else finding
-
-    def _may_be_retyped(self, finding: Finding) -> bool:
-        """Whether a set operation may have had the column read as another type than the guessed one."""
-        guessed = re.search(r"is read as (\w+)", finding.text)
-        types = self._probe.columns_of(self._statement.text) if self._statement.is_query else {}
-        return not guessed or str(types.get(finding.column)) != guessed[1]
+        may_hold = call.format == CSV and finding.kind == "changed-values"
+        if not may_hold or not may_be_retyped(finding.column, self._facts, self._usage):
+            return finding
+        mended = call.mended(list(finding.mends[-1:]))  # the one that changes this column alone
+        is_unharmed = answers_alike(statement, self._facts, call, mended, self._probe) if mended else None
+        return None if is_unharmed else finding._replace(is_loss=is_unharmed is not None)
 
     @cached_property
     def _scans(self) -> list[Scan] | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from shim.sql.sources import sources_of
 from shim.sql.statement import Statement
 from shim.sql.tokens import identifier, is_name, unquote
 
@@ -25,7 +26,7 @@ def columns_of_target(target: str, probe: Probe) -> dict[str, str]:
 
 def with_table_types(call: Call, statement: Statement, probe: Probe) -> Call | None:
     """For `INSERT INTO t SELECT a, b FROM file`, with nothing between the two. None for any other statement."""
-    selected = _plain_selection(statement)
+    selected = _plain_selection(statement, call)
     if selected is None or not statement.target:
         return None
     names = list(probe.columns_of(f"FROM {call.reader()}"))
@@ -49,13 +50,13 @@ def with_table_types(call: Call, statement: Statement, probe: Probe) -> Call | N
     return call.filling(dict(zip(names, types.values(), strict=False)))
 
 
-def _plain_selection(statement: Statement) -> list[str] | None:
+def _plain_selection(statement: Statement, call: Call) -> list[str] | None:
     """The names, or the `*`, that an INSERT takes from one file. None if it computes, filters or joins."""
     words = statement.words[: statement.words.index("returning") if statement.has("returning") else None]
     if statement.verb != "insert" or words.count("from") != 1 or any(word in _COME_BETWEEN for word in words):
         return None
     source = words.index("from")
-    if statement.word(source + 1)[:1] not in "'\"" and statement.word(source + 2) != "(":
+    if statement.word(source + 2) != "(" and all(each.path not in call.paths for each in sources_of(statement)):
         return None  # a view
     if "select" not in words:
         return ["*"]

@@ -9,6 +9,7 @@ from shim.sql.tokens import is_name, unquote
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.engine.facts import Facts
+    from shim.sql.sources import Source
     from shim.sql.statement import Statement
 
 # For a finding to matter, its column must be read; or read by its name; or be one that `*` should have given.
@@ -62,6 +63,11 @@ class Usage:
         """Whether the statement makes its own number or date of a column of text."""
         return any(_is_converted(text, at) for text, at in self._mentions(column))
 
+    def selects_cast_of(self, column: str) -> bool:
+        """Whether a cast of it may be an item of a SELECT by itself."""
+        casts_many = any("columns" in text.calls and text.has(":", "cast", "try_cast") for text in self._texts)
+        return casts_many or any(_starts_item_with_cast(text, at) for text, at in self._mentions(column))
+
     @property
     def ends_with_all(self) -> bool:
         """Whether a `*` is sure to reach the result: no SELECT on the way lists its columns."""
@@ -110,6 +116,8 @@ def _takes_all(text: Statement) -> bool:
     words = text.words
     if text.verb == "copy" and text.target:
         return True
+    if text.write_verb == "merge" and any(_is_whole_row_action(text, at) for at in range(len(words))):
+        return True
     if text.verb in DESCRIBING_VERBS | {"table", "call"} and "select" not in words:
         return True
     if any(word in _TAKE_ALL and text.word(at + 1) not in ("=", ":") for at, word in enumerate(words)):
@@ -124,15 +132,21 @@ def _takes_all(text: Statement) -> bool:
     return froms > words.count("select") or any(text.word(at + 1) == "(" for at in aliases) or any(is_row)
 
 
+def _is_whole_row_action(merge: Statement, at: int) -> bool:
+    """An INSERT or an UPDATE that lists no columns."""
+    is_action = merge.word(at - 1) == "then" and merge.words[at] in ("insert", "update")
+    return is_action and (merge.word(at + 1) not in ("(", "values", "default", "set") or merge.word(at + 2) == "*")
+
+
 def _aliases(text: Statement) -> list[int]:
-    """Where the names stand that are given to its sources."""
-    found = []
-    for source in sources_of(text):
-        at = (text.closing(source.at + 1) if source.is_call else source.at) + 1
-        at += text.word(at) == "as"
-        if is_name(text.word(at) or ".") and text.word(at) not in _AFTER_A_SOURCE:
-            found.append(at)
-    return found
+    return [at for source in sources_of(text) if (at := alias_of(text, source))]
+
+
+def alias_of(text: Statement, source: Source) -> int | None:
+    """Where the name stands that is given to it."""
+    at = (text.closing(source.at + 1) if source.is_call else source.at) + 1
+    at += text.word(at) == "as"
+    return at if is_name(text.word(at) or ".") and text.word(at) not in _AFTER_A_SOURCE else None
 
 
 def _use_at(text: Statement, at: int) -> str:
@@ -150,3 +164,12 @@ def _is_converted(text: Statement, at: int) -> bool:
     first = text.dotted(at)[0]
     function = text.word(first - 2) if text.word(first - 1) == "(" else ""
     return text.word(at + 1) == ":" == text.word(at + 2) or function in _CONVERTERS or function.endswith("strptime")
+
+
+def _starts_item_with_cast(text: Statement, at: int) -> bool:
+    first = text.dotted(at)[0]
+    if text.word(first - 1) == "(" and text.word(first - 2) in ("cast", "try_cast"):
+        first -= 2
+    elif not text.word(at + 1) == ":" == text.word(at + 2):
+        return False
+    return text.word(first - 1) in ("select", "distinct", ",", ":") or text.word(first - 2) == "replace"

@@ -1,0 +1,85 @@
+"""DuckDB may hand the type of a cast or a set operation to the CSV reader, which then loses nothing.
+
+No plan shows when it does, and each release has its own rules. So the query is tried both ways.
+"""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from shim.advice.checks.inside import query_in, view_parts
+from shim.advice.files.usage import alias_of
+from shim.engine.catalog import Unknowable
+from shim.engine.facts import VOLATILE_FUNCTIONS
+from shim.engine.versions import PUSHES_CASTS_INTO_READERS
+from shim.sql.sources import files_read_by, sources_of
+from shim.sql.statement import SET_OPERATORS, Statement
+from shim.sql.tokens import identifier
+
+if TYPE_CHECKING:
+    from shim.advice.files.call import Call
+    from shim.advice.files.usage import Usage
+    from shim.engine.facts import Facts
+    from shim.engine.probe import Probe
+    from shim.sql.sources import Source
+
+MOST_VIEWS = 5  # one inside the other
+_FLOATS = ("DOUBLE", "FLOAT")
+
+
+def may_be_retyped(column: str, facts: Facts, usage: Usage) -> bool:
+    return facts.has(*SET_OPERATORS) or (PUSHES_CASTS_INTO_READERS and usage.selects_cast_of(column))
+
+
+def answers_alike(statement: Statement, facts: Facts, call: Call, mended: Call, probe: Probe) -> bool | None:
+    """Whether the statement's query gives what it would with the mended call. None if that cannot be tried."""
+    query = query_in(statement)
+    other = _with_call(Statement(query), call, mended, probe) if query else query
+    if other == query:
+        return None
+    types, other_types = (list(map(str, probe.columns_of(each).values())) for each in (query, other))
+    if not types or not other_types:
+        return None
+    if types != other_types:
+        return False
+    if facts.has(*VOLATILE_FUNCTIONS, "sample", "tablesample"):
+        return None
+    # A parallel sum varies in its last digits.
+    cells = (f"printf('%.12g', #{at})" if kind in _FLOATS else f"#{at}" for at, kind in enumerate(types, 1))
+    digest = f"SELECT count(*), sum(hash({', '.join(cells)})) FROM "
+    digests = [probe.ask(f"{digest}({each}\n)") for each in (query, other)]
+    return None if None in digests else digests[0] == digests[1]
+
+
+def _with_call(query: Statement, call: Call, mended: Call, probe: Probe, depth: int = 0) -> str:
+    """With the mended call in the place of each read, and of each view that leads to one."""
+    text = query.text
+    for source in reversed(sources_of(query)):
+        files = files_read_by(query, source, probe.catalog.texts_of) if source.is_call else []
+        if call.paths == (files[0].paths if files else [source.path]):
+            relation, name = mended.text, source.name if files else os.path.basename(source.path).partition(".")[0]
+        elif depth < MOST_VIEWS and (view := _view_named(query, source, probe)):
+            body, columns = view_parts(view)
+            changed = _with_call(Statement(body.removesuffix(";")), call, mended, probe, depth + 1)
+            if changed == body.removesuffix(";"):
+                continue
+            renaming = f" AS v({', '.join(map(identifier, columns))})" if columns else ""
+            relation, name = f"(FROM ({changed}\n){renaming})", source.name
+        else:
+            continue
+        alias = "" if alias_of(query, source) else f" AS {identifier(name)}"
+        first, last = query.dotted(source.at)[0], query.closing(source.at + 1) if source.is_call else source.at
+        text = text[: query.spans[first][0]] + relation + alias + text[query.spans[last][1] :]
+    return text
+
+
+def _view_named(query: Statement, source: Source, probe: Probe) -> Statement | None:
+    """None unless the name can mean nothing else."""
+    try:
+        is_other = source.is_call or probe.catalog.size(source.name) is not None
+        views = [] if is_other else probe.catalog.views(source.name)
+    except Unknowable:
+        return None
+    is_common_table = any(word == source.name and query.word(at + 1) == "as" for at, word in enumerate(query.words))
+    return views[0] if len(views) == 1 and not (is_common_table and query.has("with")) else None
