@@ -234,6 +234,20 @@ def test_a_write_is_refused_just_where_the_real_binary_stores_a_loss(box, write)
     assert box.agent("-c", script).returncode == (box.ask_real(":memory:", script) != ["0.4"])
 
 
+@pytest.mark.parametrize("late", [{"n": 0.4, "sku": "a"}, {"n": 1, "sku": "a", "tip": 2}])
+def test_a_loss_inside_a_structure_counts_wherever_it_reaches_the_answer(box, late):
+    records = [{"id": 1, "items": [{"n": 1, "sku": "a"}], "at": {"last": {"n": 1, "sku": "a"}}}] * 21_000
+    box.write("a.jsonl", "\n".join(map(json.dumps, [*records, {"items": [late], "at": {"last": late}}])))
+    for taken in ("unnest(items, recursive := true)", "items[1] first", "to_json(items)", 'unnest("at".last)'):
+        assert box.agent("-c", f"CREATE TABLE t AS SELECT {taken} FROM 'a.jsonl'").returncode == 1, taken
+    for query in (
+        "SELECT max(item.sku) FROM (SELECT unnest(items) AS item FROM 'a.jsonl')",
+        "SELECT sum(len(items)), max(\"at\".last.sku) FROM 'a.jsonl'",
+    ):
+        result = box.agent("-c", query)
+        assert (result.returncode, notes_in(result)) == (0, []), query
+
+
 def test_a_dollar_is_a_variable_unless_it_may_be_a_parameter(latest):
     latest.write("fees.csv", "fee\n" + "1\n" * 30_000 + "0.4\n")
     latest.write("whole.csv", "fee\n1\n")

@@ -30,7 +30,7 @@ class Finding(NamedTuple):
     proviso: str = ""  # where the file leaves it open, the case in which the mend is right: "if …"
     heeded_by: tuple[str, ...] = ()  # words, any of which shows that a statement sees to it
     path: str = ""  # of the one file among several
-    key: str = ""  # of the value inside the column that it concerns
+    keys: tuple[str, ...] = ()  # that lead to the value inside the column that it concerns
     harmless: frozenset[str] = frozenset()  # uses of the column that give the same either way: see `Usage.uses_of`
     is_late: bool = False  # so that the first rows are as the file has them
 

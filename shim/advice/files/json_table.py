@@ -144,7 +144,7 @@ def dropped_keys(table: JsonTable) -> Iterator[Finding]:
     for name, *keys in _missing(found, table.types):
         label = "".join(f".{printable(key)}" for key in keys)
         said = f"{label} is left out, since only later {'files' if is_several else 'records'} have it"
-        yield Finding("dropped-columns", said, mends, name, READ if keys else STARRED, is_loss, key=[name, *keys][-1])
+        yield Finding("dropped-columns", said, mends, name, READ if keys else STARRED, is_loss, keys=tuple(keys))
 
 
 def _missing(found: Any, types: dict[str, Any]) -> Iterator[list[str]]:

@@ -78,7 +78,7 @@ class Review:
             return False
         if finding.use == STARRED:
             return usage.ends_with_all
-        if finding.key and not usage.may_use_part(column, finding.key):
+        if finding.keys and not (usage.uses_part(finding.keys) or usage.takes_whole(column, finding.keys)):
             return False
         # A plan costs another guess at the file, which only a loss is worth.
         if not (is_cheap or finding.is_loss) or not self._scans:
@@ -92,7 +92,7 @@ class Review:
         return any(_reads(scan, name) for scan in scans for name in names)
 
     def _graded(self, call: Call, finding: Finding) -> Finding | None:
-        """No loss for a statement that reads no rows, or only right ones. None if it mends the read by itself."""
+        """No loss for a statement that reads no rows, or only right ones. None if its answer is shown to be right."""
         statement = self._statement
         if not finding.is_loss:
             return finding
@@ -100,9 +100,13 @@ class Review:
         if statement.verb in DESCRIBING_VERBS or statement.defines or is_before_it or self._scans == []:
             return finding._replace(is_loss=False)
         may_hold = call.format == CSV and finding.kind == "changed-values"
-        if not may_hold or not may_be_retyped(finding.column, self._facts, self._usage):
+        if finding.keys and not self._usage.uses_part(finding.keys):
+            mends = finding.mends[:1]
+        elif may_hold and may_be_retyped(finding.column, self._facts, self._usage):
+            mends = finding.mends[-1:]  # the one that changes this column alone
+        else:
             return finding
-        mended = call.mended(list(finding.mends[-1:]))  # the one that changes this column alone
+        mended = call.mended(list(mends))
         is_unharmed = answers_alike(statement, self._facts, call, mended, self._probe) if mended else None
         return None if is_unharmed else finding._replace(is_loss=is_unharmed is not None)
 

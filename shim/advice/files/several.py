@@ -94,8 +94,9 @@ def _changed(call: Call, extent: Extent, reader: str, name: str, own: str, read:
     for text, value in extent.probe.ask(f"{query} LIMIT 1") or ():
         said = f" is read as {printable(read)}, as in the first file, which changes {shown(text)} to {printable(value)}"
         mends = BY_NAME if types_of(extent, call.reader(union_by_name="true"))[name] != read else ()
-        for key in _differing_keys(extent, [reader, call.reader()], name) or [""]:
-            yield Finding("changed-values", said, mends, name, is_loss="union_by_name" not in call.options, key=key)
+        finding = Finding("changed-values", said, mends, name, is_loss="union_by_name" not in call.options)
+        keys = _differing_keys(extent, [reader, call.reader()], name)
+        yield from [finding._replace(keys=(key,)) for key in keys] or [finding]
 
 
 def _differing_keys(extent: Extent, readers: list[str], name: str) -> list[str]:

@@ -36,10 +36,14 @@ class Usage:
     def may_use(self, use: str, is_named: bool) -> bool:
         return {READ: is_named or self.takes_all, NAMED: is_named, STARRED: self.takes_all}[use]
 
-    def may_use_part(self, column: str, key: str) -> bool:
-        """Whether it takes this key of a structure, or the structure whole."""
-        ends = (text.word(at + 1) for text, at in self._mentions(column))
-        return self.takes_all or key.lower() in self.words or any(end in (",", "from", "as", "") for end in ends)
+    def uses_part(self, keys: tuple[str, ...]) -> bool:
+        """Whether it names the last of these keys of a structure, or takes all."""
+        return self.takes_all or keys[-1].lower() in self.words
+
+    def takes_whole(self, column: str, keys: tuple[str, ...]) -> bool:
+        """Whether it takes a structure that holds the last of these keys, as `unnest(items)` does."""
+        ends = {unquote(text.words[text.dotted(at)[1]]) for text, at in self._mentions(column)}
+        return not ends.isdisjoint(map(str.lower, (column, *keys)))
 
     def other_names(self, position: int) -> list[str]:
         """Those that an alias such as `t(a, b)` may give the column at this position."""

@@ -143,8 +143,8 @@ def _finding(table: Table, column: Column, change: Change, text: str) -> Finding
     value = "NULL" if column.type == NULL_TYPE else table.extent.ask(f"SELECT {cast}")[0][0]
     effect = f"changes {shown(text)}" + (f" to {printable(value)}" if value else "")
     said = f"{column.label} is read as {column.type}, which {effect}"
-    key = column.label.replace("[]", "").rpartition(".")[2]
-    finding = Finding("changed-values", said, column=column.name, key=key, harmless=change.harmless)
+    keys = tuple(column.label.replace("[]", "").split(".")[1:])
+    finding = Finding("changed-values", said, column=column.name, keys=keys, harmless=change.harmless)
     if not table.is_guessed(column):
         return finding
 
