@@ -248,6 +248,22 @@ def test_a_loss_inside_a_structure_counts_wherever_it_reaches_the_answer(box, la
         assert (result.returncode, notes_in(result)) == (0, []), query
 
 
+@pytest.mark.parametrize(
+    ("query", "status"),
+    [
+        ("SELECT * FROM 'p*.parquet' WHERE id IN (SELECT 2)", 3),
+        ("WITH k AS (SELECT 2 AS id) FROM 'p*.parquet' JOIN k USING (id)", 3),
+        ("SELECT p FROM 'p*.parquet' p", 3),
+        ("SELECT t.* FROM range(3) t(i) JOIN 'p*.parquet' ON id = i", 0),
+        ("SELECT count(*) FROM (SELECT * FROM 'p*.parquet')", 0),
+    ],
+)
+def test_a_later_files_column_is_lost_if_it_would_reach_the_result(box, query, status):
+    box.ask_real(":memory:", "COPY (SELECT 1 AS id) TO 'p1.parquet'; COPY (SELECT 2 AS id, 5 AS tip) TO 'p2.parquet'")
+    result = box.agent("-c", query)
+    assert (result.returncode, bool(notes_in(result))) == (status, bool(status))
+
+
 def test_a_dollar_is_a_variable_unless_it_may_be_a_parameter(latest):
     latest.write("fees.csv", "fee\n" + "1\n" * 30_000 + "0.4\n")
     latest.write("whole.csv", "fee\n1\n")

@@ -20,7 +20,7 @@ _FILE_READER_PREFIXES = ("read_json", "read_ndjson", "parquet_")
 
 _BEFORE_SOURCE = RESHAPING_VERBS.union("from join using lateral table call copy update describe desc show".split())
 _ENDS_SOURCES = frozenset("select where group having qualify window order limit values set returning with".split())
-_HAVE_FROM_INSIDE = frozenset({"extract", "substring", "trim", "overlay"})
+HAVE_FROM_INSIDE = frozenset({"extract", "substring", "trim", "overlay"})
 
 
 class Source:
@@ -87,7 +87,7 @@ def _starts_sources(words: list[str], at: int, enclosing: str) -> bool:
     word, before, after = words[at], words[at - 1], words[at + 1]
     if word == "from":
         is_comparison = before == "distinct" and words[at - 2] in ("is", "not")
-        return enclosing not in _HAVE_FROM_INSIDE and not is_comparison
+        return enclosing not in HAVE_FROM_INSIDE and not is_comparison
     if word == "using":
         return words[0] in ("delete", "merge", "with") and after != "sample"
     if word == "table":

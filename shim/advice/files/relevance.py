@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from shim.advice.files.call import CSV
 from shim.advice.files.extent import Unanswered
 from shim.advice.files.proof import Proof
-from shim.advice.files.retyping import answers_alike, may_be_retyped
 from shim.advice.files.targets import with_table_types
+from shim.advice.files.trial import Trial, may_be_retyped
 from shim.advice.files.usage import NAMED, STARRED
 from shim.advice.files.wording import advice_on
 from shim.sql.statement import DESCRIBING_VERBS, Statement
@@ -77,7 +77,9 @@ class Review:
         if not usage.may_use(finding.use, column.lower() in usage.words):
             return False
         if finding.use == STARRED:
-            return usage.ends_with_all
+            is_lacking = Trial(self._statement, call, finding.mends[:1], self._probe).lacks_column(column)
+            lists_columns = self._facts.has("summarize", "describe")
+            return usage.ends_with_all if is_lacking is None or lists_columns else is_lacking
         if finding.keys and not (usage.uses_part(finding.keys) or usage.takes_whole(column, finding.keys)):
             return False
         # A plan costs another guess at the file, which only a loss is worth.
@@ -106,8 +108,7 @@ class Review:
             mends = finding.mends[-1:]  # the one that changes this column alone
         else:
             return finding
-        mended = call.mended(list(mends))
-        is_unharmed = answers_alike(statement, self._facts, call, mended, self._probe) if mended else None
+        is_unharmed = Trial(statement, call, mends, self._probe).has_same_answer(self._facts)
         return None if is_unharmed else finding._replace(is_loss=is_unharmed is not None)
 
     @cached_property

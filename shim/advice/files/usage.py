@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from shim.sql.sources import sources_of
-from shim.sql.statement import DESCRIBING_VERBS, RESHAPING_VERBS
+from shim.sql.sources import HAVE_FROM_INSIDE, sources_of
+from shim.sql.statement import DESCRIBING_VERBS, RESHAPING_VERBS, SET_OPERATORS
 from shim.sql.tokens import is_name, unquote
 
 TYPE_CHECKING = False
@@ -129,11 +129,25 @@ def _takes_all(text: Statement) -> bool:
     if any(_is_star(text, at) for at in range(len(words))):
         return True
     # `FROM t` without a SELECT; `t(a, b)`, which gives the columns other names; and `t` as a value, which is its row.
-    froms = sum(word == "from" and text.word(at - 1) != "distinct" for at, word in enumerate(words))
     aliases = _aliases(text)
     names = {words[at] for at in aliases}
     is_row = (word in names and at not in aliases and text.word(at + 1) != "." for at, word in enumerate(words))
-    return froms > words.count("select") or any(text.word(at + 1) == "(" for at in aliases) or any(is_row)
+    return _has_from_alone(text) or any(text.word(at + 1) == "(" for at in aliases) or any(is_row)
+
+
+def _has_from_alone(text: Statement) -> bool:
+    """Whether any query in it has a FROM and no SELECT."""
+    clauses: list[set[str]] = [set()]  # those of the query under way, in each open bracket
+    for at, word in enumerate([*text.words, "union"]):
+        if word == "(":
+            clauses.append({"select"} if text.word(at - 1) in HAVE_FROM_INSIDE else set())
+        elif word == ")" or word in SET_OPERATORS:
+            if clauses[-1] == {"from"}:
+                return True
+            clauses[-1:] = [] if word == ")" and len(clauses) > 1 else [set()]
+        elif word == "select" or (word == "from" and text.word(at - 1) != "distinct"):
+            clauses[-1].add(word)
+    return False
 
 
 def _is_whole_row_action(merge: Statement, at: int) -> bool:

@@ -1,6 +1,7 @@
-"""DuckDB may hand the type of a cast or a set operation to the CSV reader, which then loses nothing.
+"""A statement's query with the read as typed, and with a mended one: does a misread reach the answer?
 
-No plan shows when it does, and each release has its own rules. So the query is tried both ways.
+Its words cannot always tell. DuckDB may hand the type of a cast or a set operation to the CSV reader, which then loses
+nothing, and no plan shows when it does. And a `*` or a whole structure may end in the result, or in a subquery.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from shim.sql.tokens import identifier
 
 if TYPE_CHECKING:
     from shim.advice.files.call import Call
+    from shim.advice.files.finding import Mend
     from shim.advice.files.usage import Usage
     from shim.engine.facts import Facts
     from shim.engine.probe import Probe
@@ -32,24 +34,35 @@ def may_be_retyped(column: str, facts: Facts, usage: Usage) -> bool:
     return facts.has(*SET_OPERATORS) or (PUSHES_CASTS_INTO_READERS and usage.selects_cast_of(column))
 
 
-def answers_alike(statement: Statement, facts: Facts, call: Call, mended: Call, probe: Probe) -> bool | None:
-    """Whether the statement's query gives what it would with the mended call. None if that cannot be tried."""
-    query = query_in(statement)
-    other = _with_call(Statement(query), call, mended, probe) if query else query
-    if other == query:
-        return None
-    types, other_types = (list(map(str, probe.columns_of(each).values())) for each in (query, other))
-    if not types or not other_types:
-        return None
-    if types != other_types:
-        return False
-    if facts.has(*VOLATILE_FUNCTIONS, "sample", "tablesample"):
-        return None
-    # A parallel sum varies in its last digits.
-    cells = (f"printf('%.12g', #{at})" if kind in _FLOATS else f"#{at}" for at, kind in enumerate(types, 1))
-    digest = f"SELECT count(*), sum(hash({', '.join(cells)})) FROM "
-    digests = [probe.ask(f"{digest}({each}\n)") for each in (query, other)]
-    return None if None in digests else digests[0] == digests[1]
+class Trial:
+    def __init__(self, statement: Statement, call: Call, mends: tuple[Mend, ...], probe: Probe) -> None:
+        self._probe = probe
+        query, mended = query_in(statement), call.mended(list(mends))
+        other = _with_call(Statement(query), call, mended, probe) if query and mended else query
+        self._queries = (query, other) if other != query else ()
+        self._columns = [{name: str(kind) for name, kind in probe.columns_of(each).items()} for each in self._queries]
+        self._can_be_tried = bool(self._columns) and all(self._columns)
+
+    def lacks_column(self, name: str) -> bool | None:
+        """Whether only the mended read brings it into the result. None if that cannot be tried."""
+        if not self._can_be_tried:
+            return None
+        typed, mended = ((len(each), str(each).count(name)) for each in self._columns)
+        return typed != mended
+
+    def has_same_answer(self, facts: Facts) -> bool | None:
+        if not self._can_be_tried:
+            return None
+        types, mended_types = (list(each.values()) for each in self._columns)
+        if types != mended_types:
+            return False
+        if facts.has(*VOLATILE_FUNCTIONS, "sample", "tablesample"):
+            return None
+        # A parallel sum varies in its last digits.
+        cells = (f"printf('%.12g', #{at})" if kind in _FLOATS else f"#{at}" for at, kind in enumerate(types, 1))
+        digest = f"SELECT count(*), sum(hash({', '.join(cells)})) FROM "
+        digests = [self._probe.ask(f"{digest}({each}\n)") for each in self._queries]
+        return None if None in digests else digests[0] == digests[1]
 
 
 def _with_call(query: Statement, call: Call, mended: Call, probe: Probe, depth: int = 0) -> str:
