@@ -221,6 +221,8 @@ def test_a_type_that_may_reach_the_reader_is_a_loss_just_where_the_real_binary_l
         "INSERT INTO t (fee) SELECT fee::DOUBLE FROM 'fees.csv'",
         "INSERT INTO t FROM 'fees.csv' WHERE id > 0",
         "CREATE VIEW v (a) AS FROM 'fees.csv'; INSERT INTO t SELECT v.a, fee::DOUBLE FROM v",
+        """INSERT INTO t VALUES (0, 0.4), (4, 0);
+        DELETE FROM t WHERE id = (SELECT max(fee) * 10 FROM (FROM 'fees.csv' UNION SELECT 1, 0))""",
         "INSERT INTO t SELECT epoch(now()), fee FROM 'fees.csv' UNION ALL SELECT 1, 0",
         "INSERT INTO t SELECT 2, 0; MERGE INTO t USING fees.csv f USING (id) WHEN MATCHED THEN UPDATE SET *",
         "CREATE VIEW v AS FROM 'fees.csv' WHERE id > 0; CREATE VIEW w AS FROM v; INSERT INTO t BY NAME FROM w",

@@ -10,7 +10,7 @@ from shim.advice.files.call import CSV
 from shim.advice.files.extent import Unanswered
 from shim.advice.files.proof import Proof
 from shim.advice.files.targets import with_table_types
-from shim.advice.files.trial import Trial, may_be_retyped
+from shim.advice.files.trial import CHANGING_VERBS, Trial, may_be_retyped
 from shim.advice.files.usage import NAMED, STARRED
 from shim.advice.files.wording import advice_on
 from shim.sql.statement import DESCRIBING_VERBS, Statement
@@ -101,6 +101,8 @@ class Review:
         is_before_it = finding.is_late and self._usage.is_peek
         if statement.verb in DESCRIBING_VERBS or statement.defines or is_before_it or self._scans == []:
             return finding._replace(is_loss=False)
+        if statement.write_verb in CHANGING_VERBS:
+            return finding
         may_hold = call.format == CSV and finding.kind == "changed-values"
         if finding.keys and not self._usage.uses_part(finding.keys):
             mends = finding.mends[:1]

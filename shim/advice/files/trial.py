@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from shim.engine.probe import Probe
     from shim.sql.sources import Source
 
+CHANGING_VERBS = ("update", "delete", "merge")  # no query shows all that they do
 MOST_VIEWS = 5  # one inside the other
 _FLOATS = ("DOUBLE", "FLOAT")
 
@@ -37,7 +38,7 @@ def may_be_retyped(column: str, facts: Facts, usage: Usage) -> bool:
 class Trial:
     def __init__(self, statement: Statement, call: Call, mends: tuple[Mend, ...], probe: Probe) -> None:
         self._probe = probe
-        query, mended = query_in(statement), call.mended(list(mends))
+        query, mended = "" if statement.write_verb in CHANGING_VERBS else query_in(statement), call.mended(list(mends))
         other = _with_call(Statement(query), call, mended, probe) if query and mended else query
         self._queries = (query, other) if other != query else ()
         self._columns = [{name: str(kind) for name, kind in probe.columns_of(each).items()} for each in self._queries]
