@@ -1,12 +1,15 @@
 """What a statement does: its effect, its sources, and whether it may be bound a second time."""
 
+import json
 import os
+import random
 
 import pytest
 
 from shim.engine.catalog import Catalog
 from shim.engine.database import Opener
 from shim.engine.facts import READS, SESSION, WRITES, facts_of
+from shim.sql.sources import files_read_by, sources_of
 from shim.sql.statement import Statement
 
 
@@ -104,3 +107,24 @@ def test_the_catalog_is_read_once_however_long_the_script(tmp_path):
             catalog.track(statement, 2000 if statement.write_verb else None)
         assert found.rows_read == 2000
     assert len(questions) == len(set(questions))
+
+
+def test_any_path_that_we_work_out_is_the_engines(latest):
+    values = {("getvariable", "a"): ["x"], ("getvariable", "l"): ["y", "it's"], ("getenv", "LANG"): ["C.UTF-8"]}
+    parts = ["'p'", "'q''r'", "||", "||", ",", "[", "]", "(", ")", "ARRAY", "getvariable('a')", "getvariable('l')"]
+    parts += ["getenv('LANG')", "upper", "1", "::", "getvariable"]
+    rng, found = random.Random(0), {}
+    for _ in range(20_000):
+        text = " ".join(rng.choices(parts, k=rng.randint(0, 7)))
+        statement = Statement(f"FROM read_csv({text})")
+        files = files_read_by(statement, sources_of(statement)[0], lambda *key: values.get(key, []))
+        if files and not files[0].options and statement.closing(2) == len(statement.tokens) - 1:
+            found[text] = files[0].paths
+    script = "SET VARIABLE a = 'x'; SET VARIABLE l = ['y', 'it''s'];\n"
+    script += "".join(f"SELECT {at}, to_json({text});\n" for at, text in enumerate(found))
+    output = latest.real("-list", "-noheader", stdin=script, env={"LANG": "C.UTF-8"}).stdout
+    answers = [line.split("|") for line in output.splitlines()]
+    assert len(answers) > 20
+    for at, value in answers:
+        paths = list(found.values())[int(at)]
+        assert json.loads(value) in (paths, *paths[:1] * (len(paths) == 1))
