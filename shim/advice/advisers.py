@@ -56,9 +56,10 @@ class Advisers:
         # A definition is checked where it is used.
         is_definition = facts.runs.defines or facts.runs.verb == "comment"
         if self._context and (facts.sources or facts.effect == WRITES) and not is_definition:
-            from shim.advice.checks.checker import Checker
+            if not self._checker:
+                from shim.advice.checks.checker import Checker
 
-            self._checker = self._checker or Checker(self._context)
+                self._checker = Checker(self._context)
             concerned.append(self._checker)
         if self._context and facts.runs.verb == "show" and facts.runs.words == ["show", "tables"]:
             from shim.advice.schemas import OtherSchemas

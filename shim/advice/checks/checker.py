@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from shim.advice.adviser import Adviser, Note
-from shim.advice.checks.cues import cued_checks, signs_in, signs_of
+from shim.advice.checks.cues import DECIMALS, cued_checks, signs_in, signs_of
 from shim.advice.checks.inside import query_in
 from shim.advice.checks.memory import Memory
 from shim.advice.checks.registry import GUARD
@@ -72,8 +72,6 @@ class Checker(Adviser):
         return self._work.closing() if self._work else []
 
     def _checks_for(self, facts: Facts, signs: frozenset[str]) -> list[str]:
-        if not facts.sources:
-            return []
         is_routine = self._memory.is_routine(facts, signs)
         if is_routine and not (_takes_rows(facts) and facts.runs.has("(")):
             return []
@@ -88,6 +86,8 @@ class Checker(Adviser):
 
     def _look(self, facts: Facts, outcome: Outcome | None) -> list[Note]:
         """Without an outcome, the statement has yet to run."""
+        if not facts.sources:
+            return []
         signs = signs_of(outcome)
         names = self._checks_for(facts, signs)
         if not names:
@@ -115,7 +115,7 @@ class Checker(Adviser):
     def _rounded_on_insert(self, outcome: Outcome) -> list[Note]:
         """A table's types do not say that its DECIMAL was a bare one, so only this call's tables are known."""
         statement = outcome.facts.runs
-        if statement.creates == "table" and "BARE_DECIMAL" in signs_in(statement):
+        if statement.creates == "table" and statement.has(*DECIMALS) and "BARE_DECIMAL" in signs_in(statement):
             self._bare_decimals.add(statement.target_name)
         if not self._bare_decimals or statement.verb != "insert" or statement.target_name not in self._bare_decimals:
             return []

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from shim.engine.outcome import Outcome
     from shim.sql.statement import Statement
 
+DECIMALS = ("decimal", "numeric", "dec")
 _GROUPS = {name: [frozenset(group.split()) for group in groups] for name, groups in CUES.items()}
 _AGGREGATES = ("count", "sum", "avg", "mean", "min", "max", "median", "count_if")
 
@@ -37,7 +38,7 @@ def signs_in(statement: Statement) -> set[str]:
             signs.add("EQUALS_NULL")
         elif word in ("select", "from") and before == "(":
             signs.add("SUBQUERY")
-        elif word in ("decimal", "numeric", "dec") and after != "(":
+        elif word in DECIMALS and after != "(":
             signs.add("BARE_DECIMAL")
         elif word + after in ("<>", "!="):
             signs.add("UNEQUAL")
