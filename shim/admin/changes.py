@@ -1,4 +1,4 @@
-"""Changes to files, each of which registers its own undoing."""
+"""Changes to files, and their undoing."""
 
 from __future__ import annotations
 
@@ -43,3 +43,14 @@ def make_folder(folder: Path, undo: ExitStack) -> list[str]:
 def remove_if_empty(folder: Path) -> None:
     with suppress(OSError):
         folder.rmdir()
+
+
+def give_back(path: Path, aside: str, *, unless: str) -> None:
+    """Remove our file, or put back the one that it took the place of. `unless` says how it has changed since."""
+    if unless:
+        print(f"left {path}, which has been {unless} since" + (f"; the one before it is {aside}" if aside else ""))
+    elif os.path.lexists(aside):
+        os.replace(aside, path)
+        print(f"put back {path}")
+    else:
+        path.unlink(missing_ok=True)

@@ -6,7 +6,7 @@ import os
 from contextlib import ExitStack
 from pathlib import Path
 
-from shim.admin.changes import make_folder, move_aside, replace_file
+from shim.admin.changes import give_back, make_folder, move_aside, replace_file
 from shim.admin.layout import Layout
 from shim.admin.record import AdminError, Record
 from shim.base.settings import FILE_NAME, SYSTEM_FILE, user_file
@@ -35,14 +35,8 @@ def place_settings(source: str, layout: Layout, record: Record, undo: ExitStack)
 
 def remove_settings(layout: Layout, record: Record) -> None:
     for path in [path for path in map(Path, record.created) if path.name == FILE_NAME and not path.is_dir()]:
-        aside = record.moved.get(str(path), "")
-        if os.path.lexists(path) and not _is_as_placed(path, layout):
-            print(f"left {path}, which has been edited since" + (f"; the one before it is {aside}" if aside else ""))
-        elif os.path.lexists(aside):
-            os.replace(aside, path)
-            print(f"put back {path}")
-        else:
-            path.unlink(missing_ok=True)
+        is_ours = not os.path.lexists(path) or _is_as_placed(path, layout)
+        give_back(path, record.moved.get(str(path), ""), unless="" if is_ours else "edited")
     layout.settings_copy.unlink(missing_ok=True)
 
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from shim.admin import launchers, profiles
-from shim.admin.changes import remove_if_empty
+from shim.admin.changes import give_back, remove_if_empty
 from shim.admin.layout import Layout
 from shim.admin.placed_settings import remove_settings
 from shim.admin.record import AdminError, Record
@@ -30,15 +30,8 @@ def uninstall(layout: Layout) -> None:
             print(f"warning: remove the duckdb-shim block from {profile} yourself: {error.strerror}", file=sys.stderr)
 
     for path in (layout.shim, layout.manual, layout.admin):
-        aside = record.moved.get(str(path), "")
         is_ours = path == layout.manual or launchers.is_launcher(path) or not os.path.lexists(path)
-        if not is_ours:
-            print(f"left {path}, which has been replaced since" + (f"; the one before it is {aside}" if aside else ""))
-        elif os.path.lexists(aside):
-            os.replace(aside, path)
-            print(f"put back {path}")
-        else:
-            path.unlink(missing_ok=True)
+        give_back(path, record.moved.get(str(path), ""), unless="" if is_ours else "replaced")
 
     remove_settings(layout, record)
     for environment in layout.environments:
