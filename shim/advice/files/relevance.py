@@ -77,9 +77,7 @@ class Review:
         if not usage.may_use(finding.use, column.lower() in usage.words):
             return False
         if finding.use == STARRED:
-            is_lacking = Trial(self._statement, call, finding.mends[:1], self._probe).lacks_column(column)
-            lists_columns = self._facts.has("summarize", "describe")
-            return usage.ends_with_all if is_lacking is None or lists_columns else is_lacking
+            return self._lacks_column(call, finding)
         if finding.keys and not (usage.uses_part(finding.keys) or usage.takes_whole(column, finding.keys)):
             return False
         # A plan costs another guess at the file, which only a loss is worth.
@@ -92,6 +90,12 @@ class Review:
             scans = [each for each in scans if each.get(_ESTIMATE) == own.get(_ESTIMATE)] or scans
             names += usage.other_names(_projected(own).index(column)) if column in _projected(own) else []
         return any(_reads(scan, name) for scan in scans for name in names)
+
+    def _lacks_column(self, call: Call, finding: Finding) -> bool:
+        if self._facts.has("summarize", "describe"):  # which give a column as a row
+            return self._usage.ends_with_all
+        is_lacking = Trial(self._statement, call, finding.mends[:1], self._probe).lacks_column(finding.column)
+        return self._usage.ends_with_all if is_lacking is None else is_lacking
 
     def _graded(self, call: Call, finding: Finding) -> Finding | None:
         """No loss for a statement that reads no rows, or only right ones. None if its answer is shown to be right."""
