@@ -120,7 +120,7 @@ class Catalog:
             self._prepared[name] = statement.body
         elif verb == "create":
             self._track_creation(statement, name, rows_changed)
-        elif statement.write_verb and statement.words[1:3] != ["from", "database"]:
+        elif statement.write_verb and not statement.copies_database:
             self._track_write(statement, name, rows_changed)
         elif verb == "alter" and not statement.has("rename", "getenv"):
             pass

@@ -69,6 +69,7 @@ class Facts:
         self.calls: set[str] = set()  # in all of those
         self.files: list[FileRead] = []
         self.sources = 0
+        self.source_names: set[str] = set()  # of tables, views and functions, also behind those
         self.rows_read: float = 0  # at most
         self.rows_returned: float = 1  # at most
         self.text_bytes = 0  # of CSV and JSON files
@@ -129,6 +130,7 @@ class _Walk:
             except Unknowable:
                 self._add_unknown(WRITES)
             for source in sources_of(text):
+                self._facts.source_names.add(source.name)
                 try:
                     self._visit_source(text, source)
                 except Unknowable:
@@ -245,13 +247,11 @@ def _rows_generated(text: Statement, call: Source) -> float:
 
 
 def _size_if_regular(pattern: str) -> int | None:
-    from shim.engine.patterns import matches
+    from shim.engine.patterns import is_device, matches
 
     try:
         found = [os.stat(path) for path in matches(pattern)]
     except (OSError, ValueError):
         return None
-    # On macOS, /dev/stdin shares its position with us even where it is a regular file.
-    is_device = pattern.startswith(("/dev/", "/proc/")) and not pattern.startswith("/dev/shm/")
-    is_regular = all(stat.S_ISREG(each.st_mode) for each in found) and not is_device
+    is_regular = all(stat.S_ISREG(each.st_mode) for each in found) and not is_device(pattern)
     return sum(each.st_size for each in found) if is_regular else None

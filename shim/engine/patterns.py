@@ -17,6 +17,11 @@ def is_pattern(path: str) -> bool:
     return any(mark in path for mark in PATTERN_MARKS)
 
 
+def is_device(path: str) -> bool:
+    """On macOS, /dev/stdin shares its position with us even where it is a regular file."""
+    return path.startswith(("/dev/", "/proc/")) and not path.startswith("/dev/shm/")
+
+
 def escaped(path: str) -> str:
     """The pattern that matches this path alone."""
     return "".join(f"[{each}]" if each in PATTERN_MARKS else each for each in path)

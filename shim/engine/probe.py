@@ -12,7 +12,6 @@ import time
 from shim.base.failure import Failure
 from shim.engine.database import ANYTHING
 from shim.engine.facts import READS, facts_of
-from shim.sql.sources import sources_of
 from shim.sql.statement import PIVOT_VERBS, Statement
 
 TYPE_CHECKING = False
@@ -49,7 +48,7 @@ class Probe:
         """Whether its questions find what a statement reads as the statement does."""
         if self.sees_session:
             return True
-        names = {source.name for text in facts.texts for source in sources_of(text)}
+        names = facts.source_names
         reads_catalog = facts.has("information_schema") or any(name.startswith(_CATALOG_PREFIXES) for name in names)
         if self._session.has_own_state or reads_catalog:
             return False

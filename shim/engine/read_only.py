@@ -56,7 +56,7 @@ def kept_read_only(statement: Statement, origin: str) -> Statement:
 
 def _refuse_copy_over_database(copy: Statement, origin: str) -> None:
     at = next((at + 1 for at, word in enumerate(copy.words) if word == "to" and not copy.depths[at]), 0)
-    if not at or not copy.word(at) or copy.words[1:3] == ["from", "database"]:
+    if not at or not copy.word(at) or copy.copies_database:
         return
     if copy.word(at) in ("(", "$", "?"):
         raise refusal("COPY to a path that is computed", origin)

@@ -50,7 +50,7 @@ def track(outcome: Outcome, database: Database, catalog: Catalog) -> None:
 
 def _changed_by(outcome: Outcome) -> list[str]:
     statement = outcome.facts.runs
-    changes_rows = statement.write_verb and statement.words[1:3] != ["from", "database"]
+    changes_rows = statement.write_verb and not statement.copies_database
     names_it = changes_rows or statement.creates in ("table", "view") or statement.words[:2] == ["drop", "table"]
     if not names_it or statement.has("cascade") or any(text.creates == "trigger" for text in outcome.facts.texts):
         return [ANYTHING]

@@ -150,6 +150,10 @@ class Statement:
         return self.creates in ("view", "macro", "function", "trigger")
 
     @property
+    def copies_database(self) -> bool:
+        return self.verb == "copy" and self.words[1:3] == ["from", "database"]
+
+    @property
     def only_declares(self) -> bool:
         """Whether it is DDL that copies no rows and returns none."""
         if self.creates == "table":

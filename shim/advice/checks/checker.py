@@ -11,7 +11,6 @@ from shim.advice.checks.memory import Memory
 from shim.advice.checks.registry import GUARD
 from shim.base.background import Background
 from shim.engine.startup import MEMORY
-from shim.sql.sources import sources_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -195,4 +194,4 @@ def _changes_what_it_reads(facts: Facts) -> bool:
     if statement.verb == "copy":
         strings = [token[1:-1] for token in statement.tokens[statement.closing(1) :] if token[0] == "'"]
         return not set(map(os.path.realpath, strings)).isdisjoint(os.path.realpath(each.path) for each in facts.files)
-    return any(source.name == statement.target_name for text in facts.texts for source in sources_of(text))
+    return statement.target_name in facts.source_names

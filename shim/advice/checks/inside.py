@@ -61,7 +61,8 @@ def view_parts(definition: Statement) -> tuple[str, list[str]]:
     """A view's query, and the names that it gives to the columns."""
     keyword = _find(definition, 0, "as")
     names = [unquote(definition.tokens[at]) for at in range(keyword) if definition.depths[at]]
-    return _between(definition, keyword + 1, len(definition.words)), names[::2]
+    end = len(definition.words) - (definition.words[-1] == ";")  # as the catalog gives it
+    return _between(definition, keyword + 1, end), names[::2]
 
 
 def inserted_rows(statement: Statement) -> str:

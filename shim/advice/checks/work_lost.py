@@ -10,7 +10,6 @@ import os
 
 from shim.advice.adviser import Note
 from shim.base import state
-from shim.sql.sources import sources_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -47,11 +46,11 @@ class Work:
             return
         target = statement.target_name
         is_export = statement.verb == "copy" and statement.has("to")
-        if statement.verb == "export" or statement.words[:3] == ["copy", "from", "database"]:
+        if statement.verb == "export" or statement.copies_database:
             self._unused.clear()
-        for text in outcome.facts.texts if self._unused and outcome.facts.sources and not statement.defines else ():
-            for source in sources_of(text):
-                self._unused.pop(source.name, None)
+        if outcome.facts.sources and not statement.defines:
+            for name in outcome.facts.source_names:
+                self._unused.pop(name, None)
         if statement.creates == "table" or (target in self._written and statement.write_verb and not is_export):
             self._written[target] = None
             if not outcome.printed:

@@ -8,7 +8,7 @@ import stat
 from shim import VERSION
 from shim.base import state
 from shim.engine import versions
-from shim.engine.patterns import matches
+from shim.engine.patterns import is_device, matches
 
 
 class Files:
@@ -38,7 +38,7 @@ class Files:
 def files_named(patterns: list[str]) -> Files | None:
     """None if one is a pipe or a URL, or is not there."""
     paths = [path for pattern in patterns for path in matches(pattern)]
-    if any("://" in path or (path.startswith(("/dev/", "/proc/")) and "/dev/shm/" not in path) for path in paths):
+    if any("://" in path or is_device(path) for path in paths):
         return None
     try:
         statuses = {path: os.stat(path) for path in paths}

@@ -75,8 +75,8 @@ def _with_call(query: Statement, call: Call, mended: Call, probe: Probe, depth: 
             relation, name = mended.text, source.name if files else os.path.basename(source.path).partition(".")[0]
         elif depth < MOST_VIEWS and (view := _view_named(query, source, probe)):
             body, columns = view_parts(view)
-            changed = _with_call(Statement(body.removesuffix(";")), call, mended, probe, depth + 1)
-            if changed == body.removesuffix(";"):
+            changed = _with_call(Statement(body), call, mended, probe, depth + 1)
+            if changed == body:
                 continue
             renaming = f" AS v({', '.join(map(identifier, columns))})" if columns else ""
             relation, name = f"(FROM ({changed}\n){renaming})", source.name

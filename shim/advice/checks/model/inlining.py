@@ -88,7 +88,7 @@ class Inliner:
         return {**table, **tree.table_node(entry.database, entry.schema, name)} if entry and view else table
 
     def _view(self, table: tree.Node, entry: Entry) -> tree.Node | None:
-        text, names = view_parts(Statement(entry.definition.rstrip().removesuffix(";")))
+        text, names = view_parts(Statement(entry.definition))
         try:
             body = tree.parse(text, self._data)
         except tree.Unreadable:
