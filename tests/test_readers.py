@@ -146,6 +146,15 @@ def test_why_gives_the_verdict_of_the_same_call_and_no_values(latest):
     assert "reader: pipeline (stdout goes to grep)\nroute: hand-off (.excel needs the real binary)\n" in text
 
 
+@pytest.mark.parametrize(("script", "route"), [("FROM t", "in-process"), (".excel", "hand-off")])
+def test_why_ends_cleanly_on_a_busy_machine(box, script, route):
+    """A thread that is still inside the engine when Python shuts down aborts the process."""
+    calls = [box.start([box.admin, "why", "--json", "-c", script], {"CLAUDECODE": "1"}) for _ in range(12)]
+    for call in calls:
+        stdout, stderr = call.communicate()
+        assert (call.returncode, stderr, json.loads(stdout)["route"]) == (0, b"", route)
+
+
 def test_debug_explains_a_real_call(latest):
     result = latest.agent("-c", "SELECT 1 a", env={"DUCKDB_SHIM_DEBUG": "1", "AI_AGENT": "hunter2"})
     assert result.stdout == "| a:INTEGER |\n|---|\n| 1 |\n"

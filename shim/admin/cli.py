@@ -105,6 +105,6 @@ def _why(arguments: list[str], as_json: bool, prefix: str | None) -> int:
 
     record = _record(prefix)
     call = Call(arguments, original_environment(), record.for_launcher() if record else Recorded())
-    facts = explain(call, choose(call, explain=True, read_stdin=False))
+    facts = explain(call, choose(call, explain=True, dry_run=True))
     sys.stdout.buffer.write(os.fsencode((json.dumps(facts, indent=2) if as_json else as_text(facts)) + "\n"))
     return 0

@@ -1,4 +1,8 @@
-"""Work on another thread. The engine lets go of the interpreter's lock, and leaves a core idle while it plans."""
+"""Work on another thread. The engine lets go of the interpreter's lock, and leaves a core idle while it plans.
+
+Python's shutdown aborts the process if such a thread is inside the engine, so only a call that ends in `os._exit` or
+`exec` may start one.
+"""
 
 from __future__ import annotations
 

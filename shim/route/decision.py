@@ -9,12 +9,12 @@ from shim.real.handoff import plain_arguments
 from shim.route.call import Call, HandOff, Route, failed_with
 
 
-def choose(call: Call, *, explain: bool = False, read_stdin: bool = True) -> Route:
-    """`explain` gathers evidence even where it cannot change the route."""
+def choose(call: Call, *, explain: bool = False, dry_run: bool = False) -> Route:
+    """`explain` gathers evidence even where it cannot change the route. A dry run reads no stdin and starts nothing."""
     try:
         if not explain and (switch := _turned_off_for_all(call)):
             return _plain_hand_off(call, f"{switch} turns agent mode off")
-        return _route_by_reader(call, read_stdin)
+        return _route_by_reader(call, dry_run)
     except Exception as error:
         # Nothing has run yet, so whatever broke, the real binary can still answer.
         return _plain_hand_off(call, failed_with(error))
@@ -30,7 +30,7 @@ def _turned_off_for_all(call: Call) -> str:
     return "" if call.environment.get(TIMEOUT_VARIABLE) or settings_files(call.environment) else switch
 
 
-def _route_by_reader(call: Call, read_stdin: bool) -> Route:
+def _route_by_reader(call: Call, dry_run: bool) -> Route:
     from shim.reader.observe import observe
     from shim.reader.verdict import AGENT, PIPELINE, decide
 
@@ -40,7 +40,7 @@ def _route_by_reader(call: Call, read_stdin: bool) -> Route:
         return _plain_hand_off(call, call.verdict.reason)
     from shim.route.serving import choose_for_agent
 
-    return choose_for_agent(call, call.verdict, read_stdin=read_stdin)
+    return choose_for_agent(call, call.verdict, dry_run=dry_run)
 
 
 def _plain_hand_off(call: Call, reason: str) -> HandOff:

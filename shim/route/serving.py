@@ -32,7 +32,7 @@ class Obstacle(Exception):
         self.repair = f"note: the shim's own shell is off because {reason}; {mend}" if mend else ""
 
 
-def choose_for_agent(call: Call, verdict: Verdict, *, read_stdin: bool) -> Route:
+def choose_for_agent(call: Call, verdict: Verdict, *, dry_run: bool) -> Route:
     try:
         settings = load_settings(call.environment)
     except Failure as failure:
@@ -40,11 +40,11 @@ def choose_for_agent(call: Call, verdict: Verdict, *, read_stdin: bool) -> Route
         return Refusal(failure)
     served = Served(verdict, settings, Entry(settings.log, verdict.label, verdict.reader))
 
-    plan = None
+    plan, read_stdin = None, not dry_run
     try:
         _check_call(call)
         engine = _load_engine(call)
-        if call.invocation.database in (None, MEMORY) and not (settings.threads or settings.memory_limit):
+        if call.invocation.database in (None, MEMORY) and not (dry_run or settings.threads or settings.memory_limit):
             open_memory_meanwhile()
         plan = _make_plan(call, engine, read_stdin)
         route: Route = _in_process(call, plan, engine)
