@@ -92,15 +92,15 @@ def test_generated_queries(box, oracle, seed):
 
 def test_duplicate_names_where_the_engine_cannot_be_asked_twice(box, oracle):
     statements = [
-        "SELECT #1, #2 FROM query('FROM t')",
-        "SELECT *, 3 AS b FROM query('FROM t')",
-        "SELECT a, a_1, a * 2 AS c, c: 1 FROM query('FROM t')",
-        "SELECT 1 a, 2 AS a, 3 AS a_1 FROM query('SELECT 1')",
-        "SELECT count(*), count(*), 1 IS DISTINCT FROM 2 AS d, 1 AS d FROM query('FROM t')",
-        "WITH c AS (SELECT * FROM query('FROM t')) SELECT x.a, y.a, y.a_1 AS z FROM c x, c y",
-        "SELECT 1 a, 2 a, 3 a_1, mode() WITHIN GROUP (ORDER BY 1) a FROM query('SELECT 1')",
-        "FROM query('FROM t') SELECT DISTINCT a, a",
-        "(FROM query('FROM t')) UNION ALL SELECT 1 AS a, 2 AS a",
+        "SELECT #1, #2 FROM query(lower('FROM t'))",
+        "SELECT *, 3 AS b FROM query(lower('FROM t'))",
+        "SELECT a, a_1, a * 2 AS c, c: 1 FROM query(lower('FROM t'))",
+        "SELECT 1 a, 2 AS a, 3 AS a_1 FROM query(lower('SELECT 1'))",
+        "SELECT count(*), count(*), 1 IS DISTINCT FROM 2 AS d, 1 AS d FROM query(lower('FROM t'))",
+        "WITH c AS (SELECT * FROM query(lower('FROM t'))) SELECT x.a, y.a, y.a_1 AS z FROM c x, c y",
+        "SELECT 1 a, 2 a, 3 a_1, mode() WITHIN GROUP (ORDER BY 1) a FROM query(lower('SELECT 1'))",
+        "FROM query(lower('FROM t')) SELECT DISTINCT a, a",
+        "(FROM query(lower('FROM t'))) UNION ALL SELECT 1 AS a, 2 AS a",
         "INSERT INTO t VALUES (1, 2) RETURNING #1, #2",
         "INSERT INTO t SELECT 1, 2 RETURNING a, a, a * 2 AS b",
     ]

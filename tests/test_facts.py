@@ -9,7 +9,7 @@ import pytest
 from shim.engine.catalog import Catalog
 from shim.engine.database import Opener
 from shim.engine.facts import READS, SESSION, WRITES, facts_of
-from shim.sql.sources import files_read_by, sources_of
+from shim.sql.sources import read_by, sources_of
 from shim.sql.statement import Statement
 
 
@@ -21,6 +21,8 @@ def facts(tmp_path, monkeypatch):
     database = Opener(note=print).open("my.db")
     database.execute("CREATE TABLE t AS FROM range(50); CREATE VIEW piped AS FROM 'pipe.csv'; CREATE VIEW v AS FROM t")
     database.execute("CREATE SEQUENCE s; CREATE VIEW counted AS SELECT nextval('s'); CREATE MACRO m() AS nextval('s')")
+    database.execute("CREATE MACRO half(n) AS n / 2")
+    database.execute("CREATE MACRO load(p, q := 'pipe.csv') AS TABLE FROM read_csv(p), query_table(q)")
     (tmp_path / "pipe.csv").unlink()
     os.mkfifo("pipe.csv")
     yield lambda text: facts_of(Statement(text), Catalog(database))
@@ -31,6 +33,8 @@ def test_a_pipe_is_seen_wherever_a_source_can_stand(facts):
     sources = ["'pipe.csv'", '"pipe.csv"', "pipe.csv", "`pipe.csv`", "'p*.csv'", "piped", "main.piped", '"PIPED"']
     sources += ["read_csv('pipe.csv')", "read_csv(['plain.csv', 'pipe.csv'])", "read_csv($$pipe.csv$$)", "unknown()"]
     sources += ["E'pipe\\x2ecsv'", "$$pipe.csv$$", "U&'pipe.csv'", "read_csv(path := 'pipe.csv')"]
+    sources += ["query('FROM piped')", "query_table('pipe.csv')", "query_table(['t', 'main.piped'])"]
+    sources += ["load('plain.csv')", "load('pi' || 'pe.csv', q := 't')", "load(lower('pipe.csv'), q := 't')"]
     places = """FROM @|SELECT * FROM t, @|FROM t JOIN @ ON true|FROM t JOIN v ON f(1, 2), @|FROM t, x: @
         |FROM (t JOIN @ USING (a))
         |FROM t a(i), /* /* ' */ */ @|SELECT extract(year FROM (FROM @))|SELECT 1 IS DISTINCT FROM (SELECT 1 FROM @)
@@ -49,6 +53,7 @@ def test_ordinary_statements_are_repeatable(facts):
         "SELECT a, b FROM t, v JOIN 'plain.csv' USING (a) WHERE a IN (1, 2) GROUP BY a, f(b) ORDER BY f(a) DESC, g(b)",
         "WITH c(a, b) AS (VALUES (1, 2), (3, 4)) FROM c, read_csv('plain.csv', names = ['a', 'b']), unnest([1, 2])",
         "INSERT INTO t(range) SELECT 1 FROM main.t USING SAMPLE 5 ON CONFLICT DO UPDATE SET a = f(1), b = g(2)",
+        "FROM load('plain.csv', q := 'v'), query('FROM t'), query_table(['t', 'main.v'])",
         "CREATE TABLE u AS FROM t JOIN v USING (range), (SELECT 1, f(2)) x(a, b)",
     ]
     assert [text for text in texts if not facts(text).repeatable] == []
@@ -57,6 +62,7 @@ def test_ordinary_statements_are_repeatable(facts):
 def test_bounds_on_rows(facts):
     found = facts("FROM t, v")
     assert (found.rows_read, found.rows_returned) == (100, 2500)
+    assert facts("SELECT half(1), half(range) FROM t").rows_read == 50
 
 
 EFFECTS = {
@@ -68,7 +74,8 @@ EFFECTS = {
         |PREPARE p AS DELETE FROM t|FROM read_csv('plain.csv', store_rejects = true)|PRAGMA threads = 1
         |FROM read_csv('plain.csv', rejects_table := 'r')""",
     WRITES: """SELECT nextval('s')|SELECT "NEXTVAL" ('s')|SELECT setval('s', 1)|FROM counted|SELECT m()
-        |CALL checkpoint()|FROM query('SELECT 1')|EXPLAIN ANALYZE CREATE TABLE x AS FROM t
+        |CALL checkpoint()|FROM query(lower('SELECT 1'))|FROM query_table('counted')
+        |EXPLAIN ANALYZE CREATE TABLE x AS FROM t
         |EXPLAIN (ANALYZE, FORMAT json) DELETE FROM t
         |WITH m AS (FROM t) DELETE FROM t|WITH m AS MATERIALIZED (DELETE FROM t RETURNING *) FROM m|EXECUTE unknown
         |SELECT ('s').nextval()|PRAGMA import_database('x')|COPY t TO 'o'|FROBNICATE t
@@ -112,14 +119,14 @@ def test_the_catalog_is_read_once_however_long_the_script(tmp_path):
 def test_any_path_that_we_work_out_is_the_engines(latest):
     values = {("getvariable", "a"): ["x"], ("getvariable", "l"): ["y", "it's"], ("getenv", "LANG"): ["C.UTF-8"]}
     parts = ["'p'", "'q''r'", "||", "||", ",", "[", "]", "(", ")", "ARRAY", "getvariable('a')", "getvariable('l')"]
-    parts += ["getenv('LANG')", "upper", "1", "::", "getvariable"]
+    parts += ["getenv('LANG')", "upper", "1", "::", "getvariable", "$$r'$$", "$x$s$$$x$"]
     rng, found = random.Random(0), {}
     for _ in range(20_000):
         text = " ".join(rng.choices(parts, k=rng.randint(0, 7)))
         statement = Statement(f"FROM read_csv({text})")
-        files = files_read_by(statement, sources_of(statement)[0], lambda *key: values.get(key, []))
-        if files and not files[0].options and statement.closing(2) == len(statement.tokens) - 1:
-            found[text] = files[0].paths
+        read = read_by(statement, sources_of(statement)[0], lambda *key: values.get(key, []))
+        if read and not read.options and statement.closing(2) == len(statement.tokens) - 1:
+            found[text] = read.paths
     script = "SET VARIABLE a = 'x'; SET VARIABLE l = ['y', 'it''s'];\n"
     script += "".join(f"SELECT {at}, to_json({text});\n" for at, text in enumerate(found))
     output = latest.real("-list", "-noheader", stdin=script, env={"LANG": "C.UTF-8"}).stdout

@@ -37,6 +37,22 @@ from shim.engine.patterns import matches; print(json.dumps(list(map(matches, sys
         assert found == wanted, pattern
 
 
+def test_settings_lead_to_the_files_that_the_engine_finds(box):
+    for name in ("a.csv", "c.csv", "d/a.csv", "d/b.csv", "e/b.csv", "e/f/a.csv"):
+        box.write(name, "")
+    patterns = ["a.csv", "b.csv", "./b.csv", "*.csv", "c*.csv", "*/a.csv", "d/*.csv", "~/*.csv", f"{box.work}/*.csv"]
+    places = ["e,none,d", str(box.work / "e")]
+    script = "SET file_search_path = '{}'; SET home_directory = '{}';".format(*places)
+    script += "".join(f"SELECT to_json(coalesce(list(file), [])) FROM glob('{each}');" for each in patterns)
+    code = f"""import json, sys; sys.path += {[str(ROOT), str(engine_packages(box.version))]}
+from shim.engine.patterns import located, matches
+print(json.dumps([[path for place in located(each, *{places}) for path in matches(place)] for each in {patterns}]))"""
+    ours = json.loads(box.run([PYTHON, "-IS", "-c", code]).stdout)
+    for pattern, *both in zip(patterns, ours, map(json.loads, box.ask_real(":memory:", script)), strict=True):
+        found, wanted = ([box.work / path for path in paths if (box.work / path).exists()] for paths in both)
+        assert found == wanted, pattern
+
+
 def test_a_file_in_a_hidden_folder_is_proven(box):
     for folder, text in ((".old", "fee\n1\n"), ("new", "fee,tip\n1,2\n")):
         (box.work / "d" / folder).mkdir(parents=True)

@@ -10,7 +10,7 @@ import os
 from shim.engine.startup import MEMORY
 from shim.engine.versions import HAS_TRIGGERS
 from shim.sql.statement import Statement
-from shim.sql.tokens import literal
+from shim.sql.tokens import identifier, literal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,8 +29,10 @@ _VARIABLE = """SELECT system.main.getvariable({0}) FROM system.main.duckdb_varia
 _LISTINGS = {
     "view": "SELECT view_name, sql FROM system.main.duckdb_views() WHERE NOT internal",
     "trigger": "SELECT table_name, sql FROM system.main.duckdb_triggers()",
-    "macro": "SELECT function_name, macro_definition FROM system.main.duckdb_functions() WHERE NOT internal",
+    "macro": """SELECT function_name, macro_definition, parameters, function_type = 'table_macro'
+        FROM system.main.duckdb_functions() WHERE NOT internal""",
 }
+_PLACE_SETTINGS = ("file_search_path", "home_directory")
 # After these the lists may hold too much, which is safe, but not too little.
 _ADD_NOTHING = frozenset(
     """analyze begin checkpoint comment commit deallocate detach drop end force install pragma prepare reset
@@ -40,6 +42,12 @@ _ADD_NOTHING = frozenset(
 
 class Unknowable(Exception):
     """The catalog cannot be read now, or part of it is another system's, where listing is slow."""
+
+
+def macro_text(name: str, body: str, parameters: list[str] | None, is_table: bool) -> str:
+    """The engine lists a macro in parts."""
+    declared = ", ".join(map(identifier, parameters or ()))
+    return f"CREATE MACRO {identifier(name)}({declared}) AS {'TABLE ' * is_table}{body}"
 
 
 class Catalog:
@@ -54,6 +62,7 @@ class Catalog:
         self._new_macros: Definitions = {}  # those of this call, whatever became of them
         self._defaults: Definitions = {}
         self._prepared: dict[str, Statement] = {}
+        self._places = ["", ""]  # the values of _PLACE_SETTINGS
         self.is_seeded = False
         self.own_copies: dict[str, int] = {}  # the sizes of nameless files of ours, by their paths under /dev/fd
 
@@ -66,7 +75,7 @@ class Catalog:
     def size(self, table: str) -> int | None:
         if self._sizes is None:
             sizes: dict[str, int] = {}
-            for name, size, text in self._ask(_TABLES):
+            for name, size, text in self.ask(_TABLES):
                 # Another system's table has no size.
                 sizes[name.lower()] = max(sizes.get(name.lower(), 0), size or 0)
                 if "getenv" in (text or "").lower():
@@ -88,6 +97,14 @@ class Catalog:
         rows = self._database.look_up(_VARIABLE.format(literal(name)))
         texts = [] if not rows else rows[0][0] if isinstance(rows[0][0], list) else [rows[0][0]]
         return texts if all(isinstance(text, str) for text in texts) else []
+
+    def located(self, paths: list[str]) -> list[str]:
+        """The names and patterns that these stand for in this session."""
+        if not any(self._places):
+            return paths
+        from shim.engine.patterns import located
+
+        return [found for path in paths for found in located(path, *self._places)]
 
     def getenv_defaults(self, table: str) -> list[Statement]:
         """The definition of a table, if it calls getenv."""
@@ -114,6 +131,8 @@ class Catalog:
         """Follow a statement that has succeeded, and did more than read."""
         verb, name = statement.verb, statement.target_name
         self.is_seeded = self.is_seeded or statement.setting == "seed"
+        if statement.setting in _PLACE_SETTINGS:
+            self._places = [self._database.setting(name) or "" for name in _PLACE_SETTINGS]
         if statement.is_query and verb != "call":
             return
         if verb == "prepare" and statement.body:
@@ -157,12 +176,14 @@ class Catalog:
     def _definitions(self, kind: str) -> Definitions:
         if kind not in self._listed:
             found: Definitions = {}
-            for name, text in self._ask(_LISTINGS[kind]):
-                found.setdefault(name.lower(), []).append(Statement(text or ""))
+            for name, text, *details in self.ask(_LISTINGS[kind]):
+                definition = macro_text(name, text or "", *details) if details else text or ""
+                found.setdefault(name.lower(), []).append(Statement(definition))
             self._listed[kind] = found
         return self._listed[kind]
 
-    def _ask(self, query: str) -> list[Row]:
+    def ask(self, query: str) -> list[Row]:
+        """A fixed question, which holds no text of the user's but a name."""
         if self._is_native is None:
             foreign = self._database.look_up(_FOREIGN)
             self._is_native = None if foreign is None else not foreign

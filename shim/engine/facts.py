@@ -11,15 +11,15 @@ import stat
 
 from shim.engine.catalog import Unknowable
 from shim.engine.versions import SUMMARIZE_READS_TWICE
-from shim.sql.sources import FileRead, files_read_by, is_file_reader, sources_of
-from shim.sql.statement import RESHAPING_VERBS
+from shim.sql.sources import FileRead, is_common_table, is_file_reader, queries_given, read_by, sources_of
+from shim.sql.statement import RESHAPING_VERBS, Statement
 from shim.sql.tokens import unquote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.engine.catalog import Catalog
+    from shim.engine.namesakes import Resolver
     from shim.sql.sources import Source
-    from shim.sql.statement import Statement
 
 READS, SESSION, WRITES = range(3)  # each includes those before it
 UNBOUNDED = float("inf")
@@ -61,11 +61,13 @@ _COMMON_CALLS = frozenset(
 class Facts:
     def __init__(self, statement: Statement) -> None:
         self.runs = statement  # for an EXECUTE, the statement that was prepared
+        self.with_arguments = statement  # the same, with the constants of an EXECUTE written in
         self.effect = READS
         self.repeatable = True  # binding or reading it again touches no pipe, URL, sequence or table of rejects
         self.stores_rejects = False
         self.is_bound_twice = False  # by DuckDB itself, or now and again when it is used
         self.texts: list[Statement] = []  # it, and the definitions behind it
+        self.has_namesakes = False  # so some of those, and their files, may not be meant
         self.calls: set[str] = set()  # in all of those
         self.files: list[FileRead] = []
         self.sources = 0
@@ -78,18 +80,29 @@ class Facts:
         return any(text.has(*keywords) for text in self.texts)
 
 
-def facts_of(statement: Statement, catalog: Catalog, *, lists_macros: bool = True) -> Facts:
+def facts_of(
+    statement: Statement, catalog: Catalog, *, lists_macros: bool = True, resolver: Resolver | None = None
+) -> Facts:
+    """Without a resolver, every definition of a name counts, which is quick and safe."""
     runs = catalog.prepared(statement) or statement
     facts = Facts(runs)
     facts.effect = _effect_of_verb(runs)
-    body = runs.body or runs
+    if runs is not statement and statement.target and runs.has("from", "table") and runs.has("?", "$"):
+        from shim.sql.arguments import arguments_at, prepared_with
+
+        facts.with_arguments = prepared_with(runs, arguments_at(statement, statement.target[1] + 1))
+    body = facts.with_arguments.body or facts.with_arguments
+    if body.creates in ("macro", "function") and body.has("from"):
+        from shim.sql.arguments import macro_with
+
+        body = macro_with(body, {})
     is_plain_ddl = body.verb in ("create", "alter", "drop", "comment") and not body.has("as")
     if not is_plain_ddl and body.verb not in ("pragma", "attach"):
-        _Walk(facts, catalog, lists_macros).visit(body)
+        _Walk(facts, catalog, lists_macros, resolver).visit(body)
     elif "getenv" in body.calls:
         facts.texts, facts.calls = [body], {"getenv"}
     if runs is not statement:
-        _Walk(facts, catalog, lists_macros).visit(statement)  # its arguments
+        _Walk(facts, catalog, lists_macros, resolver).visit(statement)  # its arguments
     facts.is_bound_twice = statement.defines or statement.verb == "prepare" or statement.has(*_BOUND_TWICE)
     return facts
 
@@ -111,17 +124,20 @@ def _effect_of_verb(statement: Statement) -> int:
 class _Walk:
     """Fills in the facts from a statement and each definition that it leads to."""
 
-    def __init__(self, facts: Facts, catalog: Catalog, lists_macros: bool) -> None:
+    def __init__(self, facts: Facts, catalog: Catalog, lists_macros: bool, resolver: Resolver | None) -> None:
+        self._resolver = resolver
         self._lists_macros = lists_macros
         self._facts = facts
         self._catalog = catalog
         self._followed: set[str] = set()
-        self._queue: list[Statement] = []
+        self._macros: set[str] = set()
+        self._queue: list[tuple[Statement, frozenset[str]]] = []
+        self._callers: frozenset[str] = frozenset()  # the macros that led to the text at hand
 
     def visit(self, statement: Statement) -> None:
-        self._queue.append(statement)
+        self._queue.append((statement, frozenset()))
         while self._queue:
-            text = self._queue.pop()
+            text, self._callers = self._queue.pop()
             self._facts.texts.append(text)
             self._facts.calls |= text.calls
             self._note_effects(text)
@@ -160,7 +176,8 @@ class _Walk:
         for name in text.calls:
             if name != text.target_name or text.verb != "create":  # a macro does not call itself by being created
                 if_known = name in _COMMON_CALLS or not self._lists_macros
-                self._follow(f"{name}()", catalog.macros(name, if_known=if_known))
+                if macros := catalog.macros(name, if_known=if_known):
+                    self._follow_macros(name, macros, text)
         if text.write_verb or text.creates == "trigger":
             triggers = catalog.triggers()
             for table in triggers.keys() & map(unquote, text.words) if triggers else ():
@@ -168,12 +185,25 @@ class _Walk:
         if text.write_verb in ("insert", "merge", "update", "copy"):
             self._follow(f"{text.target_name} defaults", catalog.getenv_defaults(text.target_name))
 
-    def _follow(self, name: str, definitions: list[Statement]) -> None:
+    def _follow_macros(self, name: str, macros: list[Statement], text: Statement) -> None:
+        from shim.sql.arguments import calls_of, macro_with, parameter_lists
+
+        self._macros.add(name)
+        self._facts.has_namesakes |= len(macros) > 1 or len(parameter_lists(macros[0])) > 1
+        for call in calls_of(name, text):
+            # With its old definitions, a macro may seem to call itself, each time with longer arguments.
+            arguments = {} if name in self._callers else call.arguments
+            meant = self._resolver.macros(text, call) if self._resolver else macros
+            for filled in (macro_with(each, arguments) for each in meant):
+                if call.is_source or filled.text not in self._followed or filled.has("from"):  # or it adds no rows
+                    self._follow(filled.text, [filled], caller=name)
+
+    def _follow(self, name: str, definitions: list[Statement], caller: str = "") -> None:
         if definitions and name in self._followed:
             self._facts.rows_read = self._facts.rows_returned = UNBOUNDED  # used twice, but counted once
         elif definitions:
             self._followed.add(name)
-            self._queue += definitions
+            self._queue += [(each, self._callers | {caller}) for each in definitions]
 
     def _visit_source(self, text: Statement, source: Source) -> None:
         is_copy_target = text.verb == "copy" and text.target is not None and text.target[1] == source.at
@@ -182,32 +212,43 @@ class _Walk:
         elif source.is_call and not is_copy_target:
             self._visit_table_function(text, source)
         else:
-            self._visit_table(source)
+            self._visit_table(text, source)
 
-    def _visit_table(self, source: Source) -> None:
-        may_be_file = not source.is_dotted or os.path.lexists(source.path)
+    def _visit_table(self, text: Statement, source: Source) -> None:
+        may_be_file = not source.qualifiers or os.path.lexists(self._catalog.located([source.path])[0])
         size, views = self._catalog.size(source.name), self._catalog.views(source.name)
-        self._follow(source.name, views)
+        if views and self._resolver:
+            for view in self._resolver.views(text, source):
+                self._follow(view.text, [view])
+        elif views:
+            self._facts.has_namesakes |= len(views) > 1 or size is not None or is_common_table(text, source)
+            self._follow(source.name, views)
         if size is not None:
             self._add_rows(size)
         elif not views and may_be_file and ("." in source.path or "/" in source.path):
-            self._visit_file(FileRead(source.path))
+            self._visit_read(FileRead(source.path))
         elif not views:
             self._add_rows(UNKNOWN_NAME_ROWS)
 
     def _visit_table_function(self, text: Statement, source: Source) -> None:
         name = source.name
-        if f"{name}()" in self._followed:
+        if name in self._macros:
             return  # a macro, whose text is read in its turn
         if name in _GENERATORS or name.startswith(_GENERATOR_PREFIXES):
             self._add_rows(_rows_generated(text, source))
-        elif is_file_reader(name) and (files := files_read_by(text, source, self._catalog.texts_of)):
-            for file in files:
-                self._visit_file(file)
+        elif is_file_reader(name) and (read := read_by(text, source, self._catalog.texts_of)):
+            self._visit_read(read)
+        elif queries := queries_given(text, source, self._catalog.texts_of):
+            for query in queries:
+                self._follow(query, [Statement(query)])
         else:
             # Extensions name their readers so.
             is_reader = is_file_reader(name) or name.startswith(("read_", "st_read")) or name.endswith("_scan")
             self._add_unknown(READS if is_reader else WRITES)
+
+    def _visit_read(self, read: FileRead) -> None:
+        for file in read.found_at(self._catalog.located(read.paths)):
+            self._visit_file(file)
 
     def _visit_file(self, file: FileRead) -> None:
         self._facts.files.append(file)

@@ -40,6 +40,18 @@ def matches(pattern: str) -> list[str]:
     return sorted(files, key=os.path.split if SORTS_FILES_BY_FOLDER else None) or [pattern]
 
 
+def located(path: str, search_path: str, home: str) -> list[str]:
+    """Where the settings `file_search_path` and `home_directory` make the engine look, as absolute paths."""
+    if path.startswith("~") and home:
+        places = [home + path[1:]]
+    elif path.startswith(("/", "~")) or "://" in path or (not is_pattern(path) and os.path.exists(path)):
+        return [path]
+    else:
+        places = [os.path.join(folder, path) for folder in sorted(filter(None, search_path.split(",")))]
+    found = [os.path.join(escaped(os.getcwd()), each) for each in places if os.path.exists(matches(each)[0])]
+    return found or places[:1] or [path]
+
+
 def _found(folder: str, name: str, *, wants_folders: bool) -> Iterator[str]:
     from fnmatch import fnmatchcase
 

@@ -69,6 +69,14 @@ class Probe:
     def facts(self, statement: Statement) -> Facts:
         return facts_of(statement, self.catalog)
 
+    def without_namesakes(self, facts: Facts) -> Facts:
+        """For saying what a statement does read, where a guard asks what it may."""
+        if not facts.has_namesakes:
+            return facts
+        from shim.engine.namesakes import Resolver
+
+        return facts_of(facts.with_arguments, self.catalog, resolver=Resolver(self.catalog))
+
     def ask(self, query: str) -> list[Row] | None:
         answer = self._fetch(query) if self._may_run(query) else None
         return answer if isinstance(answer, list) else None

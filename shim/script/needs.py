@@ -154,4 +154,4 @@ def _need_of_statement(statement: Statement, release: Release, plain: bool) -> N
 def _reads_last_result(statement: Statement) -> bool:
     from shim.sql.sources import sources_of
 
-    return any(source.name == "_" and not source.is_dotted for source in sources_of(statement.body or statement))
+    return any(source.name == "_" and not source.qualifiers for source in sources_of(statement.body or statement))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from shim.sql.statement import RESHAPING_VERBS
-from shim.sql.tokens import is_name, list_items, literal, outside_brackets, unquote
+from shim.sql.tokens import identifier, is_name, is_string, list_items, literal, outside_brackets, unquote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Source:
         self.is_call = is_name(word) and after == "("
         self.name = unquote(word) if word[0] == "'" or (is_name(word) and after != "&") else ""
         first = statement.dotted(at)[0] if word[0] != "'" else at
-        self.is_dotted = first < at
+        self.qualifiers = list(map(unquote, statement.words[first:at:2]))
         self.path = ".".join(map(unquote, statement.tokens[first : at + 1 : 2]))  # if it names a file
 
 
@@ -42,9 +42,16 @@ class FileRead:
     def __init__(self, path: str, function: str = "", options: str = "", paths: list[str] | None = None) -> None:
         self.path = path
         self.paths = paths or [path]  # the whole list that it stands in
+        self.typed = self.paths  # before settings led elsewhere
         self.function = function  # empty for `FROM 'path'`
         self.options = options  # the other arguments, each after its comma
         self.expression = ""  # the first argument, where that takes a variable
+
+    def found_at(self, paths: list[str]) -> list[FileRead]:
+        """The same read, once for each of these."""
+        files = [FileRead(path, self.function, self.options, paths) for path in paths]
+        files[0].typed, files[0].expression = self.paths, self.expression
+        return files
 
     @property
     def arguments(self) -> str:
@@ -101,18 +108,47 @@ def _starts_sources(words: list[str], at: int, enclosing: str) -> bool:
     return True
 
 
-def files_read_by(statement: Statement, call: Source, look_up: LookUp) -> list[FileRead]:
-    """Those in its first argument. None unless that is made of strings, variables, `||` and lists alone."""
+def is_common_table(statement: Statement, source: Source) -> bool:
+    """Whether a WITH around it has defined the name by then."""
+    depths = statement.depths
+    for start in (at for at in range(source.at) if statement.words[at] == "with" and not source.qualifiers):
+        is_recursive = statement.word(start + 1) == "recursive"
+        name = start + 1 + is_recursive
+        while min(depths[start : source.at]) == depths[start] and name < source.at:
+            before_body = (at for at in range(name, source.at) if statement.words[at] in ("as", "materialized"))
+            end = next((statement.closing(at + 1) for at in before_body if statement.word(at + 1) == "("), len(depths))
+            if unquote(statement.words[name]) == source.name and (is_recursive or end < source.at):
+                return True
+            name = end + 2 if statement.word(end + 1) == "," else source.at
+    return False
+
+
+def read_by(statement: Statement, call: Source, look_up: LookUp) -> FileRead | None:
+    """The first of the files in its first argument. None unless that is made of strings, variables, `||` and lists."""
     opening = call.at + 1
     closing, inside = statement.closing(opening), statement.depths[opening] + 1
     commas = (at for at in range(opening, closing) if statement.words[at] == "," and statement.depths[at] == inside)
     end = next(commas, closing)
     paths = _paths_in(statement.tokens[opening + 1 : end], look_up)
     options = statement.text_of(end, closing - 1) if end < closing else ""
-    files = [FileRead(path, call.name, options, paths) for path in paths]
-    if files and not {"(", "$"}.isdisjoint(statement.words[opening + 1 : end]):
-        files[0].expression = statement.text_of(opening + 1, end - 1)
-    return files
+    if not paths:
+        return None
+    read = FileRead(paths[0], call.name, options, paths)
+    if not {"(", "$"}.isdisjoint(statement.words[opening + 1 : end]):
+        read.expression = statement.text_of(opening + 1, end - 1)
+    return read
+
+
+def queries_given(statement: Statement, call: Source, look_up: LookUp) -> list[str]:
+    """Those that `query` or `query_table` runs. None for another function, or where they cannot be worked out."""
+    given = read_by(statement, call, look_up) if call.name in ("query", "query_table") else None
+    return [text if call.name == "query" else f"FROM {_as_source(text)}" for text in given.paths] if given else []
+
+
+def _as_source(name: str) -> str:
+    if '"' in name:
+        return name
+    return literal(name) if any(mark in name for mark in "/*?[") else ".".join(map(identifier, name.split(".")))
 
 
 def _paths_in(tokens: list[str], look_up: LookUp) -> list[str]:
@@ -136,6 +172,10 @@ def _joined(tokens: list[str], look_up: LookUp) -> list[str]:
             at += 2
         elif tokens[at][0] == "'" or (tokens[at][0] == '"' and len(tokens) == 1):
             terms.append([unquote(tokens[at])])
+            at += 1
+        elif tokens[at][0] == "$" and is_string(tokens[at]):
+            tag = tokens[at].index("$", 1) + 1
+            terms.append([tokens[at][tag:-tag]])
             at += 1
         else:
             return []

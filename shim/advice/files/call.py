@@ -43,7 +43,7 @@ class Call:
         self.function = function
         self.format = _FORMAT_OF_FUNCTION[function]
         self.paths = paths  # as written: names and patterns
-        self.expression = ""  # that gives the paths, where they come from a variable
+        self.expression = ""  # that gives the paths, where they come from a variable or a setting
         self.options = options  # SQL text, by the option's main name
         # What no option can mend is mended around the call.
         self.conditions: list[str] = []
@@ -109,7 +109,8 @@ class Call:
         options = [f"{'NULL' if name == 'nullstr' else name.upper()} {value}" for name, value in self.options.items()]
         is_named_otherwise = format_of_path(self.paths[0], CSV) != self.format
         listed = ", ".join([f"FORMAT {self.format}"] * is_named_otherwise + options)
-        return f"COPY {self.copy_target} FROM {literal(self.paths[0])}" + (f" ({listed})" if listed else "")
+        path = self.expression or literal(self.paths[0])
+        return f"COPY {self.copy_target} FROM {path}" + (f" ({listed})" if listed else "")
 
     def filling(self, table_types: dict[str, str]) -> Call:
         """A copy, which fills a table of these types."""
@@ -141,8 +142,12 @@ class Call:
 
 def call_text(function: str, paths: list[str] | str, options: dict[str, str]) -> str:
     """`paths` may be an expression."""
-    first = paths if isinstance(paths, str) else literal(paths[0]) if len(paths) == 1 else list_of(paths)
+    first = paths if isinstance(paths, str) else _paths_text(paths)
     return f"{function}({', '.join([first, *(f'{name}={value}' for name, value in options.items())])})"
+
+
+def _paths_text(paths: list[str]) -> str:
+    return literal(paths[0]) if len(paths) == 1 else list_of(paths)
 
 
 def list_of(strings: list[str]) -> str:
@@ -161,15 +166,21 @@ def format_of_path(path: str, default: str = "") -> str:
 def calls_in(statement: Statement, files: list[FileRead]) -> list[Call]:
     """Each different read of CSV, JSON or Parquet files."""
     if copy := _copy_from(statement):
+        if found := next((file for file in files if file.typed == copy.paths), None):
+            copy.paths, copy.expression = found.paths, _expression_of(found)
         return [copy]
     calls = {}
     for file in (file for file in files if file.path == file.paths[0]):
         function = file.function or f"read_{format_of_path(file.path)}"
         if function in _FORMAT_OF_FUNCTION:
             call = Call(function, file.paths, _options(Statement(file.options.lstrip().removeprefix(","))))
-            call.expression = file.expression
+            call.expression = _expression_of(file)
             calls[call.text] = call
     return list(calls.values())
+
+
+def _expression_of(file: FileRead) -> str:
+    return file.expression or (_paths_text(file.typed) if file.typed != file.paths else "")
 
 
 def _options(listed: Statement) -> dict[str, str]:

@@ -37,16 +37,17 @@ class Prover(Adviser):
         super().__init__(context)
         self._advice: Callable[[], list[Advice]] = list  # on the statement under way
         self._beside: Probe | None = None
-        self._on_definitions: list[Note] = []
+        self._on_definitions: dict[str, list[Note]] = {}  # by their names
         self._said: set[tuple[str, bool]] = set()
 
     def before(self, statement: Statement, facts: Facts) -> None:
         self._abandon()
-        statement = facts.runs
+        statement = facts.with_arguments
         if statement.verb == "explain" and statement.body and {"analyze", "analyse"} & set(statement.explain_options):
             statement = statement.body
         if statement.verb in ("explain", "prepare") or self.context.checks_off >= KINDS.keys():
             return
+        facts = self.context.probe(0).without_namesakes(facts)
         calls = [call for call in calls_in(statement, facts.files)[:MOST_READS] if _can_be_misread(call)]
         if not calls:
             return
@@ -78,13 +79,13 @@ class Prover(Adviser):
         advice = [each for each in pending() if not failure or each.kind != "dropped-columns"]  # that is the hint
         notes = [Note(each.kind, each.text, each.is_loss and not failure) for each in advice]
         if outcome.statement.defines:
-            self._on_definitions += notes  # a query of the view would say the same
+            self._keep_for_closing(outcome, notes)  # a query of the view would say the same
             return []
         return list(filter(self._is_new, notes))
 
     def closing(self) -> list[Note]:
         self._abandon()
-        return list(filter(self._is_new, self._on_definitions))
+        return [note for notes in self._on_definitions.values() for note in notes if self._is_new(note)]
 
     def _verdict(self, call: Call, usage: Usage) -> Verdict | None:
         files = files_named(call.paths)
@@ -93,6 +94,16 @@ class Prover(Adviser):
 
             call.table_types = columns_of_target(call.copy_target, self.context.probe(SECONDS))
         return Verdict(call, files, usage) if files and (call.table_types or not call.copy_target) else None
+
+    def _keep_for_closing(self, outcome: Outcome, notes: list[Note]) -> None:
+        """A definition that replaces another may have heeded its notes, also for the views that build on it."""
+        statement, kept = outcome.statement, self._on_definitions
+        name = statement.text_of(*statement.target).lower() if statement.target else ""
+        if name in kept and (outcome.failure or statement.words[2:5] == ["if", "not", "exists"]):
+            return
+        if heeded := {note.text for note in kept.get(name, [])} - {note.text for note in notes}:
+            kept.update({other: [note for note in kept[other] if note.text not in heeded] for other in kept})
+        kept[name] = notes
 
     def _is_new(self, note: Note) -> bool:
         """A script's statements need not each repeat it."""

@@ -103,7 +103,7 @@ class Review:
         if not finding.is_loss:
             return finding
         is_before_it = finding.is_late and self._usage.is_peek
-        if statement.verb in DESCRIBING_VERBS or statement.defines or is_before_it or self._scans == []:
+        if statement.verb in DESCRIBING_VERBS or is_before_it or self._scans == []:
             return finding._replace(is_loss=False)
         if statement.write_verb in CHANGING_VERBS:
             return finding
@@ -113,9 +113,9 @@ class Review:
         elif may_hold and may_be_retyped(finding.column, self._facts, self._usage):
             mends = finding.mends[-1:]  # the one that changes this column alone
         else:
-            return finding
+            return finding._replace(is_loss=not statement.defines)
         is_unharmed = Trial(statement, call, mends, self._probe).has_same_answer(self._facts)
-        return None if is_unharmed else finding._replace(is_loss=is_unharmed is not None)
+        return None if is_unharmed else finding._replace(is_loss=is_unharmed is not None and not statement.defines)
 
     @cached_property
     def _scans(self) -> list[Scan] | None:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING
 
-from shim.sql.sources import sources_of
+from shim.engine.versions import PUSHES_CASTS_INTO_READERS
+from shim.sql.sources import CSV_READERS, sources_of
 from shim.sql.statement import Statement
 from shim.sql.tokens import identifier, is_name, unquote
 
 if TYPE_CHECKING:
     from shim.advice.files.call import Call
+    from shim.engine.catalog import Catalog
     from shim.engine.probe import Probe
 
 _COME_BETWEEN = "where join group order limit offset distinct qualify union except intersect using conflict or".split()
@@ -25,16 +28,21 @@ def columns_of_target(target: str, probe: Probe) -> dict[str, str]:
 
 
 def with_table_types(call: Call, statement: Statement, probe: Probe) -> Call | None:
-    """For `INSERT INTO t SELECT a, b FROM file`, with nothing between the two. None for any other statement."""
-    selected = _plain_selection(statement, call)
-    if selected is None or not statement.target:
+    """For `INSERT INTO t SELECT a, b FROM file`, with no work between the two. None for any other statement."""
+    if statement.verb != "insert" or not statement.target:
         return None
+    plan = probe.plan_of(statement, probe.facts(statement)) or ""
+    selected = _plain_selection(statement, probe.catalog, call)
+    if selected is None:
+        passed = _passed_straight(plan) if PUSHES_CASTS_INTO_READERS else []
+        types = columns_of_target(statement.text_of(*statement.target), probe) if passed else {}
+        return call.filling(dict(zip(passed, types.values(), strict=True))) if 0 < len(passed) == len(types) else None
     names = list(probe.columns_of(f"FROM {call.reader()}"))
     if "*" not in selected:
         by_lower = {name.lower(): name for name in names}
         names = [by_lower[name] for name in selected if name in by_lower]
     # Some versions cast afterwards where only some of the table's columns are filled.
-    plan = (probe.plan_of(statement, probe.facts(statement)) or "").replace('\\"', '"')
+    plan = plan.replace('\\"', '"')
     is_cast = any(f"CAST({written} AS " in plan for name in names for written in (name, identifier(name)))
     if is_cast or len(set(names)) < len(names):
         return None
@@ -50,14 +58,29 @@ def with_table_types(call: Call, statement: Statement, probe: Probe) -> Call | N
     return call.filling(dict(zip(names, types.values(), strict=False)))
 
 
-def _plain_selection(statement: Statement, call: Call) -> list[str] | None:
+def _passed_straight(plan: str) -> list[str]:
+    """The reader's columns in the table's order, if they reach it through views and subqueries without a cast."""
+    nodes, lists = json.loads(plan)[0]["children"] if plan else [], []
+    while len(nodes) == 1 and "Filters" not in (details := nodes[0]["extra_info"]):
+        listed = details.get("Projections", [])
+        lists.append([listed] if isinstance(listed, str) else listed)
+        if nodes[0]["name"].startswith("READ_CSV"):
+            return lists[0] if all(sorted(each) == sorted(lists[-1]) for each in lists) else []
+        nodes = nodes[0]["children"] if nodes[0]["name"] == "PROJECTION" else []
+    return []
+
+
+def _plain_selection(statement: Statement, catalog: Catalog, call: Call) -> list[str] | None:
     """The names, or the `*`, that an INSERT takes from one file. None if it computes, filters or joins."""
     words = statement.words[: statement.words.index("returning") if statement.has("returning") else None]
-    if statement.verb != "insert" or words.count("from") != 1 or any(word in _COME_BETWEEN for word in words):
+    if words.count("from") != 1 or any(word in _COME_BETWEEN for word in words):
         return None
     source = words.index("from")
-    if statement.word(source + 2) != "(" and all(each.path not in call.paths for each in sources_of(statement)):
-        return None  # a view
+    reads = sources_of(statement)
+    if not any(
+        each.name in CSV_READERS if each.is_call else catalog.located([each.path]) == call.paths for each in reads
+    ):
+        return None  # a view or a macro
     if "select" not in words:
         return ["*"]
     start = words.index("select") + 1

@@ -13,8 +13,10 @@ from shim.advice.checks.inside import query_in, view_parts
 from shim.advice.files.usage import alias_of
 from shim.engine.catalog import Unknowable
 from shim.engine.facts import VOLATILE_FUNCTIONS
+from shim.engine.namesakes import Resolver
 from shim.engine.versions import PUSHES_CASTS_INTO_READERS
-from shim.sql.sources import files_read_by, sources_of
+from shim.sql.arguments import MacroCall, macro_with
+from shim.sql.sources import queries_given, read_by, sources_of
 from shim.sql.statement import SET_OPERATORS, Statement
 from shim.sql.tokens import identifier
 
@@ -38,7 +40,7 @@ def may_be_retyped(column: str, facts: Facts, usage: Usage) -> bool:
 class Trial:
     def __init__(self, statement: Statement, call: Call, mends: tuple[Mend, ...], probe: Probe) -> None:
         self._probe = probe
-        query, mended = "" if statement.write_verb in CHANGING_VERBS else query_in(statement), call.mended(list(mends))
+        query, mended = _query_of(statement), call.mended(list(mends))
         other = _with_call(Statement(query), call, mended, probe) if query and mended else query
         self._queries = (query, other) if other != query else ()
         self._columns = [{name: str(kind) for name, kind in probe.columns_of(each).items()} for each in self._queries]
@@ -66,15 +68,21 @@ class Trial:
         return None if None in digests else digests[0] == digests[1]
 
 
+def _query_of(statement: Statement) -> str:
+    if statement.creates == "view":
+        return view_parts(statement)[0]
+    return "" if statement.write_verb in CHANGING_VERBS else query_in(statement)
+
+
 def _with_call(query: Statement, call: Call, mended: Call, probe: Probe, depth: int = 0) -> str:
-    """With the mended call in the place of each read, and of each view that leads to one."""
+    """With the mended call in the place of each read, and of each view or macro that leads to one."""
     text = query.text
     for source in reversed(sources_of(query)):
-        files = files_read_by(query, source, probe.catalog.texts_of) if source.is_call else []
-        if call.paths == (files[0].paths if files else [source.path]):
-            relation, name = mended.text, source.name if files else os.path.basename(source.path).partition(".")[0]
-        elif depth < MOST_VIEWS and (view := _view_named(query, source, probe)):
-            body, columns = view_parts(view)
+        read = read_by(query, source, probe.catalog.texts_of) if source.is_call else None
+        if call.paths == probe.catalog.located(read.paths if read else [source.path]):
+            relation, name = mended.text, source.name if read else os.path.basename(source.path).partition(".")[0]
+        elif depth < MOST_VIEWS and len(behind := _queries_behind(query, source, probe)) == 1:
+            body, columns = behind[0]
             changed = _with_call(Statement(body), call, mended, probe, depth + 1)
             if changed == body:
                 continue
@@ -88,12 +96,16 @@ def _with_call(query: Statement, call: Call, mended: Call, probe: Probe, depth: 
     return text
 
 
-def _view_named(query: Statement, source: Source, probe: Probe) -> Statement | None:
-    """None unless the name can mean nothing else."""
+def _queries_behind(query: Statement, source: Source, probe: Probe) -> list[tuple[str, list[str]]]:
+    """Each that it may stand for, with the names given to its columns."""
+    catalog = probe.catalog
     try:
-        is_other = source.is_call or probe.catalog.size(source.name) is not None
-        views = [] if is_other else probe.catalog.views(source.name)
+        if not source.is_call:
+            return list(map(view_parts, Resolver(catalog).views(query, source))) if catalog.views(source.name) else []
+        if not catalog.macros(source.name, if_known=True):
+            return [(text, []) for text in queries_given(query, source, catalog.texts_of)]
+        call = MacroCall(query, source.at, is_source=True)
+        macros = [macro_with(each, call.arguments) for each in Resolver(catalog).macros(query, call)]
     except Unknowable:
-        return None
-    is_common_table = any(word == source.name and query.word(at + 1) == "as" for at, word in enumerate(query.words))
-    return views[0] if len(views) == 1 and not (is_common_table and query.has("with")) else None
+        return []
+    return [(view_parts(each)[0].removeprefix("TABLE "), []) for each in macros]

@@ -2,32 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from shim.advice.checks.inside import view_parts
 from shim.advice.checks.model import tree
+from shim.engine.namesakes import Entry, meant_among, relations_named
 from shim.sql.statement import Statement
-from shim.sql.tokens import literal
 
 if TYPE_CHECKING:
     from shim.advice.checks.data import Data
 
 MOST_INLINED = 100  # a chain of common table expressions that each read the last one twice doubles at every step
-_NAMED = """SELECT database_name, schema_name, sql, temporary OR database_name = current_database(),
-        temporary OR (database_name = current_database() AND schema_name = current_schema())
-    FROM (SELECT database_name, schema_name, view_name AS name, sql, temporary FROM duckdb_views() WHERE NOT internal
-        UNION ALL SELECT database_name, schema_name, table_name, '', temporary FROM duckdb_tables())
-    WHERE lower(name) = {}"""
-
-
-class Entry(NamedTuple):
-    """A table or a view of the catalog."""
-
-    database: str
-    schema: str
-    definition: str  # empty for a table
-    is_in_own_database: bool
-    is_in_own_schema: bool  # the session's, where a name means what it does in the statement
 
 
 class Ambiguous(Exception):
@@ -99,15 +84,10 @@ class Inliner:
             return None
 
     def _entry(self, table: tree.Node, view: Entry | None) -> Entry | None:
-        """None for a file. Among namesakes, a view takes the one beside it, and a statement the session's."""
+        """None for a file."""
         *qualifiers, name = map(str.lower, tree.table_path(table))
-        named = [Entry(*row) for row in self._data.ask(_NAMED.format(literal(name)))]
-        found = [each for each in named if qualifiers in _qualifiers_of(each)]
-        if len(found) > 1 and view and not any(each.database == "temp" for each in found):
-            found = [each for each in found if each.database == view.database]
-            found = [each for each in found if qualifiers or each.schema == view.schema]
-        elif len(found) > 1 and not view:
-            found = [each for each in found if (each.is_in_own_database if qualifiers else each.is_in_own_schema)]
+        named = [Entry(*row) for row in self._data.ask(relations_named(name))]
+        found = meant_among(named, qualifiers, view)
         if named and len(found) != 1:
             raise Ambiguous
         return found[0] if found else None
@@ -125,8 +105,3 @@ class Inliner:
             "column_name_alias": renamed + names[len(renamed) :],
             "defined_as": table["table_name"],  # ours, as is `is_recursive`; the engine ignores them
         }
-
-
-def _qualifiers_of(entry: Entry) -> list[list[str]]:
-    database, schema = entry.database.lower(), entry.schema.lower()
-    return [[], [schema], [database, schema], *[[database]] * (schema == "main")]
