@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from sandbox import commands, notes_in, rows_in
+from sandbox import commands, errors_in, notes_in, rows_in
 
 ROUNDED = "fees.csv: fee is read as BIGINT, which changes '0.4' to 0"
 MENDED = "read_csv('fees.csv', sample_size=-1)"
@@ -29,6 +29,8 @@ def with_files(box, folder="."):
         f"CREATE MACRO m(p) AS ({TOTAL} read_csv(p)); SELECT m('fees.csv')",
         f"""CREATE MACRO m(p, header) AS TABLE FROM read_csv(p || '.csv', header := header);
         CREATE MACRO n(x) AS TABLE FROM m('fee' || x, true); {TOTAL} n('s')""",
+        f"WITH a AS (FROM 'fees.csv'), b AS (FROM a), unused AS (FROM b) SELECT ({TOTAL} b)",
+        f"WITH a AS (FROM 'fees.csv') {TOTAL} query_table('a')",
         f"CREATE VIEW v AS FROM 'fees.csv'; WITH v AS (FROM v WHERE id > 0) {TOTAL} v",
         f"CREATE VIEW v AS FROM 'fees.csv'; BEGIN; CREATE OR REPLACE VIEW v AS FROM 'sound.csv'; ROLLBACK; {TOTAL} v",
         f"""CREATE SCHEMA s; CREATE VIEW v AS FROM 'sound.csv'; CREATE VIEW s.v AS FROM 'fees.csv';
@@ -62,6 +64,8 @@ def test_a_pattern_under_a_search_path_does_not_match_in_the_working_folder(box)
         f"CREATE TEMP VIEW v AS FROM {MENDED}; {TOTAL} v",
         f"CREATE SCHEMA s; CREATE VIEW s.v AS FROM {MENDED}; {TOTAL} s.v; USE s; {TOTAL} v",
         f"WITH a (x) AS (SELECT 1), v AS MATERIALIZED (FROM {MENDED}) {TOTAL} v",
+        f"WITH a AS (FROM 'fees.csv'), b AS (WITH a AS (FROM 'sound.csv') FROM a) {TOTAL} b",
+        f"WITH a AS (FROM v), b AS (WITH c AS (FROM 'fees.csv') FROM a, c), d AS (FROM 'sound.csv') {TOTAL} d",
         f"CREATE OR REPLACE MACRO m(p) AS TABLE FROM read_csv(p, sample_size = -1); {TOTAL} m('fees.csv')",
         f"{TOTAL} either('fees.csv', 'sound.csv')",
         f"CREATE OR REPLACE MACRO total() AS ({TOTAL} {MENDED}); SELECT total()",
@@ -75,6 +79,28 @@ def test_a_definition_that_is_not_meant_is_no_loss(box, script):
     first_use = "SELECT count(*) FROM v; SELECT count(*) FROM m('sound.csv')"  # after which we know the old ones
     result = box.agent("my.db", *commands(first_use, script))
     assert (result.returncode, rows_in(result)[-1]) == (0, ["0.4"]) and ROUNDED not in result.stderr
+
+
+def test_a_view_that_was_dropped_is_missing_and_not_misread(box):
+    result = with_files(box).agent("-c", "CREATE VIEW v AS FROM 'fees.csv'; DROP VIEW v; CREATE TABLE t AS FROM v")
+    assert [error["exception_type"] for error in errors_in(result)] == ["Catalog"]
+
+
+def random_query(rng, names, depth):
+    """One that reads a file, a view or an earlier common table expression, whose names clash."""
+    defined = []
+    for name in rng.sample(["a", "b", "v"], rng.randint(0, 3) if depth else 0):
+        defined.append(f"{name} AS ({random_query(rng, names, depth - 1)})")
+        names = [*names, name, name]
+    return f"WITH {', '.join(defined)} " * bool(defined) + f"FROM {rng.choice(names)}"
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_random_common_tables_are_a_loss_just_where_the_real_binary_loses(box, seed):
+    query = random_query(random.Random(f"{seed} {box.version}"), ["'fees.csv'", "'sound.csv'", "v"], 2)
+    script = f"CREATE VIEW v AS FROM 'fees.csv'; {TOTAL} ({query})"
+    is_lost = with_files(box).ask_real(":memory:", script) != ["0.4"]
+    assert box.agent("-c", script).returncode == 3 * is_lost, script
 
 
 def test_the_note_on_a_view_ends_when_the_view_heeds_it(box):

@@ -63,6 +63,7 @@ class Catalog:
         self._defaults: Definitions = {}
         self._prepared: dict[str, Statement] = {}
         self._places = ["", ""]  # the values of _PLACE_SETTINGS
+        self.has_dropped = False  # a view or a macro, which the lists may still hold
         self.is_seeded = False
         self.own_copies: dict[str, int] = {}  # the sizes of nameless files of ours, by their paths under /dev/fd
 
@@ -131,6 +132,7 @@ class Catalog:
         """Follow a statement that has succeeded, and did more than read."""
         verb, name = statement.verb, statement.target_name
         self.is_seeded = self.is_seeded or statement.setting == "seed"
+        self.has_dropped |= verb == "drop" and statement.has("view", "macro", "function", "schema")
         if statement.setting in _PLACE_SETTINGS:
             self._places = [self._database.setting(name) or "" for name in _PLACE_SETTINGS]
         if statement.is_query and verb != "call":

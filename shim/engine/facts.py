@@ -11,7 +11,7 @@ import stat
 
 from shim.engine.catalog import Unknowable
 from shim.engine.versions import SUMMARIZE_READS_TWICE
-from shim.sql.sources import FileRead, is_common_table, is_file_reader, queries_given, read_by, sources_of
+from shim.sql.sources import FileRead, is_file_reader, queries_given, read_by, sources_of
 from shim.sql.statement import RESHAPING_VERBS, Statement
 from shim.sql.tokens import unquote
 
@@ -67,7 +67,7 @@ class Facts:
         self.stores_rejects = False
         self.is_bound_twice = False  # by DuckDB itself, or now and again when it is used
         self.texts: list[Statement] = []  # it, and the definitions behind it
-        self.has_namesakes = False  # so some of those, and their files, may not be meant
+        self.may_hold_too_much = False  # a namesake, an old definition, or an unused common table expression
         self.calls: set[str] = set()  # in all of those
         self.files: list[FileRead] = []
         self.sources = 0
@@ -138,6 +138,8 @@ class _Walk:
         self._queue.append((statement, frozenset()))
         while self._queue:
             text, self._callers = self._queue.pop()
+            text = self._resolver.live_part(text) if self._resolver else text
+            self._facts.may_hold_too_much |= text.has("with")
             self._facts.texts.append(text)
             self._facts.calls |= text.calls
             self._note_effects(text)
@@ -189,7 +191,8 @@ class _Walk:
         from shim.sql.arguments import calls_of, macro_with, parameter_lists
 
         self._macros.add(name)
-        self._facts.has_namesakes |= len(macros) > 1 or len(parameter_lists(macros[0])) > 1
+        is_several = len(macros) > 1 or len(parameter_lists(macros[0])) > 1
+        self._facts.may_hold_too_much |= is_several or self._catalog.has_dropped
         for call in calls_of(name, text):
             # With its old definitions, a macro may seem to call itself, each time with longer arguments.
             arguments = {} if name in self._callers else call.arguments
@@ -221,7 +224,7 @@ class _Walk:
             for view in self._resolver.views(text, source):
                 self._follow(view.text, [view])
         elif views:
-            self._facts.has_namesakes |= len(views) > 1 or size is not None or is_common_table(text, source)
+            self._facts.may_hold_too_much |= len(views) > 1 or size is not None or self._catalog.has_dropped
             self._follow(source.name, views)
         if size is not None:
             self._add_rows(size)

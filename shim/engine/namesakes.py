@@ -1,11 +1,11 @@
-"""Which table, view or macro a name means, where several have it."""
+"""Which table, view or macro a name means, where several have it or had it."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
 from shim.engine.catalog import macro_text
-from shim.sql.sources import is_common_table
+from shim.sql.common_tables import common_tables, meant_by, without_unused
 from shim.sql.statement import Statement
 from shim.sql.tokens import literal
 
@@ -62,8 +62,14 @@ class Resolver:
         self._catalog = catalog
         self._homes: dict[Statement, Entry] = {}  # of the views that are in another schema than the session's
 
+    def live_part(self, text: Statement) -> Statement:
+        live = without_unused(text) if text.has("with") else text
+        if text in self._homes:
+            self._homes[live] = self._homes[text]
+        return live
+
     def views(self, text: Statement, source: Source) -> list[Statement]:
-        if is_common_table(text, source):
+        if meant_by(source, list(common_tables(text))):
             return []
         named = [Entry(*row) for row in self._catalog.ask(relations_named(source.name))]
         meant = meant_among(named, source.qualifiers, self._homes.get(text))

@@ -69,9 +69,9 @@ class Probe:
     def facts(self, statement: Statement) -> Facts:
         return facts_of(statement, self.catalog)
 
-    def without_namesakes(self, facts: Facts) -> Facts:
+    def exact_facts(self, facts: Facts) -> Facts:
         """For saying what a statement does read, where a guard asks what it may."""
-        if not facts.has_namesakes:
+        if not facts.may_hold_too_much:
             return facts
         from shim.engine.namesakes import Resolver
 

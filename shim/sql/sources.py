@@ -108,21 +108,6 @@ def _starts_sources(words: list[str], at: int, enclosing: str) -> bool:
     return True
 
 
-def is_common_table(statement: Statement, source: Source) -> bool:
-    """Whether a WITH around it has defined the name by then."""
-    depths = statement.depths
-    for start in (at for at in range(source.at) if statement.words[at] == "with" and not source.qualifiers):
-        is_recursive = statement.word(start + 1) == "recursive"
-        name = start + 1 + is_recursive
-        while min(depths[start : source.at]) == depths[start] and name < source.at:
-            before_body = (at for at in range(name, source.at) if statement.words[at] in ("as", "materialized"))
-            end = next((statement.closing(at + 1) for at in before_body if statement.word(at + 1) == "("), len(depths))
-            if unquote(statement.words[name]) == source.name and (is_recursive or end < source.at):
-                return True
-            name = end + 2 if statement.word(end + 1) == "," else source.at
-    return False
-
-
 def read_by(statement: Statement, call: Source, look_up: LookUp) -> FileRead | None:
     """The first of the files in its first argument. None unless that is made of strings, variables, `||` and lists."""
     opening = call.at + 1

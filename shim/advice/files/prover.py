@@ -47,7 +47,7 @@ class Prover(Adviser):
             statement = statement.body
         if statement.verb in ("explain", "prepare") or self.context.checks_off >= KINDS.keys():
             return
-        facts = self.context.probe(0).without_namesakes(facts)
+        facts = self.context.probe(0).exact_facts(facts)
         calls = [call for call in calls_in(statement, facts.files)[:MOST_READS] if _can_be_misread(call)]
         if not calls:
             return

@@ -52,7 +52,7 @@ def later_column(case: Case) -> Iterator[Fix]:
 
 
 def _reads(case: Case) -> list[Call]:
-    calls = calls_in(case.facts.runs, case.probe.without_namesakes(case.facts).files)[:MOST_READS]
+    calls = calls_in(case.facts.runs, case.probe.exact_facts(case.facts).files)[:MOST_READS]
     return [call for call in calls if files_named(call.paths)]
 
 
