@@ -11,6 +11,10 @@ MOST_SUMS = 5  # past this, they are by verb alone
 LONGEST_NAME = 80
 
 
+def counted(count: int, noun: str = "row") -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
 class Counts:
     def __init__(self) -> None:
         self.last = 0

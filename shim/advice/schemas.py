@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shim.advice.adviser import Adviser, Note
+from shim.advice.counts import counted
 
 if TYPE_CHECKING:
     from shim.engine.outcome import Outcome
@@ -23,5 +24,5 @@ class OtherSchemas(Adviser):
             return []
         tables, schemas = (self.context.probe(SECONDS).ask(_COUNT) or [(0, 0)])[0]
         holders = "1 other schema holds" if schemas == 1 else f"{schemas} other schemas hold"
-        text = f"{holders} {tables} table{'s' * (tables != 1)}; SHOW ALL TABLES lists them"
+        text = f"{holders} {counted(tables, 'table')}; SHOW ALL TABLES lists them"
         return [Note("other-schemas", text)] if tables else []

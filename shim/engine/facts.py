@@ -67,7 +67,7 @@ class Facts:
         self.stores_rejects = False
         self.is_bound_twice = False  # by DuckDB itself, or now and again when it is used
         self.texts: list[Statement] = []  # it, and the definitions behind it
-        self.may_hold_too_much = False  # a namesake, an old definition, or an unused common table expression
+        self.has_namesakes = False  # so some of those, and their files, may not be meant
         self.calls: set[str] = set()  # in all of those
         self.files: list[FileRead] = []
         self.sources = 0
@@ -112,8 +112,7 @@ def _effect_of_verb(statement: Statement) -> int:
     if statement.is_query:
         return READS
     if verb == "explain" and statement.body:
-        runs_its_body = not {"analyze", "analyse"}.isdisjoint(statement.explain_options)
-        return _effect_of_verb(statement.body) if runs_its_body else READS
+        return _effect_of_verb(statement.body) if statement.runs_its_body else READS
     if verb == "pragma" and statement.setting in _READING_PRAGMAS:
         return READS
     if verb == "pragma" and (statement.word(2) == "=" or statement.setting.startswith(("enable_", "disable_"))):
@@ -139,15 +138,15 @@ class _Walk:
         while self._queue:
             text, self._callers = self._queue.pop()
             text = self._resolver.live_part(text) if self._resolver else text
-            self._facts.may_hold_too_much |= text.has("with")
             self._facts.texts.append(text)
             self._facts.calls |= text.calls
             self._note_effects(text)
+            sources = sources_of(text)
             try:
-                self._follow_definitions(text)
+                self._follow_definitions(text, sources)
             except Unknowable:
                 self._add_unknown(WRITES)
-            for source in sources_of(text):
+            for source in sources:
                 self._facts.source_names.add(source.name)
                 try:
                     self._visit_source(text, source)
@@ -173,13 +172,13 @@ class _Walk:
         named = (at for at, word in enumerate(text.words) if unquote(word) in _REJECT_OPTIONS and text.depths[at])
         return any(is_copy or text.word(at + 1) in ("=", ":") for at in named)
 
-    def _follow_definitions(self, text: Statement) -> None:
+    def _follow_definitions(self, text: Statement, sources: list[Source]) -> None:
         catalog = self._catalog
         for name in text.calls:
             if name != text.target_name or text.verb != "create":  # a macro does not call itself by being created
                 if_known = name in _COMMON_CALLS or not self._lists_macros
                 if macros := catalog.macros(name, if_known=if_known):
-                    self._follow_macros(name, macros, text)
+                    self._follow_macros(name, macros, text, sources)
         if text.write_verb or text.creates == "trigger":
             triggers = catalog.triggers()
             for table in triggers.keys() & map(unquote, text.words) if triggers else ():
@@ -187,13 +186,13 @@ class _Walk:
         if text.write_verb in ("insert", "merge", "update", "copy"):
             self._follow(f"{text.target_name} defaults", catalog.getenv_defaults(text.target_name))
 
-    def _follow_macros(self, name: str, macros: list[Statement], text: Statement) -> None:
+    def _follow_macros(self, name: str, macros: list[Statement], text: Statement, sources: list[Source]) -> None:
         from shim.sql.arguments import calls_of, macro_with, parameter_lists
 
         self._macros.add(name)
         is_several = len(macros) > 1 or len(parameter_lists(macros[0])) > 1
-        self._facts.may_hold_too_much |= is_several or self._catalog.has_dropped
-        for call in calls_of(name, text):
+        self._facts.has_namesakes |= is_several or self._catalog.has_dropped
+        for call in calls_of(name, text, sources):
             # With its old definitions, a macro may seem to call itself, each time with longer arguments.
             arguments = {} if name in self._callers else call.arguments
             meant = self._resolver.macros(text, call) if self._resolver else macros
@@ -224,7 +223,7 @@ class _Walk:
             for view in self._resolver.views(text, source):
                 self._follow(view.text, [view])
         elif views:
-            self._facts.may_hold_too_much |= len(views) > 1 or size is not None or self._catalog.has_dropped
+            self._facts.has_namesakes |= len(views) > 1 or size is not None or self._catalog.has_dropped
             self._follow(source.name, views)
         if size is not None:
             self._add_rows(size)

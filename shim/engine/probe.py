@@ -71,11 +71,14 @@ class Probe:
 
     def exact_facts(self, facts: Facts) -> Facts:
         """For saying what a statement does read, where a guard asks what it may."""
-        if not facts.may_hold_too_much:
+        if not (facts.has_namesakes or facts.has("with")):
             return facts
         from shim.engine.namesakes import Resolver
 
-        return facts_of(facts.with_arguments, self.catalog, resolver=Resolver(self.catalog))
+        resolver = Resolver(self.catalog)
+        if len(facts.texts) == 1 and resolver.live_part(facts.texts[0]) is facts.texts[0]:
+            return facts  # a second walk would only list the same files again
+        return facts_of(facts.with_arguments, self.catalog, resolver=resolver)
 
     def ask(self, query: str) -> list[Row] | None:
         answer = self._fetch(query) if self._may_run(query) else None

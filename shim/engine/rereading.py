@@ -81,17 +81,15 @@ class Rereader:
     def _with_copy(self, statement: Statement, facts: Facts, path: str) -> Statement:
         readers = {file.function for file in facts.files if file.path == path}
         named = (at for at, token in enumerate(statement.tokens) if unquote(token) == path)
-        places = [statement.spans[at] for at in named if _is_source(statement.words, at, readers)]
+        places = [at for at in named if _is_source(statement.words, at, readers)]
         if not places or _shows_path(statement, readers):
             if not facts.is_bound_twice:
                 return statement
             raise invalid_input(
                 f"this statement would read the named pipe {path} twice", hint=_HINT.format(literal(path))
             )
-        text, link = statement.text, literal(self._link_to_copy(path))
-        for start, end in reversed(places):
-            text = text[:start] + link + text[end:]
-        return Statement(text, statement.start)
+        link = literal(self._link_to_copy(path))
+        return Statement(statement.text_with([(at, at, link) for at in places]), statement.start)
 
     def _link_to_copy(self, path: str) -> str:
         """The link has the pipe's name, from which DuckDB takes the format and the table's alias."""

@@ -7,6 +7,7 @@ import os
 from shim.reader import procfs
 from shim.reader.agents import agent_running_as, all_markers, shows_an_agent
 from shim.reader.snapshot import PIPE, TERMINAL, Process, Snapshot, Stream, stream_kind
+from shim.reader.verdict import AGENT, Verdict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,6 +52,11 @@ def observe(environment: dict[str, str], *, forced: bool) -> Snapshot:
         ancestors=ancestors,
         stdout=stdout,
     )
+
+
+def takes_notes(verdict: Verdict) -> bool:
+    """Not where stderr goes into the data, as with `2>&1 | sort`."""
+    return verdict.reader == AGENT or verdict.cuts_cells or not os.path.sameopenfile(1, 2)
 
 
 def _lineage(system: ModuleType, pid: int) -> list[Process]:

@@ -7,8 +7,8 @@ import os
 from shim.base.failure import Failure
 from shim.base.flags import Invocation
 from shim.base.inherited import tell
+from shim.reader.observe import takes_notes
 from shim.reader.switches import forced_mode
-from shim.reader.verdict import AGENT
 from shim.real.handoff import become
 from shim.route.call import HandOff, InProcess
 
@@ -35,7 +35,7 @@ def follow(call: Call, served: Served, route: Route) -> int:
 def _hand_off(call: Call, served: Served, route: HandOff) -> int:
     from shim.advice.told import is_news
 
-    if _takes_notes(served):
+    if takes_notes(served.verdict):
         if route.repair and is_news(served.verdict.conversation, route.repair):
             tell(route.repair)
         for warning in served.settings.warnings:
@@ -81,15 +81,9 @@ def _run_child(call: Call, served: Served, arguments: list[str], guards: Guards,
         hint = f"{settings.origins['timeout']} allows a statement {settings.timeout:g} s, so the call was interrupted"
         _report(call, served, Failure("INTERRUPT", "Query exceeded maximum execution time", hint=hint))
         return FAILED
-    for note in guards.failure_notes if status == FAILED and _takes_notes(served) else ():
+    for note in guards.failure_notes if status == FAILED and takes_notes(served.verdict) else ():
         tell(note)
     return status
-
-
-def _takes_notes(served: Served) -> bool:
-    """Not where stderr goes into the data, as with `2>&1 | sort`."""
-    verdict = served.verdict
-    return verdict.reader == AGENT or verdict.cuts_cells or not os.path.sameopenfile(1, 2)
 
 
 def _report(call: Call, served: Served, failure: Failure) -> None:

@@ -12,7 +12,7 @@ import termios
 import time
 
 from shim.route.survey import Contents, is_named
-from shim.script.input import decode, descriptor_named
+from shim.script.input import decode, descriptor_named, may_name_stdin
 from shim.script.scripts import Script
 from shim.script.splitting import split_script
 from shim.script.units import Chunk
@@ -46,7 +46,7 @@ class Pacer:
         for script, at in zip(files, places, strict=False):
             if (source := self._open(arguments[at])) is not None:
                 arguments[at] = f"/dev/fd/{self._add(source, script)}"
-        is_data = any("/dev/stdin" in unit.text or "/fd/0" in unit.text for unit in self._survey.all.units)
+        is_data = any(may_name_stdin(unit.text) for unit in self._survey.all.units)
         if invocation.reads_stdin and not os.isatty(0) and not is_data:
             os.dup2(self._add(os.dup(0), plan.stdin if plan else None, is_inherited=False), 0)
         self._allow(self._unpaced)

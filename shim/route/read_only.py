@@ -5,6 +5,7 @@ from __future__ import annotations
 from shim.base.failure import Failure
 from shim.engine.read_only import attach_read_only, is_in_memory, kept_read_only, refuse_overwriting
 from shim.route.survey import is_named
+from shim.script.commands import split_options
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def _obstacle_in_command(command: DotCommand) -> tuple[str, str] | None:
     if is_named(command, "output", "once") and any(word.startswith("|") for word in arguments):
         return "for output to a command", "pipe the output of duckdb instead"
     if is_named(command, "open"):
-        options = {word.lstrip("-") for word in arguments if word.startswith("-")}
+        options = split_options(arguments)[0]
         if options != {"readonly"} and arguments not in ([], [":memory:"]):
             return "for .open", "use .open --readonly FILE"
     return None

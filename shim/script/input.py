@@ -25,6 +25,10 @@ def descriptor_named(path: str) -> int | None:
     return 0 if path == "/dev/stdin" else None
 
 
+def may_name_stdin(text: str) -> bool:
+    return "/dev/stdin" in text or "/fd/0" in text
+
+
 def decode(data: bytes) -> str:
     """Bytes that are not UTF-8 survive, so that only the statement that holds them fails."""
     return data.decode(errors="surrogateescape")

@@ -8,7 +8,7 @@ import time
 
 from shim.base.releases import Release
 from shim.reader.switches import forced_mode
-from shim.script.input import ScriptInput, descriptor_named
+from shim.script.input import ScriptInput, descriptor_named, may_name_stdin
 from shim.script.scripts import Script, linked, split_bytes, split_command
 from shim.script.units import Chunk
 
@@ -125,7 +125,7 @@ class _Planner:
     def _stdin(self) -> Script:
         chunks = [unit for unit in self.plan.units if isinstance(unit, Chunk)]
         # An earlier statement may read stdin as data, also through a view, so it must find all of it there.
-        if any("/dev/stdin" in chunk.text or "/fd/0" in chunk.text for chunk in chunks):
+        if any(may_name_stdin(chunk.text) for chunk in chunks):
             self.plan.is_whole = False
             return Script("", ScriptInput(0))
         script = self._arriving_script("", 0, wait_for_a_line=not chunks)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from shim.advice.counts import Counts
+from shim.reader.observe import takes_notes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +31,7 @@ class Messages:
         """`plain` is for a call under a format flag, which only speaks when something is wrong."""
         self.plain = plain
         # Where stderr is mixed into the data of a file or a filter, we add nothing to what the real CLI says.
-        self.may_advise = not plain or verdict.reader == "agent" or verdict.cuts_cells or not _shares_stdout()
+        self.may_advise = not plain or takes_notes(verdict)
         self.has_failed = False
         self.counts = Counts()
         self._output = output
@@ -81,7 +82,3 @@ class Messages:
             import traceback
 
             self._output.tell("duckdb-shim: advice failed: " + "".join(traceback.format_exception(fault)))
-
-
-def _shares_stdout() -> bool:
-    return os.path.samestat(os.fstat(1), os.fstat(2))

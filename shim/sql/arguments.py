@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from shim.sql.sources import sources_of
+from shim.sql.sources import Source, sources_of
 from shim.sql.statement import Statement
 from shim.sql.tokens import is_name, list_items, unquote
 
@@ -17,10 +17,10 @@ class MacroCall:
         self.is_source = is_source
 
 
-def calls_of(name: str, statement: Statement) -> list[MacroCall]:
-    sources = {source.at for source in sources_of(statement)}
+def calls_of(name: str, statement: Statement, sources: list[Source]) -> list[MacroCall]:
+    places = {source.at for source in sources}
     named = (at for at, word in enumerate(statement.words) if statement.word(at + 1) == "(" and unquote(word) == name)
-    return [MacroCall(statement, at, at in sources) for at in named]
+    return [MacroCall(statement, at, at in places) for at in named]
 
 
 def arguments_at(statement: Statement, opening: int) -> dict[str, str]:
@@ -93,8 +93,5 @@ def _is_label(text: Statement, at: int) -> bool:
 
 
 def _changed(statement: Statement, changes: list[tuple[int, int, str]]) -> Statement:
-    pieces, position = [], 0
-    for first, last, value in changes:
-        pieces += [statement.text[position : statement.spans[first][0]], value]
-        position = statement.spans[last][1]
-    return Statement(" ".join([*pieces, statement.text[position:]]), statement.start) if changes else statement
+    spaced = [(first, last, f" {value} ") for first, last, value in changes]  # or `LIMIT?` would become one word
+    return Statement(statement.text_with(spaced), statement.start) if changes else statement

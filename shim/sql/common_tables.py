@@ -58,7 +58,5 @@ def without_unused(statement: Statement) -> Statement:
         )
         if table.body and not is_read and all(table.body.start not in body for body in unused):
             unused.append(table.body)
-    text = statement.text
-    for body in unused:
-        text = f"{text[: statement.spans[body[0]][0]]}SELECT 1{text[statement.spans[body[-1]][1] :]}"
-    return Statement(text, statement.start) if unused else statement
+    emptied = [(body[0], body[-1], "SELECT 1") for body in unused]
+    return Statement(statement.text_with(emptied), statement.start) if unused else statement

@@ -95,6 +95,14 @@ class Statement:
     def text_of(self, first: int, last: int) -> str:
         return self.text[self.spans[first][0] : self.spans[last][1]]
 
+    def text_with(self, changes: list[tuple[int, int, str]]) -> str:
+        """Each change is the first and last token to replace, and the new text. They may not overlap."""
+        pieces, position = [], 0
+        for first, last, new in sorted(changes):
+            pieces += [self.text[position : self.spans[first][0]], new]
+            position = self.spans[last][1]
+        return "".join(pieces) + self.text[position:]
+
     def closing(self, opening: int) -> int:
         """The bracket that closes this one; the last token if none does."""
         depths = self.depths
@@ -198,6 +206,11 @@ class Statement:
         """The words of `EXPLAIN ANALYZE` or `EXPLAIN (…)`, as they would stand in the brackets."""
         options = [word for word in self.words[1 : self._body_start] if word not in ("(", ")")]
         return ["analyze", ",", *options[1:]] if self.word(1) != "(" and len(options) > 1 else options
+
+    @property
+    def runs_its_body(self) -> bool:
+        """Whether it is an EXPLAIN ANALYZE."""
+        return self.verb == "explain" and not {"analyze", "analyse"}.isdisjoint(self.explain_options)
 
     @property
     def body(self) -> Statement | None:

@@ -12,7 +12,8 @@ from shim.advice.adviser import Note
 from shim.advice.checks.case import Finding
 from shim.advice.checks.data import OutOfTime
 from shim.advice.checks.inside import inserted_rows
-from shim.advice.checks.wording import counted, shown
+from shim.advice.checks.wording import shown
+from shim.advice.counts import counted
 from shim.sql.tokens import identifier
 
 if TYPE_CHECKING:

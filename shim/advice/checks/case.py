@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from shim.advice.checks.data import OutOfTime
-from shim.advice.checks.wording import counted, shown
+from shim.advice.checks.wording import shown
+from shim.advice.counts import counted
 from shim.engine.outcome import KEPT_ROWS
 
 if TYPE_CHECKING:

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from shim.advice.checks.case import Finding
 from shim.advice.checks.model.expression import Expression
 from shim.advice.checks.model.lineage import origin
-from shim.advice.checks.wording import counted, shown, some
+from shim.advice.checks.wording import shown, some
+from shim.advice.counts import counted
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

@@ -14,7 +14,8 @@ from shim.advice.checks.data import OutOfTime
 from shim.advice.checks.model.keys import FIRST_ROWS, first_rows, is_lookup, links_in, listed
 from shim.advice.checks.model.lineage import origin, path_of
 from shim.advice.checks.model.source import Column
-from shim.advice.checks.wording import counted, shown
+from shim.advice.checks.wording import shown
+from shim.advice.counts import counted
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shim.advice.checks.case import Finding
-from shim.advice.checks.wording import counted
+from shim.advice.counts import counted
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 from shim.advice.checks.case import Finding
 from shim.advice.checks.model.lineage import stored
 from shim.advice.checks.nearness import FEW_VALUES, FITS, LONGER, OTHER, nearest_values
-from shim.advice.checks.wording import counted, quoted, shown, some
+from shim.advice.checks.wording import quoted, shown, some
+from shim.advice.counts import counted
 from shim.sql.tokens import literal
 
 if TYPE_CHECKING:

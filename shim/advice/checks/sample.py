@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from shim.advice.checks.case import Finding
 from shim.advice.checks.model import tree
-from shim.advice.checks.wording import counted
+from shim.advice.counts import counted
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from shim.advice.checks.case import Finding
 from shim.advice.checks.model.lineage import stored
 from shim.advice.checks.nearness import FITS, SLIP, nearest_values
-from shim.advice.checks.wording import counted, quoted, some
+from shim.advice.checks.wording import quoted, some
+from shim.advice.counts import counted
 from shim.sql.tokens import literal, unquote
 
 if TYPE_CHECKING:

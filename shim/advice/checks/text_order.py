@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from shim.advice.checks.case import Finding
 from shim.advice.checks.model.expression import Expression
 from shim.advice.checks.model.lineage import origin, stored
-from shim.advice.checks.wording import counted, quoted
+from shim.advice.checks.wording import quoted
+from shim.advice.counts import counted
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from shim.advice.checks.case import Finding
 from shim.advice.checks.model.lineage import origin
 from shim.advice.checks.model.source import Column
-from shim.advice.checks.wording import counted
+from shim.advice.counts import counted
 from shim.sql.tokens import identifier, literal
 
 if TYPE_CHECKING:

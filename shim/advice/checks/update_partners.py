@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 from shim.advice.checks.case import Finding
 from shim.advice.checks.model.keys import is_unique, links_in
-from shim.advice.checks.wording import counted, some
+from shim.advice.checks.wording import some
+from shim.advice.counts import counted
 from shim.sql.tokens import identifier
 
 if TYPE_CHECKING:

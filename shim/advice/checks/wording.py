@@ -21,9 +21,5 @@ def shown(value: str | None, kind: str = "") -> str:
     return value if is_plain and kind != "VARCHAR" else quoted(value)
 
 
-def counted(count: int, noun: str = "row") -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
 def some(names: list[str], most: int) -> str:
     return ", ".join(names[:most]) + ", …" * (len(names) > most)

@@ -42,7 +42,7 @@ class Call:
     def __init__(self, function: str, paths: list[str], options: dict[str, str]) -> None:
         self.function = function
         self.format = _FORMAT_OF_FUNCTION[function]
-        self.paths = paths  # as written: names and patterns
+        self.paths = paths  # names and patterns
         self.expression = ""  # that gives the paths, where they come from a variable or a setting
         self.options = options  # SQL text, by the option's main name
         # What no option can mend is mended around the call.

@@ -6,12 +6,13 @@ import os
 import re
 from typing import TYPE_CHECKING
 
+from shim.advice.counts import counted
 from shim.advice.files import dates, encodings, text_columns
 from shim.advice.files.call import CSV, JSON, READ_FAILED
 from shim.advice.files.csv_table import CsvTable, CsvText
 from shim.advice.files.extent import START_BYTES, first_bytes
 from shim.advice.files.extra_rows import NOT_EMPTY
-from shim.advice.files.finding import UNREADABLE, Finding, Mend, counted, shown, with_options
+from shim.advice.files.finding import UNREADABLE, Finding, Mend, shown, with_options
 from shim.advice.files.json_table import BYTE_ORDER_MARK
 from shim.advice.files.layout import DELIMITERS, find_table
 from shim.advice.files.quotes import STANDARD_QUOTES

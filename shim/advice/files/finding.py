@@ -55,7 +55,3 @@ def printable(text: str) -> str:
 
 def shown(value: str) -> str:
     return literal(printable(value))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from shim.advice.counts import counted
 from shim.advice.files.csv_table import numbered
 from shim.advice.files.extent import Unanswered
-from shim.advice.files.finding import Finding, counted, printable, with_options
+from shim.advice.files.finding import Finding, printable, with_options
 from shim.advice.files.json_table import objects
 from shim.advice.files.ragged import MOST_EXTRA_FIELDS, Diagnosis, diagnose
 

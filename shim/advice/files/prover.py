@@ -43,7 +43,7 @@ class Prover(Adviser):
     def before(self, statement: Statement, facts: Facts) -> None:
         self._abandon()
         statement = facts.with_arguments
-        if statement.verb == "explain" and statement.body and {"analyze", "analyse"} & set(statement.explain_options):
+        if statement.runs_its_body and statement.body:
             statement = statement.body
         if statement.verb in ("explain", "prepare") or self.context.checks_off >= KINDS.keys():
             return

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from shim.advice.counts import counted
 from shim.advice.files.csv_table import numbered, record_of
 from shim.advice.files.extent import WHOLE_BYTES, first_bytes
-from shim.advice.files.finding import Finding, counted, shown, with_options
+from shim.advice.files.finding import Finding, shown, with_options
 from shim.advice.files.ragged import fits, is_typed, kinds_in
 from shim.advice.files.table import VALUE, questions
 from shim.sql.tokens import literal

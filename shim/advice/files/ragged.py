@@ -6,9 +6,10 @@ import re
 from collections import Counter
 from typing import TYPE_CHECKING, NamedTuple
 
+from shim.advice.counts import counted
 from shim.advice.files.call import list_of
 from shim.advice.files.csv_table import delimiter_text, numbered, record_of
-from shim.advice.files.finding import Mend, counted
+from shim.advice.files.finding import Mend
 from shim.advice.numbers import Shape, shape_of
 from shim.sql.tokens import literal
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from shim.advice.files.call import CSV
 from shim.advice.files.extent import Unanswered
 from shim.advice.files.proof import Proof
-from shim.advice.files.targets import with_table_types
+from shim.advice.files.targets import projected, with_table_types
 from shim.advice.files.trial import CHANGING_VERBS, Trial, may_be_retyped
 from shim.advice.files.usage import NAMED, STARRED
 from shim.advice.files.wording import advice_on
@@ -88,7 +88,7 @@ class Review:
             # A plan names no file, but a scan's estimate goes by the file's size.
             own = (_scans_of(self._probe, Statement(f"FROM {call.reader()}")) or [{}])[0]
             scans = [each for each in scans if each.get(_ESTIMATE) == own.get(_ESTIMATE)] or scans
-            names += usage.other_names(_projected(own).index(column)) if column in _projected(own) else []
+            names += usage.other_names(projected(own).index(column)) if column in projected(own) else []
         return any(_reads(scan, name) for scan in scans for name in names)
 
     def _lacks_column(self, call: Call, finding: Finding) -> bool:
@@ -137,12 +137,7 @@ def _scans_in(nodes: list[dict[str, Any]]) -> Iterator[Scan]:
         yield from _scans_in(node.get("children", []))
 
 
-def _projected(scan: Scan) -> list[str]:
-    listed = scan.get("Projections", [])
-    return [listed] if isinstance(listed, str) else listed
-
-
 def _reads(scan: Scan, column: str) -> bool:
     # The plan breaks a name at its line breaks, and may name a key inside the column.
-    is_listed = any(name in column.splitlines() or name.startswith(f"{column}.") for name in _projected(scan))
+    is_listed = any(name in column.splitlines() or name.startswith(f"{column}.") for name in projected(scan))
     return is_listed or "Projections" not in scan or column in str(scan.get("Filters", ""))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from shim.engine.versions import PUSHES_CASTS_INTO_READERS
 from shim.sql.sources import CSV_READERS, sources_of
@@ -31,10 +31,12 @@ def with_table_types(call: Call, statement: Statement, probe: Probe) -> Call | N
     """For `INSERT INTO t SELECT a, b FROM file`, with no work between the two. None for any other statement."""
     if statement.verb != "insert" or not statement.target:
         return None
-    plan = probe.plan_of(statement, probe.facts(statement)) or ""
     selected = _plain_selection(statement, probe.catalog, call)
+    if selected is None and not PUSHES_CASTS_INTO_READERS:
+        return None
+    plan = probe.plan_of(statement, probe.facts(statement)) or ""
     if selected is None:
-        passed = _passed_straight(plan) if PUSHES_CASTS_INTO_READERS else []
+        passed = _passed_straight(plan)
         types = columns_of_target(statement.text_of(*statement.target), probe) if passed else {}
         return call.filling(dict(zip(passed, types.values(), strict=True))) if 0 < len(passed) == len(types) else None
     names = list(probe.columns_of(f"FROM {call.reader()}"))
@@ -58,12 +60,17 @@ def with_table_types(call: Call, statement: Statement, probe: Probe) -> Call | N
     return call.filling(dict(zip(names, types.values(), strict=False)))
 
 
+def projected(details: dict[str, Any]) -> list[str]:
+    """The columns that a node of a plan gives."""
+    listed = details.get("Projections", [])
+    return [listed] if isinstance(listed, str) else listed
+
+
 def _passed_straight(plan: str) -> list[str]:
     """The reader's columns in the table's order, if they reach it through views and subqueries without a cast."""
     nodes, lists = json.loads(plan)[0]["children"] if plan else [], []
     while len(nodes) == 1 and "Filters" not in (details := nodes[0]["extra_info"]):
-        listed = details.get("Projections", [])
-        lists.append([listed] if isinstance(listed, str) else listed)
+        lists.append(projected(details))
         if nodes[0]["name"].startswith("READ_CSV"):
             return lists[0] if all(sorted(each) == sorted(lists[-1]) for each in lists) else []
         nodes = nodes[0]["children"] if nodes[0]["name"] == "PROJECTION" else []

@@ -76,8 +76,10 @@ def _query_of(statement: Statement) -> str:
 
 def _with_call(query: Statement, call: Call, mended: Call, probe: Probe, depth: int = 0) -> str:
     """With the mended call in the place of each read, and of each view or macro that leads to one."""
-    text = query.text
-    for source in reversed(sources_of(query)):
+    changes: list[tuple[int, int, str]] = []
+    for source in sources_of(query):
+        if changes and source.at <= changes[-1][1]:
+            continue  # among the arguments of a call that is replaced
         read = read_by(query, source, probe.catalog.texts_of) if source.is_call else None
         if call.paths == probe.catalog.located(read.paths if read else [source.path]):
             relation, name = mended.text, source.name if read else os.path.basename(source.path).partition(".")[0]
@@ -92,8 +94,8 @@ def _with_call(query: Statement, call: Call, mended: Call, probe: Probe, depth: 
             continue
         alias = "" if alias_of(query, source) else f" AS {identifier(name)}"
         first, last = query.dotted(source.at)[0], query.closing(source.at + 1) if source.is_call else source.at
-        text = text[: query.spans[first][0]] + relation + alias + text[query.spans[last][1] :]
-    return text
+        changes.append((first, last, relation + alias))
+    return query.text_with(changes)
 
 
 def _queries_behind(query: Statement, source: Source, probe: Probe) -> list[tuple[str, list[str]]]:

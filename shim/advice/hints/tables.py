@@ -10,6 +10,7 @@ from shim.advice.checks.work_lost import was_lost
 from shim.advice.hints.case import Case, Fix
 from shim.advice.names import listed, only_slip, similar_name
 from shim.engine.listings import schema_paths
+from shim.engine.patterns import is_pattern
 from shim.sql.tokens import literal, unquote
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ def _similar_files(case: Case, first: int, last: int, path: str) -> Iterator[Fix
     folder, name = os.path.split(path)
     if "://" in path:
         return
-    if any(mark in path for mark in "*?["):
+    if is_pattern(path):
         nearby = _files(case, os.path.join(folder, "*")) or _files(case, f"*/{name}") or _files(case, f"*/*/{name}")
         yield from [Fix(f"files: {listed(nearby, name)}")] if nearby else []
         return
