@@ -11,6 +11,10 @@ import stat
 
 from shim.engine.catalog import Unknowable
 from shim.engine.versions import SUMMARIZE_READS_TWICE
+from shim.sql.effects import READS as READS
+from shim.sql.effects import SESSION as SESSION
+from shim.sql.effects import WRITES as WRITES
+from shim.sql.effects import effect_of_calls, effect_of_table_function, effect_of_verb, is_generator
 from shim.sql.sources import FileRead, is_file_reader, queries_given, read_by, sources_of
 from shim.sql.statement import RESHAPING_VERBS, Statement
 from shim.sql.tokens import unquote
@@ -21,29 +25,15 @@ if TYPE_CHECKING:
     from shim.engine.namesakes import Resolver
     from shim.sql.sources import Source
 
-READS, SESSION, WRITES = range(3)  # each includes those before it
 UNBOUNDED = float("inf")
 UNKNOWN_NAME_ROWS = 10  # a common table expression
 
-_SESSION_VERBS = frozenset(
-    "set reset use attach detach load install prepare deallocate begin start commit end rollback abort".split()
-)
-_READING_PRAGMAS = frozenset(
-    """collations database_list database_size extension_versions functions metadata_info platform show show_databases
-    show_tables show_tables_expanded storage_info table_info user_agent version""".split()
-)
 _BOUND_TWICE = tuple(RESHAPING_VERBS if SUMMARIZE_READS_TWICE else RESHAPING_VERBS - {"summarize"})
-_SEQUENCE_FUNCTIONS = frozenset({"nextval", "setval"})
 _RANDOM_FUNCTIONS = frozenset({"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"})
 VOLATILE_FUNCTIONS = _RANDOM_FUNCTIONS.union(
     "current_date current_localtimestamp current_timestamp get_current_timestamp localtimestamp now today".split()
 )
 _REJECT_OPTIONS = frozenset({"store_rejects", "rejects_table", "rejects_scan"})
-_GENERATORS = frozenset(
-    """generate_series json_each json_tree range repeat repeat_row summary test_all_types test_vector_types unnest
-    icu_calendar_names pg_timezone_names which_secret""".split()
-)
-_GENERATOR_PREFIXES = ("duckdb_", "pragma_")
 _MULTIPLIERS = frozenset({"unnest", "unlist", "regexp_split_to_table", "generate_subscripts"})
 _TEXT_FILES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".txt")
 # We take it that no macro stored in a database both has one of these names and reads a pipe or has an effect.
@@ -86,7 +76,7 @@ def facts_of(
     """Without a resolver, every definition of a name counts, which is quick and safe."""
     runs = catalog.prepared(statement) or statement
     facts = Facts(runs)
-    facts.effect = _effect_of_verb(runs)
+    facts.effect = effect_of_verb(runs)
     if runs is not statement and statement.target and runs.has("from", "table") and runs.has("?", "$"):
         from shim.sql.arguments import arguments_at, prepared_with
 
@@ -105,19 +95,6 @@ def facts_of(
         _Walk(facts, catalog, lists_macros, resolver).visit(statement)  # its arguments
     facts.is_bound_twice = statement.defines or statement.verb == "prepare" or statement.has(*_BOUND_TWICE)
     return facts
-
-
-def _effect_of_verb(statement: Statement) -> int:
-    verb = statement.verb
-    if statement.is_query:
-        return READS
-    if verb == "explain" and statement.body:
-        return _effect_of_verb(statement.body) if statement.runs_its_body else READS
-    if verb == "pragma" and statement.setting in _READING_PRAGMAS:
-        return READS
-    if verb == "pragma" and (statement.word(2) == "=" or statement.setting.startswith(("enable_", "disable_"))):
-        return SESSION
-    return SESSION if verb in _SESSION_VERBS or statement.creates_temporary else WRITES
 
 
 class _Walk:
@@ -154,10 +131,10 @@ class _Walk:
                     self._add_unknown(WRITES)
 
     def _note_effects(self, text: Statement) -> None:
-        if not _SEQUENCE_FUNCTIONS.isdisjoint(text.calls):
-            self._add_effect(WRITES)
+        if effect := effect_of_calls(text):
+            self._add_effect(effect)
         self._facts.stores_rejects = self._facts.stores_rejects or self._stores_rejects(text)
-        if "setseed" in text.calls or self._facts.stores_rejects:
+        if self._facts.stores_rejects:
             self._add_effect(SESSION)
         # Binding draws random numbers, for samples and for the arguments of table functions. After a seed, that shows.
         if self._catalog.is_seeded and (text.has("sample", "tablesample") or _RANDOM_FUNCTIONS & text.calls):
@@ -236,7 +213,7 @@ class _Walk:
         name = source.name
         if name in self._macros:
             return  # a macro, whose text is read in its turn
-        if name in _GENERATORS or name.startswith(_GENERATOR_PREFIXES):
+        if is_generator(name):
             self._add_rows(_rows_generated(text, source))
         elif is_file_reader(name) and (read := read_by(text, source, self._catalog.texts_of)):
             self._visit_read(read)
@@ -244,9 +221,7 @@ class _Walk:
             for query in queries:
                 self._follow(query, [Statement(query)])
         else:
-            # Extensions name their readers so.
-            is_reader = is_file_reader(name) or name.startswith(("read_", "st_read")) or name.endswith("_scan")
-            self._add_unknown(READS if is_reader else WRITES)
+            self._add_unknown(effect_of_table_function(name))
 
     def _visit_read(self, read: FileRead) -> None:
         for file in read.found_at(self._catalog.located(read.paths)):
