@@ -23,17 +23,30 @@ def _folder() -> str:
     return path
 
 
-def _entry(key: str) -> str:
+def _digest(text: str) -> str:
     from xxhash import xxh3_128_hexdigest
 
-    return os.path.join(_folder(), xxh3_128_hexdigest(key.encode(errors="surrogatepass")))
+    return xxh3_128_hexdigest(text.encode(errors="surrogatepass"))
+
+
+def _entry(key: str) -> str:
+    return os.path.join(_folder(), _digest(key))
+
+
+def _seal(key: str, value: str) -> str:
+    return _digest(f"{key}\n{value}")
 
 
 def recall(key: str, max_age: float = KEEP_SECONDS) -> str | None:
+    """An entry that is too old, or damaged in any way, is no entry."""
     try:
-        with open(_entry(key)) as file:
-            return file.read() if time.time() - os.fstat(file.fileno()).st_mtime <= max_age else None
-    except (OSError, ImportError):
+        # Opening a named pipe would otherwise wait.
+        with open(os.open(_entry(key), os.O_RDONLY | os.O_NONBLOCK), encoding="utf-8", newline="") as file:
+            if time.time() - os.fstat(file.fileno()).st_mtime > max_age:
+                return None
+            seal, _, value = file.read().partition("\n")
+        return value if seal == _seal(key, value) else None
+    except (OSError, ImportError, UnicodeError):
         return None
 
 
@@ -42,11 +55,11 @@ def remember(key: str, value: str = "") -> None:
     try:
         entry = _entry(key)
         draft = f"{entry}.{os.getpid()}"
-        with open(draft, "w") as file:
-            file.write(value)
+        with open(draft, "w", encoding="utf-8", newline="") as file:
+            file.write(f"{_seal(key, value)}\n{value}")
         os.replace(draft, entry)
         _sweep(os.path.dirname(entry))
-    except (OSError, ImportError):
+    except (OSError, ImportError, UnicodeError):
         pass
 
 
