@@ -97,11 +97,9 @@ class Statement:
 
     def text_with(self, changes: list[tuple[int, int, str]]) -> str:
         """Each change is the first and last token to replace, and the new text. They may not overlap."""
-        pieces, position = [], 0
-        for first, last, new in sorted(changes):
-            pieces += [self.text[position : self.spans[first][0]], new]
-            position = self.spans[last][1]
-        return "".join(pieces) + self.text[position:]
+        from shim.sql.edits import edited
+
+        return edited(self.text, [(self.spans[first][0], self.spans[last][1], new) for first, last, new in changes])
 
     def closing(self, opening: int) -> int:
         """The bracket that closes this one; the last token if none does."""
