@@ -7,8 +7,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from shim.sql.tokens import literal
+from shim.values.missing import MISSING_MARKS
 
-_MISSING = r"(?i)n/?a|n\.a\.|--?|[–—?]|\.\.?|null|none|nil|\\n|#(n/a|div/0!|value!|ref!|num!|name\?|null!)"
 _CURRENCIES = "$€£"
 _SPACES = " \xa0\u202f"
 # Other ways to write a negative number, with SQL that brings its sign to the front. A bare (1) marks a footnote.
@@ -27,7 +27,7 @@ def _written_with(point: str, group: str) -> str:
 class Shape(Enum):
     """The first whose pattern fits is a value's shape."""
 
-    ABSENT = _MISSING
+    ABSENT = "(?i)" + "|".join(map(re.escape, MISSING_MARKS))
     # Postcodes and account numbers, which DuckDB keeps as text on purpose; telephone numbers; IP addresses.
     CODE = rf"0\d+|\d+([{_SPACES}]\d{{3}}){{2,}}|\d+(\.\d+){{3}}"
     PLAIN = r"[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))"

@@ -1,0 +1,1 @@
+"""Numbers, dates, missing values and names, and how a message shows them."""
