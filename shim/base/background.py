@@ -19,11 +19,24 @@ class Background(Generic[Result]):
         self._errors: list[BaseException] = []
         self._busy = _thread.allocate_lock()
         self._busy.acquire()
-        _thread.start_new_thread(self._run, (work,))
+        self._thread = _thread.start_new_thread(self._run, (work,))
 
     @property
     def is_done(self) -> bool:
         return bool(self._results or self._errors)
+
+    def wait(self, seconds: float) -> bool:
+        """Returns whether the work has ended."""
+        if self._busy.acquire(timeout=min(seconds, _thread.TIMEOUT_MAX)):
+            self._busy.release()
+        return self.is_done
+
+    def raise_in(self, kind: type[BaseException]) -> None:
+        """End the work with an exception, as soon as it is in Python's own code."""
+        import ctypes
+
+        if not self.is_done:
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(self._thread), ctypes.py_object(kind))
 
     def result(self) -> Result:
         with self._busy:

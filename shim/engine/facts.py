@@ -6,6 +6,7 @@ again if all that it reads is on a short list of things that can be read twice. 
 
 from __future__ import annotations
 
+import _thread
 import os
 import stat
 
@@ -65,6 +66,8 @@ class Facts:
         self.rows_read: float = 0  # at most
         self.rows_returned: float = 1  # at most
         self.text_bytes = 0  # of CSV and JSON files
+        self.plans: dict[str, str | None] = {}  # those that a probe has made, by the text that was planned
+        self.planning = _thread.allocate_lock()
 
     def has(self, *keywords: str) -> bool:
         return any(text.has(*keywords) for text in self.texts)

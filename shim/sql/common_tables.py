@@ -37,6 +37,16 @@ def common_tables(statement: Statement) -> Iterator[CommonTable]:
             name = closing + 2 if statement.word(closing + 1) == "," else len(words)
 
 
+def with_clause_before(statement: Statement, index: int) -> str:
+    """The statement's outermost WITH, with those of its tables that end before a token. Empty if none does."""
+    outer = (each for each in common_tables(statement) if each.body and statement.depths[each.body.start - 1] == 0)
+    ends = [each.body.stop for each in outer if each.body.stop < index]
+    if not ends:
+        return ""
+    start = next(at for at, word in enumerate(statement.words) if word == "with" and not statement.depths[at])
+    return statement.text_of(start, ends[-1])
+
+
 def meant_by(source: Source, tables: list[CommonTable]) -> CommonTable | None:
     """The innermost of that name."""
     named = (each for each in tables if each.name == source.name and source.at in each.scope and not source.qualifiers)
