@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from in_process import Call
 from prepare import CLI_RELEASES, LATEST
 from sandbox import Sandbox, Started
 
@@ -55,6 +56,23 @@ def box(request, tmp_path):
 def latest(tmp_path):
     """A sandbox on the newest DuckDB, for what no engine version changes."""
     return Sandbox(tmp_path, LATEST)
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """An empty working folder and an empty state folder, for tests that run in this process."""
+    for name in ("here", "state"):
+        (tmp_path / name).mkdir()
+    monkeypatch.chdir(tmp_path / "here")
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "state"))
+    return tmp_path / "here"
+
+
+@pytest.fixture
+def call(here):
+    """A call on a database in memory, with advice, in this process."""
+    with Call() as call:
+        yield call
 
 
 @pytest.fixture

@@ -28,17 +28,17 @@ EVERY_CALL = {"launch"} | modules(
 TURNED_OFF = EVERY_CALL | modules(base="settings")
 BY_TREE = EVERY_CALL | modules(reader="agents observe verdict")
 IN_PROCESS = BY_TREE | modules(
-    advice="adviser advisers counts told",
+    advice="adviser advisers counts runner subject told",
     base="background failure log settings state",
-    engine="""catalog database errors facts forecast outcome preparation probe projections rows runner startup tracking
-        versions""",
+    engine="""catalog database errors facts forecast interrupter outcome preparation probe projections rows runner
+        startup tracking versions""",
     reader="evidence trace",
     real="build",
     render="cells fingerprint formats lines table",
     route="following serving",
     script="input needs plan scripts splitting units",
     shell="call display execute flow interpreter journal messages output printing room session start watch",
-    sql="sources statement tokens",
+    sql="effects sources statement tokens",
 )
 GUARDED = BY_TREE | modules(
     advice="told",

@@ -1,77 +1,93 @@
-"""Consult the advisers. Each is loaded when a statement first concerns it, and none can fail a call."""
+"""The runner, and beside it those kinds of advice that have no module `rules` yet."""
 
 from __future__ import annotations
 
+import os
+import sys
+
+from shim.advice import adviser
+from shim.advice.runner import Runner
 from shim.base.failure import Failure
-from shim.engine.facts import WRITES
+from shim.engine.probe import Probe
+from shim.sql.effects import WRITES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from typing import Any
 
-    from shim.advice.adviser import Adviser, Context, Note
+    from shim.advice.report import Note
     from shim.engine.facts import Facts
     from shim.engine.outcome import Outcome
     from shim.sql.statement import Statement
 
+_OLD = {"files": ("prover", "Prover"), "checks": ("checker", "Checker")}
 
-class Advisers:
-    def __init__(self, context: Context | None, on_fault: Callable[[Exception], None]) -> None:
-        """There is no context where all checks are turned off."""
-        self._context = context
-        self._on_fault = on_fault
-        self._prover: Adviser | None = None
-        self._checker: Adviser | None = None
-        self._concerned: list[Adviser] = []
 
-    def before(self, statement: Statement, facts: Facts) -> None:
-        """Raises the Failure with which an adviser refuses the statement."""
-        self._concerned = []
+def has_rules(kind: str) -> bool:
+    return os.path.exists(f"{os.path.dirname(__file__)}/{kind}/rules.py")
+
+
+class Advisers(Runner):
+    _old: dict[str, Any] | None = None
+    _concerned: tuple[Any, ...] = ()
+
+    def before(self, statement: Statement, facts: Facts) -> list[Note]:
+        self._concerned = ()
+        is_definition = facts.runs.defines or facts.runs.verb == "comment"
+        wanted = {"files": facts.files, "checks": (facts.sources or facts.effect == WRITES) and not is_definition}
+        concerned = [self._of(kind) for kind in _OLD if self._with_checks and wanted[kind] and not has_rules(kind)]
+        if self._with_checks and facts.runs.words == ["show", "tables"] and not has_rules("checks"):
+            from shim.advice.schemas import OtherSchemas
+
+            concerned.append(OtherSchemas(self._old_context()))
         try:
-            self._concerned = self._concerned_by(facts)
-            for adviser in self._concerned:
-                adviser.before(statement, facts)
+            for each in concerned:
+                each.before(statement, facts)
         except Failure:
-            self._concerned = []
             raise
         except Exception as fault:
             self._on_fault(fault)
+        found = super().before(statement, facts)
+        self._concerned = tuple(concerned)
+        return found + [note for each in concerned for note in getattr(each, "_held", None) or ()]
 
     def after(self, outcome: Outcome) -> list[Note]:
-        concerned, self._concerned = self._concerned, []
-        return self._collect(concerned, lambda adviser: adviser.after(outcome))
-
-    def closing(self) -> list[Note]:
-        return self._collect(
-            [each for each in (self._prover, self._checker) if each], lambda adviser: adviser.closing()
-        )
-
-    def _concerned_by(self, facts: Facts) -> list[Adviser]:
-        concerned: list[Adviser] = []
-        if self._context and facts.files:
-            from shim.advice.files.prover import Prover
-
-            self._prover = self._prover or Prover(self._context)
-            concerned.append(self._prover)
-        # A definition is checked where it is used.
-        is_definition = facts.runs.defines or facts.runs.verb == "comment"
-        if self._context and (facts.sources or facts.effect == WRITES) and not is_definition:
-            if not self._checker:
-                from shim.advice.checks.checker import Checker
-
-                self._checker = Checker(self._context)
-            concerned.append(self._checker)
-        if self._context and facts.runs.verb == "show" and facts.runs.words == ["show", "tables"]:
-            from shim.advice.schemas import OtherSchemas
-
-            concerned.append(OtherSchemas(self._context))
-        return concerned
-
-    def _collect(self, advisers: list[Adviser], ask: Callable[[Adviser], list[Note]]) -> list[Note]:
+        concerned, self._concerned = self._concerned, ()
         notes: list[Note] = []
-        for adviser in advisers:
+        for each in concerned:
             try:
-                notes += ask(adviser)
+                notes += each.after(outcome)
             except Exception as fault:
                 self._on_fault(fault)
-        return notes
+        return notes + super().after(outcome)
+
+    def hints(self, failure: Failure, statement: Statement) -> list[Note]:
+        found = super().hints(failure, statement)
+        if found or has_rules("hints"):
+            return found
+        from shim.advice.report import Note
+
+        __import__("shim.advice.hints.registry")
+        old = sys.modules["shim.advice.hints.registry"].hints_for_statement
+        hints = old(failure, statement.text, self._old_context().probe(1.5), self._context.conversation)
+        return [Note(name, text) for text, name in hints.items()]
+
+    def closing(self) -> list[Note]:
+        return [note for each in (self._old or {}).values() for note in each.closing()] + super().closing()
+
+    def _old_context(self) -> adviser.Context:
+        context = self._context
+        return adviser.Context(
+            lambda seconds: Probe(self._database, self._catalog, seconds),
+            context.conversation,
+            context.database_path,
+            context.checks_off,
+        )
+
+    def _of(self, kind: str) -> Any:
+        self._old = self._old or {}
+        if kind not in self._old:
+            name = f"shim.advice.{kind}.{_OLD[kind][0]}"
+            __import__(name)
+            self._old[kind] = getattr(sys.modules[name], _OLD[kind][1])(self._old_context())
+        return self._old[kind]

@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from shim.shell.flow import NotAfterAnError
     from shim.shell.session import Session
 
-HINT_SECONDS = 1.5
-
 
 def report(
     session: Session, failure: Failure, script: Script | None, unit: Unit | None, statement: Statement | None
@@ -43,18 +41,19 @@ def report(
             session.entry.hints += hints.values()
     session.watch.stop_if_signalled()
     session.messages.flush_counts()
+    if not session.messages.plain:
+        from shim.advice.hints.messages import shorten
+
+        failure.message = shorten(failure.message, failure.fields.get("hint", ""))
     session.messages.error(failure, _place(failure, script, unit, statement))
 
 
 def _hints(session: Session, failure: Failure, unit: Unit | None, statement: Statement | None) -> dict[str, str]:
     """Each with the name of its rule."""
     from shim.advice.hints.calling import hint_for_command, hint_for_missing_file
-    from shim.advice.hints.registry import hints_for_statement
 
     if statement:
-        return hints_for_statement(
-            failure, statement.text, session.executor.probe(HINT_SECONDS), session.verdict.conversation
-        )
+        return {hint.text: hint.name for hint in session.hints(failure, statement)}
     if not session.safe and (hint := hint_for_missing_file(failure)):
         return {hint: "missing_file"}
     if isinstance(unit, DotCommand) and failure.kind == "Invalid Input" and (hint := hint_for_command(failure, unit)):

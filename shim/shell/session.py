@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from shim.advice.adviser import Context
 from shim.advice.advisers import Advisers
+from shim.advice.subject import Context
 from shim.base.failure import Failure, io_failure
 from shim.engine.catalog import Catalog
 from shim.engine.facts import WRITES
@@ -18,7 +18,7 @@ from shim.shell.watch import Watch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from shim.advice.adviser import Note
+    from shim.advice.report import Note
     from shim.base.log import Entry
     from shim.base.settings import Settings
     from shim.engine.database import Database, Opener
@@ -85,8 +85,12 @@ class Session:
         )
         executor = Executor(database, catalog, preparer, self.output, self.messages, self.watch, self._printer)
         executor.call_may_write = plan.may_write
-        context = Context(executor.probe, self.verdict.conversation, database.absolute_path, self._settings.checks_off)
-        self._open = executor, Advisers(context if self._settings.checks else None, self.messages.advice_failed)
+        settings, on_fault = self._settings, self.messages.advice_failed
+        context = Context(self.verdict.conversation, database.absolute_path, settings.checks_off)
+        advisers = Advisers(
+            database, catalog, context, on_fault, with_checks=settings.checks, time_limit=settings.timeout or 0
+        )
+        self._open = executor, advisers
         self._track_creation(path, was_missing)
 
     def reopen(self, path: str, *, read_only: bool, anew: bool) -> None:
@@ -126,6 +130,10 @@ class Session:
         self._track_creation(path, was_missing)
         self._count(outcome)
         return outcome
+
+    def hints(self, failure: Failure, statement: Statement) -> list[Note]:
+        assert self._open
+        return self._open[1].hints(failure, statement)
 
     def advise(self, outcome: Outcome) -> None:
         assert self._open
@@ -169,7 +177,7 @@ class Session:
         finally:
             self.messages.flush_counts(final=True)
             if self._created and not self._has_written:
-                from shim.advice.names import created_note
+                from shim.values.near_names import created_note
 
                 for path in self._created:
                     self.messages.note(created_note(path, may_look=not self.safe))
