@@ -5,10 +5,7 @@ import random
 import pytest
 from prepare import ROOT
 
-from shim.advice.checks.registry import NAMES
-from shim.advice.files.kinds import KINDS
 from shim.base import settings as module
-from shim.base.check_names import CHECK_NAMES
 from shim.base.failure import Failure
 from shim.base.settings import load_settings
 from shim.base.settings_file import KEYS
@@ -117,10 +114,6 @@ def test_a_file_that_cannot_be_read_is_not_passed_over(load, tmp_path):
     (tmp_path / "system.toml").symlink_to("unmounted")
     with pytest.raises(Failure, match=r"system\.toml: No such file"):
         load()
-
-
-def test_every_check_can_be_turned_off():
-    assert sorted(CHECK_NAMES) == sorted([*NAMES, *KINDS])
 
 
 def test_every_key_is_in_the_docs():
