@@ -7,9 +7,9 @@ import re
 import pytest
 from sandbox import commands, errors_in, notes_in, rows_in
 
-from shim.advice.checks.inside import query_in
 from shim.advice.checks.registry import NAMES
 from shim.base.check_names import CHECK_NAMES
+from shim.query.inner_query import query_in
 from shim.sql.statement import Statement
 
 SHOP = """CREATE TABLE a AS FROM (VALUES (1, 'Ghent', 10), (2, 'ghent', 20), (3, 'Liege', 40)) t(id, town, eur);

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING
 
 from shim.advice.adviser import Note
 from shim.advice.checks.case import Finding
-from shim.advice.checks.data import OutOfTime
-from shim.advice.checks.inside import inserted_rows
 from shim.advice.checks.wording import shown
 from shim.advice.counts import counted
+from shim.query.inner_query import inserted_rows
+from shim.query.questions import OutOfTime
 from shim.sql.tokens import identifier
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from shim.advice.checks.case import Case
-    from shim.advice.checks.data import Data
+    from shim.query.questions import Questions
     from shim.sql.statement import Statement
 
 
@@ -39,7 +39,7 @@ def check(case: Case) -> Iterator[Finding]:
             yield Finding(fact, wider, {cast: f"TRY_CAST({value.sql} AS {wider})"})
 
 
-def rounded_on_insert(statement: Statement, data: Data) -> list[Note]:
+def rounded_on_insert(statement: Statement, data: Questions) -> list[Note]:
     """For an INSERT into a table that was created with such a column."""
     assert statement.target
     first, last = statement.target
@@ -59,7 +59,7 @@ def rounded_on_insert(statement: Statement, data: Data) -> list[Note]:
     return []
 
 
-def _rounding(data: Data, value: str, name: str, rows: str) -> tuple[str, str] | None:
+def _rounding(data: Questions, value: str, name: str, rows: str) -> tuple[str, str] | None:
     """The fact, and a type that rounds nothing."""
     is_rounded = "abs(v - round(v, {})) > 1e-12 * abs(v)".format
     needs = ", ".join(f"bool_or({is_rounded(places)})" for places in range(4, MOST_PLACES))

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from shim.advice.checks.data import OutOfTime
 from shim.advice.checks.wording import shown
 from shim.advice.counts import counted
 from shim.engine.outcome import KEPT_ROWS
+from shim.query.questions import OutOfTime
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    from shim.advice.checks.model.expression import Expression
-    from shim.advice.checks.model.query import Changes, Query
     from shim.engine.outcome import Printed
+    from shim.query.query import Query
+    from shim.query.scope import Expression
+    from shim.query.writer import Changes
 
     Cells = Sequence[Sequence[str | None]]
 

@@ -6,21 +6,21 @@ import os
 
 from shim.advice.adviser import Adviser, Note
 from shim.advice.checks.cues import DECIMALS, cued_checks, signs_in, signs_of
-from shim.advice.checks.inside import query_in
 from shim.advice.checks.memory import Memory
 from shim.advice.checks.registry import GUARD
 from shim.base.background import Background
 from shim.engine.startup import MEMORY
+from shim.query.inner_query import query_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.advice.adviser import Context
-    from shim.advice.checks.data import Answers, Data
     from shim.advice.checks.sniffing import Sniffer
     from shim.advice.checks.work_lost import Work
     from shim.engine.facts import Facts
     from shim.engine.outcome import Outcome
     from shim.engine.probe import Probe
+    from shim.query.questions import Answers, Questions
     from shim.sql.statement import Statement
 
 MOST_NOTES = 2
@@ -102,14 +102,14 @@ class Checker(Adviser):
             self._memory.add_clean(facts)
         return notes
 
-    def _data(self, facts: Facts, outcome: Outcome | None) -> Data:
-        from shim.advice.checks.data import Answers, Data
+    def _data(self, facts: Facts, outcome: Outcome | None) -> Questions:
+        from shim.query.questions import Answers, Questions
 
         seconds = outcome.seconds if outcome else 0
         identity = self._memory.identity(facts)
         if not (identity and self._answers and self._answers.identity == identity):
             self._answers = Answers(identity)
-        return Data(self.context.probe, facts, seconds, self._answers, self._the_sniffer())
+        return Questions(self.context.probe, facts, seconds, self._answers, self._the_sniffer().call_for)
 
     def _rounded_on_insert(self, outcome: Outcome) -> list[Note]:
         """A table's types do not say that its DECIMAL was a bare one, so only this call's tables are known."""

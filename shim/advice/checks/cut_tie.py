@@ -9,16 +9,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shim.advice.checks.case import Finding
-from shim.advice.checks.model.expression import Expression
-from shim.advice.checks.model.lineage import origin
 from shim.advice.checks.wording import shown, some
 from shim.advice.counts import counted
+from shim.query.lineage import origin
+from shim.query.scope import Expression
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from shim.advice.checks.case import Case
-    from shim.advice.checks.model.scope import Scope
+    from shim.query.scope import Scope
 
 
 SMALL_LIMIT = 25

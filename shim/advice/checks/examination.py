@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from shim.advice.adviser import Note
 from shim.advice.checks.case import Case
-from shim.advice.checks.data import Data, OutOfTime
-from shim.advice.checks.inside import query_in
-from shim.advice.checks.model.query import Query
-from shim.advice.checks.model.tree import Unreadable
 from shim.advice.checks.registry import GUARD, module_of
 from shim.base.failure import Failure
+from shim.query.inner_query import query_in
+from shim.query.query import Query
+from shim.query.questions import OutOfTime, Questions
+from shim.query.tree import Unreadable
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -34,7 +34,7 @@ class Examination:
         self._found_nothing = found_nothing
         self.is_complete = False
 
-    def notes(self, names: list[str], data: Data, most: int) -> list[Note]:
+    def notes(self, names: list[str], data: Questions, most: int) -> list[Note]:
         notes: dict[str, Note] = {}
         try:
             text = query_in(self._facts.runs)

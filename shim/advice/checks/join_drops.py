@@ -10,22 +10,20 @@ import re
 from typing import TYPE_CHECKING
 
 from shim.advice.checks.case import Finding
-from shim.advice.checks.data import OutOfTime
-from shim.advice.checks.model.keys import FIRST_ROWS, first_rows, is_lookup, links_in, listed
-from shim.advice.checks.model.lineage import origin, path_of
-from shim.advice.checks.model.source import Column
+from shim.advice.checks.keys import FIRST_ROWS, first_rows, is_lookup, links_in, listed
 from shim.advice.checks.wording import shown
 from shim.advice.counts import counted
+from shim.query.lineage import definition, origin, path_of
+from shim.query.questions import OutOfTime
+from shim.query.scope import Column
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from shim.advice.checks.case import Case
-    from shim.advice.checks.model.expression import Expression
-    from shim.advice.checks.model.keys import Link
-    from shim.advice.checks.model.lineage import Step
-    from shim.advice.checks.model.scope import Scope
-    from shim.advice.checks.model.source import Source
+    from shim.advice.checks.keys import Link
+    from shim.query.lineage import Step
+    from shim.query.scope import Expression, Scope, Source
 
 
 SLICE_OF_KEYS = 0.9  # a filter that keeps as many of a table's keys picks a slice of it, such as one year
@@ -140,7 +138,7 @@ def _is_filtered_inside(key: Expression | Column | None) -> bool:
         inner = key.source.inner if isinstance(key, Column) else None
         if inner and (inner.where or inner.having or inner.joins or "LIMIT" in inner.modifiers):
             return True
-        key = key.definition if isinstance(key, Column) else key.column
+        key = definition(key) if isinstance(key, Column) else key.column
     return False
 
 

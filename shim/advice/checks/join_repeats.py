@@ -10,19 +10,18 @@ import re
 from typing import TYPE_CHECKING
 
 from shim.advice.checks.case import Finding
-from shim.advice.checks.model.keys import is_lookup, is_unique, links_in, listed, rest_of_key
-from shim.advice.checks.model.lineage import origin, path_of
-from shim.advice.checks.model.source import Column
+from shim.advice.checks.keys import is_lookup, is_unique, links_in, listed, rest_of_key
 from shim.advice.checks.repeats import repeats_of
+from shim.query.lineage import origin, path_of
+from shim.query.scope import Column
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from shim.advice.checks.case import Case
-    from shim.advice.checks.model.expression import Expression
-    from shim.advice.checks.model.keys import Link
-    from shim.advice.checks.model.lineage import Step
-    from shim.advice.checks.model.source import Source
+    from shim.advice.checks.keys import Link
+    from shim.query.lineage import Step
+    from shim.query.scope import Expression, Source
 
 
 _OF_A_UNIT = r"(?i)^(?!.*total).*(price|cost|unit)"  # is due once for each sale

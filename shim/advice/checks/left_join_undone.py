@@ -9,17 +9,15 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shim.advice.checks.case import Finding
-from shim.advice.checks.model.keys import is_lookup, links_in, listed
+from shim.advice.checks.keys import is_lookup, links_in, listed
 from shim.advice.counts import counted
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from shim.advice.checks.case import Case
-    from shim.advice.checks.model.expression import Expression
-    from shim.advice.checks.model.keys import Link
-    from shim.advice.checks.model.scope import Join, Scope
-    from shim.advice.checks.model.source import Source
+    from shim.advice.checks.keys import Link
+    from shim.query.scope import Expression, Join, Scope, Source
 
 
 def check(case: Case) -> Iterator[Finding]:

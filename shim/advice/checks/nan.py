@@ -15,8 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from shim.advice.checks.case import Case
-    from shim.advice.checks.model.expression import Expression
-    from shim.advice.checks.model.scope import Scope
+    from shim.query.scope import Expression, Scope
 
 
 def check(case: Case) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from shim.sql.tokens import literal
 
 if TYPE_CHECKING:
     from shim.advice.checks.case import Case
-    from shim.advice.checks.model.lineage import Stored
+    from shim.query.lineage import Stored
 
 FEW_VALUES = 20
 # How near a stored value is to the one that was typed.

@@ -10,19 +10,18 @@ import re
 from typing import TYPE_CHECKING
 
 from shim.advice.checks.case import Finding
-from shim.advice.checks.model.lineage import stored
 from shim.advice.checks.nearness import FEW_VALUES, FITS, LONGER, OTHER, nearest_values
 from shim.advice.checks.wording import quoted, shown, some
 from shim.advice.counts import counted
+from shim.query.lineage import stored
 from shim.sql.tokens import literal
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from shim.advice.checks.case import Case
-    from shim.advice.checks.model.expression import Comparison, Expression
-    from shim.advice.checks.model.lineage import Stored
-    from shim.advice.checks.model.scope import Scope
+    from shim.query.lineage import Stored
+    from shim.query.scope import Comparison, Expression, Scope
 
 
 LISTED_CHARACTERS = 110

@@ -9,7 +9,7 @@ from shim.advice.numbers import Notation, Shape, notation_of, shape_of
 from shim.sql.tokens import literal
 
 if TYPE_CHECKING:
-    from shim.advice.checks.data import Data
+    from shim.query.questions import Questions
 
 MOST_TRIED = 200  # values
 _DAYS = (
@@ -48,7 +48,7 @@ class Reading(NamedTuple):
         return self._replace(number_type="BIGINT") if self.notation and self.notation.point == "." else self
 
 
-def reading_of(values: list[str], data: Data) -> Reading | None:
+def reading_of(values: list[str], data: Questions) -> Reading | None:
     """None unless nearly all these distinct values are numbers, or dates in one pattern."""
     shapes = {value: shape_of(value) for value in values[:MOST_TRIED]}
     present = [value for value, shape in shapes.items() if shape != Shape.ABSENT]

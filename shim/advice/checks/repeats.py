@@ -5,16 +5,17 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from shim.advice.checks.data import OutOfTime
-from shim.advice.checks.model import tree
-from shim.advice.checks.model.expression import Expression
 from shim.advice.checks.wording import shown
+from shim.query import tree
+from shim.query.lineage import definition
+from shim.query.questions import OutOfTime
+from shim.query.scope import Expression
 
 if TYPE_CHECKING:
     from shim.advice.checks.case import Case
-    from shim.advice.checks.model.lineage import Step
-    from shim.advice.checks.model.source import Source
     from shim.engine.database import Row
+    from shim.query.lineage import Step
+    from shim.query.scope import Source
 
 FIRST_JOINED_ROWS = 50_000
 _ROW = "joined_row_number"
@@ -50,7 +51,7 @@ def repeats_of(case: Case, aggregate: Expression, term: Expression | None, steps
 
 def _is_shared_out(value: Expression, steps: list[Step]) -> bool:
     """`sum(total / n_lines)` gives each copy of a row its share."""
-    definitions = (column.definition for step in steps for column in step.columns)
+    definitions = (definition(column) for step in steps for column in step.columns)
     parts = (part for each in (value, *definitions) if isinstance(each, Expression) for part in each.walk())
     return any(part.calls("/") and not part.operands[1].is_fixed for part in parts)
 

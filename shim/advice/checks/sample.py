@@ -9,14 +9,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shim.advice.checks.case import Finding
-from shim.advice.checks.model import tree
 from shim.advice.counts import counted
+from shim.query import tree
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from shim.advice.checks.case import Case
-    from shim.advice.checks.model.scope import Scope
+    from shim.query.scope import Scope
 
 
 BLOCK_ROWS = 2048

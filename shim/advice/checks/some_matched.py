@@ -9,18 +9,18 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shim.advice.checks.case import Finding
-from shim.advice.checks.model.lineage import stored
 from shim.advice.checks.nearness import FITS, SLIP, nearest_values
 from shim.advice.checks.wording import quoted, some
 from shim.advice.counts import counted
+from shim.query.lineage import stored
 from shim.sql.tokens import literal, unquote
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from shim.advice.checks.case import Case
-    from shim.advice.checks.model.expression import Comparison, Expression
-    from shim.advice.checks.model.lineage import Stored
+    from shim.query.lineage import Stored
+    from shim.query.scope import Comparison, Expression
 
 
 MOST_TWINS = 3

@@ -10,17 +10,17 @@ import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from shim.advice.checks.case import Finding
-from shim.advice.checks.model.expression import Expression
-from shim.advice.checks.model.lineage import origin, stored
 from shim.advice.checks.wording import quoted
 from shim.advice.counts import counted
+from shim.query.lineage import origin, stored
+from shim.query.scope import Expression
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from shim.advice.checks.case import Case
-    from shim.advice.checks.model.scope import Scope
     from shim.advice.checks.readings import Reading
+    from shim.query.scope import Scope
 
 
 FIRST_ROWS = 1000

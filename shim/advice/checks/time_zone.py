@@ -9,16 +9,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shim.advice.checks.case import Finding
-from shim.advice.checks.model.lineage import origin
-from shim.advice.checks.model.source import Column
 from shim.advice.counts import counted
+from shim.query.lineage import origin
+from shim.query.scope import Column
 from shim.sql.tokens import identifier, literal
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from shim.advice.checks.case import Case
-    from shim.advice.checks.model.expression import Expression
+    from shim.query.scope import Expression
 
 
 def check(case: Case) -> Iterator[Finding]:

@@ -10,15 +10,13 @@ import re
 from typing import TYPE_CHECKING
 
 from shim.advice.checks.case import Finding
-from shim.advice.checks.model.lineage import path_of
+from shim.query.lineage import path_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from shim.advice.checks.case import Case
-    from shim.advice.checks.model.expression import Expression
-    from shim.advice.checks.model.scope import Scope
-    from shim.advice.checks.model.source import Source
+    from shim.query.scope import Expression, Scope, Source
 
 
 _KEY_NAME = r"(?i)(.*_)?(id|uuid|key)|.*key"

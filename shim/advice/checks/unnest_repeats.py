@@ -10,16 +10,16 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from shim.advice.checks.case import Finding
-from shim.advice.checks.model.expression import Expression
-from shim.advice.checks.model.lineage import path_of
 from shim.advice.checks.repeats import repeats_of
+from shim.query.lineage import definition, path_of
+from shim.query.scope import Expression
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from shim.advice.checks.case import Case
-    from shim.advice.checks.model.lineage import Step
-    from shim.advice.checks.model.source import Source
+    from shim.query.lineage import Step
+    from shim.query.scope import Source
 
 
 def check(case: Case) -> Iterator[Finding]:
@@ -36,7 +36,7 @@ def _steps_to_unnest(aggregate: Expression) -> list[Step]:
     """Empty if there is none, if the values are a list's own items, or if a join may be what repeats them."""
     steps = list(path_of(aggregate))
     for depth, (outer, step) in enumerate(pairwise(steps), 2):
-        values = (column.definition for column in outer.columns)
+        values = (definition(column) for column in outer.columns)
         if (
             outer.scope.joins
             or step.scope.joins

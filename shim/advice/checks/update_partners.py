@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shim.advice.checks.case import Finding
-from shim.advice.checks.model.keys import is_unique, links_in
+from shim.advice.checks.keys import is_unique, links_in
 from shim.advice.checks.wording import some
 from shim.advice.counts import counted
 from shim.sql.tokens import identifier

@@ -1,4 +1,4 @@
-"""The checks' questions about the data. None is asked twice, and a slow one's yes or no is kept for later calls."""
+"""Our questions about the data. None is asked twice, and a slow one's yes or no is kept for later calls."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from shim.engine.catalog import Unknowable
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from shim.advice.checks.sniffing import Sniffer
     from shim.engine.database import Row
     from shim.engine.facts import Facts
     from shim.engine.probe import Probe
@@ -39,9 +38,14 @@ class Answers:
         self.columns: dict[str, dict[str, str]] = {}
 
 
-class Data:
+class Questions:
     def __init__(
-        self, new_probe: Callable[[float], Probe], facts: Facts, seconds: float, answers: Answers, sniffer: Sniffer
+        self,
+        new_probe: Callable[[float], Probe],
+        facts: Facts,
+        seconds: float,
+        answers: Answers,
+        sniff: Callable[[FileRead, Probe], str | None],
     ) -> None:
         self._new_probe = new_probe
         self._seconds_left = max(seconds, LEAST_SECONDS)
@@ -51,7 +55,7 @@ class Data:
         # Otherwise questions miss what an open transaction has created or altered. The catalog's lists do not.
         self.sees_schema = probe.sees_schema or probe.sees_sources_of(facts)
         self._identity = answers.identity
-        self._sniffer = sniffer
+        self._sniff = sniff
         self._waited = self._charged = 0.01  # seconds
         self._answers = answers.rows
         self._columns = answers.columns
@@ -83,7 +87,7 @@ class Data:
         return self._columns[query]
 
     def sniffed(self, file: FileRead) -> str:
-        return self._timed(lambda probe: self._sniffer.call_for(file, probe)) or ""
+        return self._timed(lambda probe: self._sniff(file, probe)) or ""
 
     def size(self, table: str) -> int | None:
         try:

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from shim.advice.checks.inside import view_parts
-from shim.advice.checks.model import tree
 from shim.engine.namesakes import Entry, meant_among, relations_named
+from shim.query import tree
+from shim.query.inner_query import view_parts
 from shim.sql.statement import Statement
 
 if TYPE_CHECKING:
-    from shim.advice.checks.data import Data
+    from shim.query.questions import Questions
 
-MOST_INLINED = 100  # a chain of common table expressions that each read the last one twice doubles at every step
+# Further ones are left whole. A chain in which each reads the last one twice would double at every step.
+MOST_INLINED = 60
 
 
 class Ambiguous(Exception):
@@ -20,7 +21,7 @@ class Ambiguous(Exception):
 
 
 class Inliner:
-    def __init__(self, data: Data) -> None:
+    def __init__(self, data: Questions) -> None:
         self._data = data
         self._count = 0
 
@@ -48,16 +49,14 @@ class Inliner:
 
     def _common_table(self, table: tree.Node, visible: dict[str, Any], view: Entry | None) -> tree.Node:
         name = table["table_name"]
-        if not visible[name.lower()]:
-            return table  # a recursive one, inside itself
         entry, seen = visible[name.lower()]
         body = entry["value"].get("query_node") or entry["value"]["query"]["node"]
         names = entry["value"].get("aliases") or []
-        if body["type"] != "RECURSIVE_CTE_NODE":
-            return self._subquery(table, self.inlined(body, seen, view), names)
-        own = self.inlined(entry, {**seen, name.lower(): None}, view)
-        body = {**tree.select_node(source=tree.table_node(name)), "cte_map": {"map": [own]}}
-        return {**self._subquery(table, body, names), "is_recursive": True}
+        if body["type"] != "RECURSIVE_CTE_NODE" and self._may_inline():
+            return _subquery(table, self.inlined(body, seen, view), names)
+        entries = [other for key, (other, _) in seen.items() if key != name.lower()]
+        body = {**tree.select_node(source=tree.table_node(name)), "cte_map": {"map": [*entries, entry]}}
+        return {**_subquery(table, body, names), "is_opaque": True}
 
     def _stored(self, table: tree.Node, view: Entry | None) -> tree.Node:
         """Raises Ambiguous only inside a view, which is then left whole."""
@@ -68,7 +67,7 @@ class Inliner:
             if view:
                 raise
             return table
-        if entry and entry.definition and (subquery := self._view(table, entry)):
+        if entry and entry.definition and self._may_inline() and (subquery := self._view(table, entry)):
             return subquery
         return {**table, **tree.table_node(entry.database, entry.schema, name)} if entry and view else table
 
@@ -79,7 +78,7 @@ class Inliner:
         except tree.Unreadable:
             return None
         try:
-            return self._subquery(table, self.inlined(body, {}, None if entry.is_in_own_schema else entry), names)
+            return _subquery(table, self.inlined(body, {}, None if entry.is_in_own_schema else entry), names)
         except Ambiguous:
             return None
 
@@ -92,16 +91,18 @@ class Inliner:
             raise Ambiguous
         return found[0] if found else None
 
-    def _subquery(self, table: tree.Node, body: tree.Node, names: list[str]) -> tree.Node:
+    def _may_inline(self) -> bool:
         self._count += 1
-        if self._count > MOST_INLINED:
-            raise tree.Unreadable
-        renamed = table.get("column_name_alias") or []
-        return {
-            "type": "SUBQUERY",
-            "alias": table.get("alias") or table["table_name"],
-            "sample": table.get("sample"),
-            "subquery": {"node": body},
-            "column_name_alias": renamed + names[len(renamed) :],
-            "defined_as": table["table_name"],  # ours, as is `is_recursive`; the engine ignores them
-        }
+        return self._count <= MOST_INLINED
+
+
+def _subquery(table: tree.Node, body: tree.Node, names: list[str]) -> tree.Node:
+    renamed = table.get("column_name_alias") or []
+    return {
+        "type": "SUBQUERY",
+        "alias": table.get("alias") or table["table_name"],
+        "sample": table.get("sample"),
+        "subquery": {"node": body},
+        "column_name_alias": renamed + names[len(renamed) :],
+        "defined_as": table["table_name"],  # ours, as is `is_opaque`; the engine ignores them
+    }

@@ -5,16 +5,15 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from shim.advice.checks.data import OutOfTime
-from shim.advice.checks.model.source import Column
+from shim.query.lineage import definition
+from shim.query.questions import OutOfTime
+from shim.query.scope import Column
 from shim.sql.tokens import literal
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from shim.advice.checks.model.expression import Expression
-    from shim.advice.checks.model.scope import Join, Scope
-    from shim.advice.checks.model.source import Source
+    from shim.query.scope import Expression, Join, Scope, Source
 
 FIRST_ROWS = 10_000  # a key that repeats mostly does so among these
 LOOKUP_ROWS_PER_KEY = 1.2
@@ -136,7 +135,7 @@ def _is_grouped_by(source: Source, keys: Sequence[Expression | Column]) -> bool:
     inner = source.inner
     if not inner or not inner.is_grouped or len(inner.node.get("group_sets") or ()) > 1:
         return False
-    defined = [key.definition for key in keys if isinstance(key, Column)]
+    defined = [definition(key) for key in keys if isinstance(key, Column)]
     return {group.sql for group in inner.groups} <= {each.sql for each in defined if each}
 
 

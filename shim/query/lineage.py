@@ -4,20 +4,49 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from shim.advice.checks.model.expression import Expression
-from shim.advice.checks.model.source import Column
+from shim.query.scope import Column, Expression
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.checks.model.scope import Scope
-    from shim.advice.checks.model.source import Source
+    from shim.query.scope import Scope, Source
+
+
+def definition(column: Column) -> Column | Expression | None:
+    """Return what a column is one query further in. None where it is stored, or comes from a UNION."""
+    inner = column.source.inner
+    if not inner or inner.branches:
+        return None
+    if column.struct:
+        whole = definition(column.struct)
+        struct = whole if isinstance(whole, Column) else whole.column if whole else None
+        return struct.field(column.name) if struct else None
+    name = column.name.lower()
+    stars = [item for item in inner.items if item.kind == "star"]
+    if not stars and len(inner.items) == len(column.source.columns):
+        return inner.items[list(column.source.columns).index(name)]
+    if column.source.renamed or any(star.node.get(key) for star in stars for key in ("columns", "rename_list")):
+        return None
+    if f"{name}_1" in column.source.columns and any(item.unnests for item in inner.items):
+        return None  # a struct was taken apart, and either of the two may be its field
+    if any(entry["key"].lower() == name for star in stars for entry in star.node.get("replace_list") or ()):
+        return None
+    is_excluded = any(name in str(star.node.get("exclude_list")).lower() for star in stars)
+    for item in inner.items:
+        if item.kind != "star" and (item.alias or item.name).lower() == name:
+            return item
+        if item.kind == "star" and not is_excluded:
+            table = item.node.get("relation_name")
+            if found := inner.find([table, name] if table else [name]):
+                return found
+    return None
 
 
 def origin(value: Expression | Column) -> Expression | Column:
     """The stored column, or the expression that first works the value out."""
-    earlier = value.definition if isinstance(value, Column) else value.aliased or value.column
-    return origin(earlier) if earlier else value
+    while earlier := definition(value) if isinstance(value, Column) else value.aliased or value.column:
+        value = earlier
+    return value
 
 
 class Stored(NamedTuple):
@@ -35,11 +64,15 @@ class Stored(NamedTuple):
 def stored(value: Expression | Column) -> Stored | None:
     """None for a value that takes several sources or several rows."""
     first = origin(value)
-    if isinstance(first, Column):
-        return Stored(first.source, first.sql)
-    if first.source and first.is_per_row and all(map(stored, first.references)):
-        return Stored(first.source, first.sql)
-    return None
+    waiting, seen = [first], {first}
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, Expression):
+            if not part.source or not part.is_per_row:
+                return None
+            waiting += set(map(origin, part.references)) - seen
+            seen.update(waiting)
+    return Stored(first.source, first.sql) if first.source else None
 
 
 def value_references(expression: Expression) -> list[Expression]:
@@ -51,7 +84,7 @@ def value_references(expression: Expression) -> list[Expression]:
     operands = expression.operands
     if expression.kind == "case":
         operands = [*operands[1::2], operands[-1]]
-    return [reference for operand in operands for reference in value_references(operand)]
+    return list(dict.fromkeys(reference for operand in operands for reference in value_references(operand)))
 
 
 class Step(NamedTuple):
@@ -74,7 +107,7 @@ def path_of(aggregate: Expression, term: Expression | None = None) -> Iterator[S
         yield Step(scope, source, columns)
         if not source or not source.inner or not source.inner.passes_rows:
             return
-        scope, values = source.inner, [column.definition for column in columns]
+        scope, values = source.inner, [definition(column) for column in columns]
 
 
 def _columns_in(values: list[Expression | Column | None]) -> list[Column]:
@@ -85,4 +118,4 @@ def _columns_in(values: list[Expression | Column | None]) -> list[Column]:
             columns += [each.column for each in value_references(value)] if value.is_per_row else [None]
         else:
             columns.append(value)
-    return [column for column in columns if column] if all(columns) else []
+    return [column for column in dict.fromkeys(columns) if column] if all(columns) else []

@@ -12,7 +12,7 @@ from shim.sql.tokens import literal
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-    from shim.advice.checks.data import Data
+    from shim.query.questions import Questions
 
 Node = dict[str, Any]
 
@@ -20,10 +20,10 @@ _HOLE = f"hole{os.urandom(6).hex()}_"
 
 
 class Unreadable(Exception):
-    """The query is of a kind, or a size, that the checks leave alone."""
+    """The query is of a kind that we leave alone."""
 
 
-def parse(query: str, data: Data) -> Node:
+def parse(query: str, data: Questions) -> Node:
     rows = data.ask_parser(f"SELECT json_serialize_sql({literal(query)})")
     statements = json.loads(rows[0][0]).get("statements", []) if rows else []
     if len(statements) != 1:
@@ -32,7 +32,7 @@ def parse(query: str, data: Data) -> Node:
     return node
 
 
-def unparse(node: Node, data: Data, edit: Callable[[Node], Node | str]) -> str:
+def unparse(node: Node, data: Questions, edit: Callable[[Node], Node | str]) -> str:
     """The SQL of a query. `edit` is asked about each node, and gives a node or SQL to stand in its place."""
     fillings: list[str] = []
 
@@ -74,6 +74,11 @@ def select_node(item: Node | None = None, source: Node | None = None, where: Nod
         "where_clause": where,
         "aggregate_handling": "STANDARD_HANDLING",
     }
+
+
+def is_bare_star(node: Node) -> bool:
+    changes = ("columns", "expr", "exclude_list", "qualified_exclude_list", "replace_list", "rename_list")
+    return not any(map(node.get, (*changes, "relation_name")))
 
 
 def arguments(node: Node) -> list[Node]:

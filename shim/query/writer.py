@@ -1,0 +1,49 @@
+"""Turn parts of a query's tree back into SQL."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from shim.query import tree
+from shim.sql.tokens import identifier
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+    from shim.engine.facts import Facts
+    from shim.query.questions import Questions
+
+    # For an expression, source, join or scope: the SQL to put in its place, or the fields of its node to change.
+    Changes = Mapping[Any, str | tree.Node]
+
+
+class Writer:
+    def __init__(self, facts: Facts, data: Questions) -> None:
+        self.facts = facts
+        self.data = data
+        self.paths = {file.path for file in facts.files}
+        self._stand_ins: dict[int, Callable[[], str]] = {}
+
+    def stand_in(self, node: tree.Node, sql: Callable[[], str]) -> None:
+        """Write this SQL wherever the node stands, unless it is empty."""
+        self._stand_ins[id(node)] = sql
+
+    def sql(self, node: tree.Node, changes: Changes | None = None) -> str:
+        """Return the SQL of a query that is made of the tree's nodes."""
+        by_node = {id(part.node): change for part, change in (changes or {}).items()}
+
+        def edit(each: tree.Node) -> tree.Node | str:
+            change = by_node.get(id(each))
+            if isinstance(change, dict):
+                return {**each, **change}
+            if change is None and id(each) in self._stand_ins:
+                return self._stand_ins[id(each)]() or each
+            return each if change is None else change
+
+        return tree.unparse(node, self.data, edit)
+
+    def spelled(self, name: str) -> str:
+        """Return a name for a note: in quotes if it needs them, or had them."""
+        is_plain = re.fullmatch(r"[^\W\d]\w*", name) and identifier(name) not in self.facts.runs.text
+        return name if is_plain else identifier(name)
