@@ -12,6 +12,7 @@ from pathlib import Path
 
 import datasets
 import tpch
+from answers_public import report_spider, report_tpcds
 from prepare import CLI_RELEASES, LATEST, build_once, official_cli
 from sandbox import Sandbox, errors_in, notes_in
 from workbench import BENCH, database, print_table
@@ -23,6 +24,7 @@ else:
 
 HERE = Path(__file__).parent
 DATABASES = BENCH / "answers"
+PARTS = ["seen", "unseen", "tpch", "tpcds"]
 TPCH_SCALES = {"tpch.db": 0.2, "tpch1.db": 1}
 WRITES = re.compile(r"\b(CREATE|INSERT|UPDATE|DELETE)\b")
 ROWS_WRITTEN = re.compile(r"[A-Z]+( .+:)? [\d,]+ rows?( in \d+ statements)?")
@@ -143,8 +145,16 @@ def report(title, cases, judge, columns, options):
 def parse_options():
     parser = argparse.ArgumentParser(prog="bench/run answers", description=__doc__)
     parser.add_argument("--engine", choices=CLI_RELEASES, default=LATEST)
-    parser.add_argument("--part", choices=["seen", "unseen"], action="append", help="default: each that is there")
-    parser.add_argument("--only", default="", metavar="REGEX", help="cases whose wrong|right|tpch/KIND/NAME matches")
+    parser.add_argument("--part", choices=PARTS, action="append", help="default: all, or only --spider if given")
+    parser.add_argument("--spider", type=Path, metavar="FOLDER", help="queries.jsonl, and NAME.sql for each database")
+    parser.add_argument("--keys", choices=["declared", "none"], action="append", help="of those; default: both")
+    parser.add_argument("--scale", type=float, default=1, help="of TPC-DS")
+    parser.add_argument(
+        "--only",
+        default="",
+        metavar="REGEX",
+        help="of wrong|right|tpch/KIND/NAME, spider/NAME or tpcds/qN",
+    )
     parser.add_argument(
         "--list", nargs="?", const="faults", choices=["faults", "all"], help="show misses and false alarms, or all"
     )
@@ -164,10 +174,12 @@ def chosen(group, cases, options):
 def main():
     options = parse_options()
     seen = load("seen")
-    build_databases(seen["databases"])
-    parts = options.part or [part for part in ("seen", "unseen") if (HERE / f"answers-{part}.toml").exists()]
+    parts = options.part or ([] if options.spider else PARTS)
+    if options.spider:
+        report_spider(options.spider, options)
     faults = 0
-    for part in parts:
+    for part in (part for part in ("seen", "unseen") if part in parts):
+        build_databases(seen["databases"])
         cases = load(part)
         wrong, right = (chosen(group, cases[group], options) for group in ("wrong", "right"))
         if options.verify:
@@ -175,7 +187,9 @@ def main():
             continue
         report(f"Wrong, {part}", wrong, partial(judge_wrong, seen["kinds"]), WRONG_COLUMNS, options)
         report(f"Right, {part}", right, judge_right, RIGHT_COLUMNS, options)
-    if not options.verify:
+    if "tpcds" in parts and not options.verify:
+        report_tpcds(options)
+    if "tpch" in parts and not options.verify:
         queries = [
             {"name": f"q{number}", "kind": "scale_1", "database": "tpch1.db", "sql": sql}
             for number, sql in enumerate(tpch.QUERIES, 1)
