@@ -12,6 +12,7 @@ WRONG_ANSWERS = (
     "extra-rows",
     "file-pattern",
     "header",
+    "hive-column",
     "ignored-errors",
     "inner-column",
     "interval-part",
@@ -24,11 +25,13 @@ WRONG_ANSWERS = (
     "not-in-null",
     "nothing-matched",
     "one-column",
+    "other-sheets",
     "outer-column",
     "quotes",
     "ragged-lines",
     "read-as-text",
     "sample",
+    "sheet-rows",
     "skipped-rows",
     "some-matched",
     "summarize",
@@ -39,4 +42,4 @@ WRONG_ANSWERS = (
     "unnest-repeats",
     "update-partners",
 )
-CHECK_NAMES = (*WRONG_ANSWERS, "date-order", "doubtful-type", "float-noise", "work-lost")
+CHECK_NAMES = (*WRONG_ANSWERS, "date-order", "doubtful-type", "float-noise", "unchecked-read", "work-lost")
