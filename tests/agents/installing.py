@@ -19,6 +19,9 @@ ISOLATED = ["unshare", "--user", "--map-root-user", "--net", "--pid", "--fork", 
 def install(agent):
     """The folders that the agent needs on PATH."""
     folder = AGENTS / agent.label
+    if agent.conda:
+        install_from_conda(folder, agent.conda)
+        return [folder / "bin"]
     if agent.pypi:
         python = runtime("python3")
         build_once(folder, agent.pypi, lambda: install_from_pypi(folder, agent.pypi, python))
@@ -44,6 +47,13 @@ def install_from_npm(folder, packages, node):
         subprocess.run([*ISOLATED, *finish], cwd=folder, env=path | {"HOME": home}, check=True)
 
 
+def install_from_conda(folder, package):
+    if not shutil.which("micromamba"):
+        raise RuntimeError(f"put micromamba on PATH, to fetch {package}")
+    create = ["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", package]
+    build_once(folder, package, lambda: subprocess.run(create, check=True))
+
+
 def runtime(name):
     """The program on PATH if it is new enough, or else conda-forge's."""
     oldest, package = RUNTIMES[name]
@@ -51,9 +61,5 @@ def runtime(name):
         version = subprocess.run([found, "--version"], capture_output=True, text=True, check=True).stdout
         if tuple(map(int, re.findall(r"\d+", version))) >= oldest:
             return Path(found)
-    if not shutil.which("micromamba"):
-        raise RuntimeError(f"put {name} {oldest[0]}.{oldest[1]} or newer on PATH, or micromamba to fetch it")
-    folder = AGENTS / name
-    create = ["micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", package]
-    build_once(folder, package, lambda: subprocess.run(create, check=True))
-    return folder / "bin" / name
+    install_from_conda(AGENTS / name, package)
+    return AGENTS / name / "bin" / name

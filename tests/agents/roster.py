@@ -18,6 +18,7 @@ class RealAgent:
     arguments: Callable[[str], dict] = lambda command: {"command": command}
     npm: tuple[str, ...] = ()
     pypi: tuple[str, ...] = ()
+    conda: str = ""  # a package of conda-forge
     needs: tuple[str, ...] = ()  # programs of the system, without which it is skipped
     environment: dict[str, str] = field(default_factory=dict)
     files: dict[str, str | dict] = field(default_factory=dict)  # under HOME; a dict is written as JSON
@@ -59,9 +60,9 @@ def claude_code(name, needs=(), **settings):
     )
 
 
-def codex(name, sandbox, **arguments):
+def codex(name, sandbox, model="gpt-5.5", **arguments):
     config = f"""
-        model = "gpt-5.5"
+        model = "{model}"
         model_provider = "scripted"
         approval_policy = "never"
         sandbox_mode = "{sandbox}"
@@ -84,6 +85,29 @@ def codex(name, sandbox, **arguments):
         environment={"KEY": KEY},
         files={".codex/config.toml": config},
         exit_3="Process exited with code 3",
+    )
+
+
+def opencode(name, package):
+    """Kilo is a fork, with its own name in every place."""
+    switches = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
+    options = {"baseURL": f"{URL}/v1", "apiKey": KEY}
+    return RealAgent(
+        name,
+        [name, "run", PROMPT],
+        tool="bash",
+        arguments=described,
+        npm=(package,),
+        environment={f"{name.upper()}_DISABLE_{switch}": "1" for switch in switches} | {"npm_config_offline": "true"},
+        files={
+            f".config/{name}/{name}.json": {
+                "provider": {"scripted": {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"m": {}}}},
+                "model": "scripted/m",
+                "permission": "allow",
+                "autoupdate": False,
+                "share": "disabled",
+            }
+        },
     )
 
 
@@ -118,7 +142,8 @@ ROSTER = [
     claude_code("claude-code"),
     claude_code("claude-code:sandbox", needs=("bwrap", "socat"), sandbox={"enabled": True}),
     codex("codex", "workspace-write"),
-    codex("codex:tty", "workspace-write", tty=True),
+    codex("codex:gpt-5.2", "workspace-write", "gpt-5.2"),
+    codex("codex:tty", "workspace-write", "gpt-5.2", tty=True),
     codex("codex:full-access", "danger-full-access"),
     RealAgent(
         "gemini-cli",
@@ -137,35 +162,8 @@ ROSTER = [
         },
         exit_3="Exit Code: 3",
     ),
-    RealAgent(
-        "opencode",
-        ["opencode", "run", PROMPT],
-        tool="bash",
-        arguments=described,
-        npm=("opencode-ai@1.19.5",),
-        environment={
-            "OPENCODE_DISABLE_AUTOUPDATE": "1",
-            "OPENCODE_DISABLE_MODELS_FETCH": "1",
-            "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
-            "OPENCODE_DISABLE_LSP_DOWNLOAD": "1",
-            "npm_config_offline": "true",
-        },
-        files={
-            ".config/opencode/opencode.json": {
-                "provider": {
-                    "scripted": {
-                        "npm": "@ai-sdk/openai-compatible",
-                        "options": {"baseURL": f"{URL}/v1", "apiKey": KEY},
-                        "models": {"m": {}},
-                    }
-                },
-                "model": "scripted/m",
-                "permission": "allow",
-                "autoupdate": False,
-                "share": "disabled",
-            }
-        },
-    ),
+    opencode("opencode", "opencode-ai@1.19.5"),
+    opencode("kilo", "@kilocode/cli@7.7.7"),
     RealAgent(
         "mini-swe-agent",
         ["mini", "-y", "--exit-immediately", "-m", "openai/m", "-t", PROMPT],
@@ -237,6 +235,51 @@ ROSTER = [
         last_call=("submit_and_exit", {"summary": "The data has been looked at.", "verified": True}),
         unwrap=fields_of,
         exit_3="Command exited with code 3",
+    ),
+    RealAgent(
+        "continue",
+        ["sh", "-c", f"cn --config ~/config.yaml --auto -p '{PROMPT}'"],
+        tool="Bash",
+        npm=("@continuedev/cli@1.5.47",),
+        files={
+            "config.yaml": {
+                "name": "scripted",
+                "version": "1.0.0",
+                "schema": "v1",
+                "models": [
+                    {
+                        "name": "m",
+                        "provider": "openai",
+                        "model": "m",
+                        "apiBase": f"{URL}/v1",
+                        "apiKey": KEY,
+                        "defaultCompletionOptions": {"contextLength": 900_000},
+                    }
+                ],
+            }
+        },
+        exit_3="exit code 3",
+    ),
+    RealAgent(
+        "crush",
+        ["crush", "run", "--quiet", PROMPT],
+        tool="bash",
+        arguments=described,
+        conda="crush=0.46.1",
+        environment={"CRUSH_DISABLE_METRICS": "1", "CRUSH_DISABLE_PROVIDER_AUTO_UPDATE": "1"},
+        files={
+            ".config/crush/crush.json": {
+                "providers": {
+                    "scripted": {
+                        "type": "openai-compat",
+                        "base_url": f"{URL}/v1",
+                        "api_key": KEY,
+                        "models": [{"id": "m", "name": "m", "context_window": 900_000, "default_max_tokens": 1000}],
+                    }
+                }
+            }
+        },
+        exit_3="Exit code 3",
     ),
     openhands("openhands", "tmux", needs=("tmux",)),
     openhands("openhands:subprocess", "subprocess"),
