@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 
 job = json.loads(os.environ.pop("STANDIN"))
 command, environment = job["command"], dict(os.environ) | job["markers"]
@@ -12,9 +13,12 @@ options = {"env": environment, "stdin": subprocess.DEVNULL}
 
 if job["wiring"] == "pipe":
     captured = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options).stdout
-elif job["wiring"] == "socket":
+elif job["wiring"].endswith("socket"):
     ours, theirs = socket.socketpair()
-    with subprocess.Popen(command, stdout=theirs, stderr=theirs, **options):
+    stdout, reader = socket.socketpair() if job["wiring"] == "stderr socket" else (theirs, None)
+    if reader:
+        threading.Thread(target=reader.makefile("rb").read, daemon=True).start()
+    with subprocess.Popen(command, stdout=stdout, stderr=theirs, **options):
         theirs.close()
         captured = ours.makefile("rb").read()
 elif job["wiring"] == "pty":

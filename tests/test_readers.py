@@ -34,8 +34,9 @@ def test_a_capture_file_elsewhere_counts_only_while_the_agent_holds_it(latest):
 
 
 def test_crush_is_its_own_shell(latest):
-    for wiring in ("pipe", "out.txt"):
-        assert outcome(run_under(latest, "crush", wiring, ["sh", "-c", CALL], keeps_file_open=True)) == "whole"
+    assert outcome(run_under(latest, "crush", "out.txt", ["sh", "-c", CALL], keeps_file_open=True)) == "whole"
+    captured = run_under(latest, "crush", "pipe", ["sh", "-c", CALL])
+    assert outcome(captured) == "cut" and "if a program reads it, pass -csv" in captured
 
 
 @pytest.mark.parametrize(

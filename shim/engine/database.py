@@ -18,12 +18,26 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
+    from shim.sql.statement import Statement
+
     Row = tuple[Any, ...]
 
 ANYTHING = ""
+TIME_LIMIT = "max_execution_time"
+# The limits that a settings file can set, by each name that the engine has for them.
+_RESOURCES = {
+    "memory_limit": "memory_limit",
+    "max_memory": "memory_limit",
+    "threads": "threads",
+    "worker_threads": "threads",
+}
 _WRITABLE_FILES = (
     "SELECT database_name, path FROM system.main.duckdb_databases() WHERE type = 'duckdb' AND NOT readonly"
 )
+
+
+def is_reset(statement: Statement) -> bool:
+    return statement.verb == "reset" or statement.words[-1] == "default"
 
 
 class Opener:
@@ -62,8 +76,10 @@ class Opener:
         database.is_read_only = read_only
         database.absolute_path = os.path.abspath(path) if os.path.exists(path) else database.path
         database.execute(";".join(f"SET {setting}" for setting in self._first_settings()))
-        if not versions.HAS_MAX_EXECUTION_TIME:
-            database.own_time_limit_ms = self._time_limit_ms
+        database.time_limit_ms = self._time_limit_ms
+        database.operators_limits = {name: self._config[name] for name in _RESOURCES.values() if name in self._config}
+        if self._time_limit_ms:
+            database.operators_limits[TIME_LIMIT] = self._time_limit_ms
         return database
 
     def _connect(self, path: str, read_only: bool) -> _duckdb.DuckDBPyConnection:
@@ -88,7 +104,7 @@ class Opener:
         if versions.HAS_WARNINGS:
             settings += ["logging_level = 'warning'", "enable_logging = true"]
         if self._time_limit_ms and versions.HAS_MAX_EXECUTION_TIME:
-            settings.append(f"max_execution_time = {self._time_limit_ms}")
+            settings.append(f"{TIME_LIMIT} = {self._time_limit_ms}")
         if self.safe:  # like the real CLI, only once the database is open
             settings += ["enable_external_access = false", *["lock_configuration = true"] * versions.SAFE_MODE_LOCKS]
         return settings
@@ -108,7 +124,8 @@ class Database:
         self.has_own_state = False  # a temporary object, a variable or a setting, which another connection would miss
         self.has_only_read = True
         self.checkpoints_at_close = True
-        self.own_time_limit_ms = 0  # on 1.x, where the engine has no limit of its own
+        self.time_limit_ms = 0  # the one in force; 1.x has none of its own
+        self.operators_limits: dict[str, Any] = {}  # from the settings file, by the engine's names
         self._logs_read = 0
 
     @property
@@ -148,6 +165,17 @@ class Database:
     def setting(self, name: str) -> Any:
         rows = self.look_up(f"SELECT system.main.current_setting('{name}')")
         return rows[0][0] if rows else None
+
+    def follow_limits(self, statement: Statement) -> None:
+        """After a SET or RESET. For an agent, the default of a limit is the operator's and not the engine's."""
+        name = _RESOURCES.get(statement.setting, statement.setting)
+        value = self.operators_limits.get(name) if is_reset(statement) else None
+        if name == TIME_LIMIT and not versions.HAS_MAX_EXECUTION_TIME:
+            return
+        if value:
+            self.execute(f"SET {name} = '{value}'")
+        if name == TIME_LIMIT:
+            self.time_limit_ms = self.setting(name) or 0
 
     def syntax_error(self, text: str) -> Failure | None:
         try:

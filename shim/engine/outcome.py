@@ -25,6 +25,7 @@ class Printed:
         self.size = 0  # bytes printed
         self.size_left_out = 0  # bytes of rows that were read and not shown, as far as is known
         self.was_cut = False  # rows, columns or cells were left out
+        self.has_cut_cells = False  # by .maxcellwidth
         self.stopped_early = False
         self.fingerprint: Fingerprint | None = None
         # Every row as text, with None for NULL, if there are at most KEPT_ROWS.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from shim.base.failure import Failure, invalid_input
+from shim.engine.database import TIME_LIMIT, is_reset
 from shim.sql.tokens import literal, unquote
 
 TYPE_CHECKING = False
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from shim.sql.statement import Statement
 
 _RUN_STRINGS = frozenset({"query", "json_execute_serialized_sql"})
-TIME_LIMIT = "max_execution_time"
 
 
 class Getenv:
@@ -64,10 +64,11 @@ def set_time_limit(database: Database, statement: Statement, probe: Probe) -> No
     """Carry out a SET or RESET of max_execution_time."""
     if database.setting("lock_configuration"):
         raise invalid_input(f'Cannot change configuration option "{TIME_LIMIT}" - the configuration has been locked')
+    if is_reset(statement):
+        database.time_limit_ms = database.operators_limits.get(TIME_LIMIT, 0)
+        return
     value = statement.tokens[list(map(unquote, statement.words)).index(TIME_LIMIT) + 2 :]
-    if statement.verb == "reset" or [word.lower() for word in value] == ["default"]:
-        value = ["0"]
     rows = probe.ask(f"SELECT ({' '.join(value)})::BIGINT")
     if rows is None:
         raise invalid_input(f"{TIME_LIMIT} takes a number of milliseconds")
-    database.own_time_limit_ms = max(rows[0][0] or 0, 0)
+    database.time_limit_ms = max(rows[0][0] or 0, 0)

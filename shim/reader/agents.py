@@ -18,7 +18,7 @@ class Agent:
     markers:    `NAME` or `NAME=pattern`: set for its commands, but people's terminals may inherit it.
     terminal:   the same, for markers that only its own terminals carry.
     not_with:   variables that it sets in the terminal that it offers to people.
-    programs:   a native executable's name, and the first argument if the name alone is ambiguous.
+    programs:   a native executable's name, and the first argument if the name alone is ambiguous; `$` for none.
     node:       the name of a command that node or bun runs, unless it leads into another npm package.
     python:     the name of a command or package that Python runs. An installed command counts as its package.
     packages:   npm packages that hold its executable or script.
@@ -27,9 +27,15 @@ class Agent:
     captures:   paths of the files into which it captures output.
     own_shell:  it interprets shell syntax itself, so its pipes and files may be a pipeline's.
     is_library: it may run inside anybody's program, so whatever made a terminal with its marker stands for it.
-    max_bytes:  how much of one call's stdout and stderr it passes to the model uncut; 0 if all, or unknown.
-    max_lines:  the same in lines.
     idle_timer: it gives control back to the model once a command has been silent for a while.
+
+    How it cuts a long reply. Where that depends on the model, these are for the one that gets least.
+
+    max_bytes:               what it passes on uncut of one call's stdout and stderr; 0 if all, or unknown.
+    max_lines:               the same in lines.
+    max_bytes_after_failure: the same after an exit status other than 0, if that is less.
+    keeps_only_start:        the end of a longer reply may not reach the model. The others keep the end.
+    failure_hides_stdout:    after an exit status other than 0, the model gets stderr alone.
     """
 
     def __init__(
@@ -50,6 +56,9 @@ class Agent:
         is_library: bool = False,
         max_bytes: int = 0,
         max_lines: int = 0,
+        max_bytes_after_failure: int = 0,
+        keeps_only_start: bool = False,
+        failure_hides_stdout: bool = False,
         idle_timer: bool = False,
     ) -> None:
         self.label = label
@@ -67,17 +76,21 @@ class Agent:
         self.is_library = is_library
         self.max_bytes = max_bytes
         self.max_lines = max_lines
+        self.max_bytes_after_failure = max_bytes_after_failure or max_bytes
+        self.keeps_only_start = keeps_only_start
+        self.failure_hides_stdout = failure_hides_stdout
         self.idle_timer = idle_timer
 
 
 # A fork stands before the agent whose markers it also sets.
 AGENTS = [
-    Agent("amazon-q", markers="AWS_EXECUTION_ENV=*AmazonQ-For-CLI*"),
+    Agent("amazon-q", markers="AWS_EXECUTION_ENV=*AmazonQ-For-CLI*", max_bytes=130_000, max_lines=1_020),
     Agent(
         "amp",
         markers="AMP_CURRENT_THREAD_ID AGENT=amp AI_AGENT=amp",
         packages="@ampcode/cli @ampcode/cli-* @sourcegraph/amp",
         session="AMP_CURRENT_THREAD_ID",
+        max_bytes=49_000,
     ),
     Agent(
         "claude-code",
@@ -88,7 +101,9 @@ AGENTS = [
         paths="*/share/claude/versions/*",
         session="CLAUDE_CODE_SESSION_ID",
         captures="*/claude-*/tasks/*.output",
-        max_bytes=29_000,
+        max_bytes=29_900,
+        max_bytes_after_failure=9_900,
+        keeps_only_start=True,
     ),
     Agent(
         "codex",
@@ -98,8 +113,7 @@ AGENTS = [
         node="codex",
         packages="@openai/codex",
         session="CODEX_THREAD_ID",
-        max_bytes=37_000,  # of 40,000: on its terminal, each line gains a carriage return
-        max_lines=2_900,
+        max_bytes=9_900,  # some models get 40,000, but nothing tells a command which one is in use
     ),
     Agent("cursor", terminal="CURSOR_AGENT", programs=("cursor-agent",), paths="*/cursor-agent/versions/*"),
     Agent(
@@ -118,9 +132,16 @@ AGENTS = [
         packages="@github/copilot @github/copilot-linux* @github/copilot-darwin*",
         session="COPILOT_AGENT_SESSION_ID",
         max_bytes=20_000,
+        keeps_only_start=True,
     ),
     Agent(
-        "kilo", markers="KILO=1", not_with="KILO_TERMINAL", programs=("kilo",), packages="@kilocode/cli @kilocode/cli-*"
+        "kilo",
+        markers="KILO=1",
+        not_with="KILO_TERMINAL",
+        programs=("kilo",),
+        packages="@kilocode/cli @kilocode/cli-*",
+        max_bytes=50_000,
+        max_lines=1_990,
     ),
     Agent(
         "opencode",
@@ -133,10 +154,12 @@ AGENTS = [
     ),
     Agent("aider", markers="OR_APP_NAME=Aider", python="aider"),
     Agent("antigravity", terminal="ANTIGRAVITY_AGENT", programs=("agy",)),
-    Agent("augment", markers="AUGMENT_AGENT", node="auggie", packages="@augmentcode/auggie"),
+    Agent("augment", markers="AUGMENT_AGENT", node="auggie", packages="@augmentcode/auggie", max_bytes=63_000),
     Agent("cline", terminal="CLINE_ACTIVE", node="cline", packages="cline @cline/cli-*", max_bytes=7_500),
-    Agent("continue", node="cn", packages="@continuedev/cli"),
-    Agent("crush", markers="CRUSH=1 AGENT=crush AI_AGENT=crush", programs=("crush",), own_shell=True),
+    Agent(
+        "continue", node="cn", packages="@continuedev/cli", max_bytes=49_000, max_lines=995, failure_hides_stdout=True
+    ),
+    Agent("crush", markers="CRUSH=1 AGENT=crush AI_AGENT=crush", programs=("crush",), own_shell=True, max_bytes=29_000),
     Agent("devin", markers="AI_AGENT=devin_*", programs=("devin",)),
     Agent(
         "droid",
@@ -148,8 +171,10 @@ AGENTS = [
     Agent(
         "goose",
         markers="GOOSE_TERMINAL=1 AGENT=goose",
-        programs=("goose run", "goose session", "goose acp"),
+        programs=("goose $", "goose run", "goose session", "goose s", "goose acp", "goose serve", "goosed agent"),
         session="AGENT_SESSION_ID",
+        max_bytes=49_000,
+        max_lines=1_990,
     ),
     Agent(
         "hermes",
@@ -158,6 +183,7 @@ AGENTS = [
         python="hermes_cli",
         paths="*/hermes-agent/*bin/hermes",
         session="HERMES_SESSION_ID",
+        max_bytes=49_000,
     ),
     Agent("junie", markers="JUNIE_SHIM_PATH", programs=("junie",)),
     Agent(
@@ -185,7 +211,7 @@ AGENTS = [
         max_bytes=50_000,
         max_lines=1_990,
     ),
-    Agent("roo-code", terminal="ROO_ACTIVE"),
+    Agent("roo-code", terminal="ROO_ACTIVE", markers="ROO_CLI_RUNTIME=1", packages="@roo-code/cli", max_bytes=10_000),
     Agent("warp", markers="OZ_RUN_ID", session="OZ_RUN_ID"),
     Agent("windsurf", terminal="WINDSURF_CASCADE_TERMINAL=1"),
 ]
@@ -266,7 +292,7 @@ def _agent_at(paths: list[str]) -> Agent | None:
 
 
 def _agent_of_program(name: str, arguments: list[str]) -> Agent | None:
-    words = [name, *map(_without_id, arguments)]
+    words = [name, *map(_without_id, arguments or ["$"])]
     for count in range(len(words)):
         if agent := _PROGRAMS.get(" ".join(words[: count + 1])):
             return agent

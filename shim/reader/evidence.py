@@ -78,6 +78,11 @@ class Evidence:
             return False
         return self._is_capturing_agent(ancestor) if ancestor.pid in self.running else self._asked(ancestor)
 
+    def is_captured_by_own_shell(self, pipe: Stream) -> bool:
+        """An agent that is its own shell keeps both ends of a pipe in a pipeline, but one end where it captures."""
+        agent = self.running.get(pipe.readers[0].pid) if len(pipe.readers) == 1 else None
+        return bool(agent and agent.own_shell and not pipe.is_kept_open)
+
     def conversation(self) -> str | None:
         names = self.agent.session if self.agent else []
         if values := [f"{name}={self.environment[name]}" for name in names if self.environment.get(name)]:

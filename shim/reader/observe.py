@@ -54,9 +54,11 @@ def observe(environment: dict[str, str], *, forced: bool) -> Snapshot:
     )
 
 
-def takes_notes(verdict: Verdict) -> bool:
-    """Not where stderr goes into the data, as with `2>&1 | sort`."""
-    return verdict.reader == AGENT or verdict.cuts_cells or not os.path.sameopenfile(1, 2)
+def takes_notes(verdict: Verdict, *, is_loss: bool = False) -> bool:
+    """Not where stderr goes into the data, as with `2>&1 | sort`. Word of lost data is worth a line in `tee`'s file."""
+    if verdict.reader == AGENT or verdict.cuts_cells or (is_loss and verdict.through_tee):
+        return True
+    return not os.path.sameopenfile(1, 2)
 
 
 def _lineage(system: ModuleType, pid: int) -> list[Process]:

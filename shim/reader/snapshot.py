@@ -75,6 +75,10 @@ class Process:
         return all(word == "-" or (word[0] == "-" and word.lstrip("-n+").isdigit()) for word in options.split())
 
     @property
+    def passes_lines_on(self) -> bool:
+        return self.is_bare_cat or self.picks_lines or self.name == "tee"
+
+    @property
     def script(self) -> str:
         """The script or module that an interpreter was given."""
         for before, argument in zip(self.arguments, self.arguments[1:], strict=False):
@@ -104,6 +108,7 @@ class Stream:
         held: dict[int, str] | None = None,
         readers: list[Process] | None = None,
         leaves_view: bool = False,
+        is_kept_open: bool = False,
         onward: Stream | None = None,
     ) -> None:
         self.kind = kind
@@ -113,13 +118,18 @@ class Stream:
         self.held = held or {}  # by an ancestor's pid: SHARES, HOLDS or ""; missing where we may not look
         self.readers = readers or []  # the processes at the other end of a pipe
         self.leaves_view = leaves_view  # nothing that we can see reads this pipe, or hints at a pipeline
-        self.onward = onward  # the stdout of the bare `cat`, `head` or `tail` that alone reads this pipe
+        self.is_kept_open = is_kept_open  # a reader of this pipe has its writing end too, as a shell's pipeline does
+        self.onward = onward  # the stdout of the bare `cat`, `head`, `tail` or `tee` that alone reads this pipe
 
     def after_cats(self) -> Stream:
         return self.onward.after_cats() if self.onward and self.readers[0].is_bare_cat else self
 
     def end(self) -> Stream:
         return self.onward.end() if self.onward else self
+
+    def filters(self) -> list[Process]:
+        """Those that stand before its end."""
+        return [self.readers[0], *self.onward.filters()] if self.onward else []
 
     def is_shared_by(self, process: Process) -> bool:
         controls_it = bool(self.device) and process.terminal == self.device

@@ -33,8 +33,10 @@ def trace(
         if descriptors is None:
             continue
         stream.held[ancestor.pid] = _way_of_holding(descriptors)
-        if is_pipe and any(procfs.reads(ancestor.pid, descriptor) for descriptor in descriptors):
+        reads = [procfs.reads(ancestor.pid, descriptor) for descriptor in descriptors] if is_pipe else []
+        if any(reads):
             stream.readers.append(ancestor)
+            stream.is_kept_open = not all(reads)
             if is_last_reader(ancestor):
                 return
 
@@ -47,7 +49,7 @@ def trace(
         stream.appends = bool(procfs.open_flags(pid, 1) & os.O_APPEND)
 
     only_reader = stream.readers[0] if is_pipe and len(stream.readers) == 1 else None
-    if filters_left and only_reader and (only_reader.is_bare_cat or only_reader.picks_lines):
+    if filters_left and only_reader and only_reader.passes_lines_on:
         stream.onward = Stream(_stdout_kind(only_reader.pid))
         trace(stream.onward, only_reader.pid, ancestors, is_last_reader, filters_left - 1)
 

@@ -9,6 +9,7 @@ from shim.reader.switches import forced_mode, settled_by_arguments
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.base.flags import Invocation
+    from shim.reader.agents import Agent
     from shim.reader.evidence import Evidence
     from shim.reader.snapshot import Snapshot, Stream
 
@@ -20,20 +21,51 @@ HUMAN = "human"
 _HELP = ".help agent explains the output"
 
 
+class Room:
+    """Bytes and lines of stdout and stderr together. As a limit, 0 means none."""
+
+    def __init__(self, size: int = 0, lines: int = 0) -> None:
+        self.size = size
+        self.lines = lines
+
+    def holds(self, other: Room) -> bool:
+        return not (0 < self.size < other.size or 0 < self.lines < other.lines)
+
+
 class Verdict:
     def __init__(self, reader: str, reason: str) -> None:
         self.reader = reader
         self.reason = reason
-        self.label = "on"  # what `.show` prints: a known agent's label, never a variable's value
+        self.agent: Agent | None = None
         self.banner = ""
         self.forced = False
         self.reader_unseen = False  # the other end of stdout is hidden, so a cut is announced on stderr too
         self.agents_terminal = False  # stdout is a terminal that no person watches
         self.conversation: str | None = None  # the same for every call of one conversation; never stored or shown
-        self.output_limit = 0  # bytes of stdout and stderr together that reach the model uncut; 0 if all, or unknown
-        self.line_limit = 0  # the same in lines
         self.cuts_cells = False  # a pipeline whose lines reach a model through `head` or `tail` alone
-        self.shows_progress = True
+        self.through_tee = False  # a pipeline whose lines reach a model, and a file as well
+
+    @property
+    def label(self) -> str:
+        """What `.show` prints: a known agent's label, never a variable's value."""
+        return self.agent.label if self.agent else "on"
+
+    @property
+    def shows_progress(self) -> bool:
+        return not (self.agent and self.agent.idle_timer)
+
+    def room(self, status: int) -> Room:
+        """What a reply with this exit status may take. Only what a model alone reads has a limit."""
+        return self.agents_limit(status) if self.reader == AGENT else Room()
+
+    def agents_limit(self, status: int) -> Room:
+        """What the agent passes on uncut, of whatever reaches it."""
+        if not self.agent:
+            return Room()
+        size = self.agent.max_bytes_after_failure if status else self.agent.max_bytes
+        if self.agents_terminal:
+            size -= size // 7  # each line gains a carriage return, and the shortest row has six bytes
+        return Room(size, self.agent.max_lines)
 
 
 def decide(invocation: Invocation, snapshot: Snapshot) -> Verdict:
@@ -60,11 +92,7 @@ def decide(invocation: Invocation, snapshot: Snapshot) -> Verdict:
     verdict.forced = bool(evidence.forced_by)
     verdict.banner = _banner(evidence)
     verdict.conversation = evidence.conversation()
-    if agent := evidence.agent:
-        verdict.label = agent.label
-        verdict.output_limit = agent.max_bytes
-        verdict.line_limit = agent.max_lines
-        verdict.shows_progress = not agent.idle_timer
+    verdict.agent = evidence.agent
     return verdict
 
 
@@ -82,8 +110,9 @@ def _judge_redirection(evidence: Evidence) -> Verdict:
     verdict = _judge_stream(evidence, evidence.stdout)
     if (verdict.reader == PIPELINE or verdict.reader_unseen) and (program := evidence.capturing_program()):
         return Verdict(PROGRAM, f"{program.name}, a program that the agent started, takes the output")
-    if evidence.stdout.onward:
-        verdict.cuts_cells = _judge_stream(evidence, evidence.stdout.end()).reader == AGENT
+    if evidence.stdout.onward and _judge_stream(evidence, evidence.stdout.end()).reader == AGENT:
+        verdict.through_tee = any(process.name == "tee" for process in evidence.stdout.filters())
+        verdict.cuts_cells = not verdict.through_tee
     return verdict
 
 
@@ -99,13 +128,19 @@ def _judge_stream(evidence: Evidence, stream: Stream) -> Verdict:
     if stream.kind != PIPE:
         return Verdict(PIPELINE, "stdout is a device")
     if stream.leaves_view:
-        verdict = Verdict(AGENT, "stdout is read by a process that we cannot see")
-        verdict.reader_unseen = True
-        return verdict
+        return _likely_agent("stdout is read by a process that we cannot see")
+    if evidence.is_captured_by_own_shell(stream):
+        return _likely_agent(f"{stream.readers[0].name} captures stdout, for the model or for $(…)")
     others = [reader.name for reader in stream.readers if not evidence.reads_for_a_model(reader)]
     if others or not stream.readers:
         return Verdict(PIPELINE, f"stdout goes to {others[0] if others else 'a reader that we cannot name'}")
     return Verdict(AGENT, f"{stream.readers[0].name} captures stdout for the agent")
+
+
+def _likely_agent(reason: str) -> Verdict:
+    verdict = Verdict(AGENT, reason)
+    verdict.reader_unseen = True
+    return verdict
 
 
 def _banner(evidence: Evidence) -> str:

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 SAMPLE_ROWS = 40
 FOOTER_FROM_ROWS = 10
 SMALLEST_BOUND = 300  # a header, a row and a footer need this much, however low .maxbytes is
-# Besides its rows, a table has a blank line, a header, a rule, a marker and a footer.
+# Besides its rows, a table may have a header, a rule, a marker, a line about columns and a footer.
 _FRAME_LINES = 5
 _MARKER_AND_FOOTER_BYTES = 130
 
@@ -28,17 +28,14 @@ class Caps:
         self.size = size
         self.width = width
         self.for_model = for_model
-        # This result's share of the whole call, header and footer included.
+        # What the agent passes on of the whole call, where this result has to fit into that.
         self.room = 0
         self.room_in_lines = 0
 
     @property
     def bound(self) -> int:
         """What a whole result stays under."""
-        if not (self.for_model and self.size):
-            return 0
-        bound = max(2 * self.size, SMALLEST_BOUND)
-        return min(bound, self.room or bound)
+        return max(2 * self.size, SMALLEST_BOUND) if self.for_model and self.size else 0
 
 
 def layout(types: list[str], null_text: str, width: int) -> Layout:
@@ -88,17 +85,15 @@ class Sample:
         self.count = 0
         self.capped = False
         self.admitted: list[str] = []
-        self.shown = 0  # these two are known once it is rendered
-        self.was_cut = False
+        self.measured = 0  # rows, which are measured until they are over the cap
+        self.size = 0  # of those
+        self.is_over_size = False
         self._last: list[Any] = []
-        self._measured = 0  # rows, which are measured until they are over the cap
-        self._size = 0  # of those
-        self._over_size = False
 
     @property
     def is_full(self) -> bool:
         """Whether only the number of further rows matters, and the last few of them."""
-        return self.capped and (self._over_size or not self.caps.size)
+        return self.capped and (self.is_over_size or not self.caps.size)
 
     def add(self, rows: Sequence[Any]) -> None:
         for start in range(0, len(rows), SAMPLE_ROWS):
@@ -112,80 +107,113 @@ class Sample:
         """In place of adding the rest of so many rows."""
         self.count, self._last = count, list(last)
 
+    def take_ends(self, *, is_complete: bool) -> tuple[list[str], list[str]]:
+        """The first and the last lines that the caps let through. Together they are all lines, if no cap is reached."""
+        last, self._last = self._last, []
+        if not self.capped:
+            middle = (self.count + 1) // 2
+            return self.admitted[:middle], self.admitted[middle:]
+        most = SAMPLE_ROWS if self.caps.rows is None else min(SAMPLE_ROWS, self.caps.rows)
+        head = _first(self.admitted[: most - most // 2], self.caps.size)
+        rest = min(most // 2, self.count - len(head)) if is_complete else 0
+        return head, _last(self._lines_of(last[::-1][:rest])[::-1], self.caps.size)
+
+    def _admit(self, lines: list[str]) -> None:
+        for line in lines:
+            self.is_over_size = self.is_over_size or 0 < self.caps.size <= self.size
+            self.capped = self.capped or self.is_over_size or len(self.admitted) == self.caps.rows
+            self.measured += 1
+            self.size += cost(line)
+            if not self.capped:
+                self.admitted.append(line)
+
+
+class Table:
+    """A result that can be written to fit any room. One that was stopped early has no fingerprint."""
+
+    def __init__(self, sample: Sample, columns: list[str], fingerprint: Fingerprint | None, null_text: str) -> None:
+        self.shown = 0  # rows; these two are as of the last rendering
+        self.was_cut = False
+        self._sample = sample
+        self._columns = columns
+        self._fingerprint = fingerprint
+        self._null_text = null_text
+        self._header = header(columns)
+        self._head, self._tail = sample.take_ends(is_complete=fingerprint is not None)
+        self.has_cut_cells = any(CUT_MARK in line for line in self._head + self._tail)
+
     @property
     def size_left_out(self) -> int:
         """If the rows that were left out are like the first ones."""
-        return (self.count - self.shown) * self._size // max(self._measured, 1)
+        return (self._sample.count - self.shown) * self._sample.size // max(self._sample.measured, 1)
 
-    def render(self, columns: list[str], fingerprint: Fingerprint | None, null_text: str) -> str:
-        """There is no fingerprint if the query was stopped early."""
-        heading, bound = header(columns), self.caps.bound
-        head, tail = self._choose(_size_of(heading), complete=fingerprint is not None)
-        marker, ending = self._marker_and_footer(len(head), len(tail), fingerprint, _size_of(heading))
-        text = heading + _body(head + marker + tail) + ending
+    def render(self, size: int, lines: int) -> str:
+        """Within so many bytes and lines, where 0 is no limit: first with fewer rows, and then with fewer columns."""
+        caps, head, tail = self._sample.caps, self._head, self._tail
+        marker, ending = self._marker_and_footer(len(head), len(tail), size, lines)
+        text = self._header + _body(head + marker + tail) + ending
+        if 0 < size < _size_of(text) or 0 < lines < text.count("\n"):
+            head, tail = self._fewer_rows(size, lines)
+            marker, ending = self._marker_and_footer(len(head), len(tail), size, lines)
+            text = self._header + _body(head + marker + tail) + ending
         self.shown = len(head) + len(tail)
-        self.was_cut = self.shown < self.count or fingerprint is None or CUT_MARK in text
+        self.was_cut = self.shown < self._sample.count or self._fingerprint is None or self.has_cut_cells
+        bound = min(caps.bound, size + 1) if size else caps.bound
         if not 0 < bound <= _size_of(text):
             return text
         from shim.render.narrowing import narrow
 
         budget = bound - cost(_body(marker) + ending)
-        columns, lines, left_out = narrow(columns, head + tail, budget, null_text, self.caps.width)
-        narrowed = header(columns) + _body(lines[: len(head)] + marker + lines[len(head) :]) + left_out + ending
+        columns, rows, left_out = narrow(self._columns, head + tail, budget, self._null_text, caps.width)
+        narrowed = header(columns) + _body(rows[: len(head)] + marker + rows[len(head) :]) + left_out + ending
         if _size_of(narrowed) >= _size_of(text):
             return text
         self.was_cut = True
         return narrowed
 
-    def _admit(self, lines: list[str]) -> None:
-        for line in lines:
-            self._over_size = self._over_size or 0 < self.caps.size <= self._size
-            self.capped = self.capped or self._over_size or len(self.admitted) == self.caps.rows
-            self._measured += 1
-            self._size += cost(line)
-            if not self.capped:
-                self.admitted.append(line)
-
-    def _choose(self, header_size: int, *, complete: bool) -> tuple[list[str], list[str]]:
-        caps = self.caps
-        most = SAMPLE_ROWS if caps.rows is None else min(SAMPLE_ROWS, caps.rows)
-        head, tail = self._ends(most, caps.size, complete) if self.capped else (self.admitted, [])
-        # A header that takes more than half of the room will lose columns.
-        room = caps.room - min(header_size + _MARKER_AND_FOOTER_BYTES, caps.room // 2 + _MARKER_AND_FOOTER_BYTES)
-        is_too_large = 0 < caps.room <= caps.bound and sum(map(cost, head + tail)) > room
-        is_too_long = 0 < caps.room_in_lines < len(head + tail) + _FRAME_LINES
-        if not (is_too_large or is_too_long) or (not self.capped and self._fits_whole(header_size)):
+    def _fewer_rows(self, size: int, lines: int) -> tuple[list[str], list[str]]:
+        head, tail = self._head, self._tail
+        if lines:
+            most = max(lines - _FRAME_LINES, 1)
+            head, tail = head[: most - most // 2], tail[::-1][: most // 2][::-1]
+        if not size:
             return head, tail
-        most = min(most, max(caps.room_in_lines - _FRAME_LINES, 1)) if caps.room_in_lines else most
-        return self._ends(most, min(max(room, 1), caps.size) if caps.room else caps.size, complete)
+        # A header that takes more than half of the room will lose columns.
+        room = max(size - min(_size_of(self._header), size // 2) - _MARKER_AND_FOOTER_BYTES, 1)
+        return _first(head, room), _last(tail, room)
 
-    def _ends(self, most: int, size: int, complete: bool) -> tuple[list[str], list[str]]:
-        candidates = self.admitted[: most - most // 2]
-        head = _within_half(candidates, size) or candidates[:1]
-        rest = min(most // 2, self.count - len(head)) if complete else 0
-        return head, _within_half(self._lines_of(self._last[::-1][:rest]), size)[::-1]
-
-    def _fits_whole(self, header_size: int) -> bool:
-        size = header_size + self._size + len(footer(self.count, "0" * 16))
-        is_too_long = 0 < self.caps.room_in_lines < self.count + _FRAME_LINES - 1
-        return not (self._over_size or 0 < self.caps.bound <= size or is_too_long)
-
-    def _marker_and_footer(
-        self, head: int, tail: int, fingerprint: Fingerprint | None, header_size: int
-    ) -> tuple[list[str], str]:
-        caps, stopped = self.caps, fingerprint is None
-        if fingerprint is not None and head + tail == self.count:
-            return [], footer(self.count, fingerprint)
-        advice = " ".join(
-            [".maxrows -1"] * (caps.rows is not None and (stopped or self.count > caps.rows))
-            + [".maxbytes 0"] * (caps.size > 0 and (stopped or not self._fits_whole(header_size)))
-        )
+    def _marker_and_footer(self, head: int, tail: int, size: int, lines: int) -> tuple[list[str], str]:
+        caps, count, fingerprint = self._sample.caps, self._sample.count, self._fingerprint
+        if fingerprint is not None and head + tail == count:
+            return [], footer(count, fingerprint)
+        commands = []
+        if caps.rows is not None and (fingerprint is None or count > caps.rows):
+            commands.append(".maxrows -1")
+        if caps.size and (fingerprint is None or not self._would_fit_whole(size, lines)):
+            commands.append(".maxbytes 0")
+        advice = " ".join(commands)
         if fingerprint is None:
-            ending = f"first {head} of at least {self.count} rows (query stopped early; {advice} for all)\n"
+            ending = f"first {head} of at least {count} rows (query stopped early; {advice} for all)\n"
             return ["… more rows not read …"], ending
         shown = f"first {head} and last {tail}" if tail else f"first {head}"
-        marker = [f"… {self.count - head - tail} rows omitted …"] if tail else []
-        return marker, f"{shown} of {self.count} rows ({advice} for all), hash {fingerprint}\n"
+        marker = [f"… {count - head - tail} rows omitted …"] if tail else []
+        return marker, f"{shown} of {count} rows ({advice} for all), hash {fingerprint}\n"
+
+    def _would_fit_whole(self, size: int, lines: int) -> bool:
+        sample = self._sample
+        ending = footer(sample.count, "0" * 16)
+        whole = _size_of(self._header) + sample.size + len(ending)
+        is_too_long = 0 < lines < sample.count + (self._header + ending).count("\n")
+        return not (sample.is_over_size or 0 < sample.caps.bound <= whole or 0 < size < whole or is_too_long)
+
+
+def _first(lines: list[str], size: int) -> list[str]:
+    """Those within half of `size`, but at least one."""
+    return _within_half(lines, size) or lines[:1]
+
+
+def _last(lines: list[str], size: int) -> list[str]:
+    return _within_half(lines[::-1], size)[::-1]
 
 
 def _within_half(lines: list[str], size: int) -> list[str]:

@@ -6,7 +6,7 @@ from shim.base.failure import Failure, invalid_input
 from shim.script.scripts import Script
 from shim.shell.flow import HandOver, Quit, Stop
 from shim.shell.interpreter import Interpreter
-from shim.shell.watch import Cancelled, exit_as_if_signalled, exit_on_closed_pipe
+from shim.shell.watch import FAILED, Cancelled, exit_as_if_signalled, exit_on_closed_pipe
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from shim.script.plan import Plan, Step
     from shim.shell.session import Session
 
-FAILED, INCOMPLETE = 1, 3
+INCOMPLETE = 3
 
 
 class Call:
@@ -42,14 +42,23 @@ class Call:
 
         if watch.signal:
             watch.announce_interrupt()
+        try:
+            session.output.finish(self._exit_status(), session.entry)
+        except Failure as failure:
+            session.messages.error(failure)
         if number := watch.signal or -min(self._status, 0):
             exit_as_if_signalled(number, session.entry)
-        status = self._status or (FAILED if session.messages.has_failed else 0)
-        if not status and session.output.stdout_closed:
+        if session.output.stdout_closed and not (self._status or session.messages.has_failed):
             exit_on_closed_pipe(session.entry)
-        status = status or (INCOMPLETE if session.is_incomplete else 0)
-        session.entry.write(status)
-        return status
+        session.entry.write(self._exit_status())
+        return self._exit_status()
+
+    def _exit_status(self) -> int:
+        if self._status:
+            return self._status
+        if self._session.messages.has_failed:
+            return FAILED
+        return INCOMPLETE if self._session.is_incomplete else 0
 
     def _run_phase(self, phase: Callable[[], None]) -> None:
         try:

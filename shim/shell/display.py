@@ -5,7 +5,6 @@ from __future__ import annotations
 from shim.reader.verdict import AGENT
 from shim.render.formats import FORMATS, Style
 from shim.render.table import Caps
-from shim.shell.room import BYTES, LINES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +38,7 @@ class Display:
         """Whether results are the agent's typed table. Under a format flag, Markdown is the real CLI's."""
         return self.mode == TABLE and not self.plain
 
-    def caps(self, verdict: Verdict, output: Output, results_left: int) -> Caps:
+    def caps(self, verdict: Verdict, output: Output, results_left: int = 0) -> Caps:
         """Only what a model reads is cut by default. Behind `head` or `tail`, it chooses its own rows."""
         for_model = verdict.reader == AGENT and output.is_stdout
         chosen = dict(self.default_caps if for_model else NO_CAPS)
@@ -51,8 +50,8 @@ class Display:
         caps = Caps(rows, max(chosen["maxbytes"], 0), width, for_model=for_model)
         # Whoever sets this cap, or raises its default, has decided how much to read.
         if for_model and "maxbytes" not in self.explicit_caps and 0 < caps.size <= DEFAULT_CAPS["maxbytes"]:
-            caps.room = BYTES.share(verdict.output_limit, output.bytes_for_model, results_left)
-            caps.room_in_lines = LINES.share(verdict.line_limit, output.lines_for_model, results_left)
+            room = verdict.room(0)
+            caps.room, caps.room_in_lines = room.size, room.lines
         return caps
 
     def set_mode(self, name: str) -> None:

@@ -21,6 +21,7 @@ from shim.engine.runner import (
     run_query,
 )
 from shim.engine.tracking import track
+from shim.shell.watch import TIMED_OUT as TIMED_OUT
 from shim.sql.statement import DESCRIBING_VERBS
 
 TYPE_CHECKING = False
@@ -40,7 +41,7 @@ if TYPE_CHECKING:
 # A text file of this size takes so long to sniff that the estimate is better made beside the query than before it.
 LARGE_TEXT_BYTES = 8 << 20
 PLANNING_SECONDS = 10
-TIMED_OUT = "Query exceeded maximum execution time"
+CUT_CELLS = "note: long cells were cut (.maxcellwidth 0 for all)"
 
 
 class Executor:
@@ -79,6 +80,8 @@ class Executor:
         """`following` is the statement right after this one, if that is known."""
         outcome, self._next = Outcome(statement, self.facts(statement)), None
         runnable, started = statement, time.monotonic()
+        if outcome.facts.effect != READS and "/dev/" in statement.text:
+            self._output.release()  # as for COPY TO '/dev/stdout', where the engine writes
         self._watch.begin(self.database)
         try:
             runnable, facts = self.preparer.prepare(statement, outcome.facts)
@@ -91,7 +94,7 @@ class Executor:
         outcome.seconds = time.monotonic() - started
         track(outcome, self.database, self._catalog)
         if statement.setting and not outcome.failure:
-            self._follow_setting(statement.setting)
+            self._follow_setting(statement)
         return outcome
 
     def _run_without_rows(self, statement: Statement) -> bool:
@@ -137,6 +140,8 @@ class Executor:
             if isinstance(result, Rows):
                 self._messages.flush_counts()
                 outcome.printed = printer.print(result, expected.rows, must_finish=self._must_finish(facts, expected))
+                if outcome.printed.has_cut_cells and printer.cuts_cells_unasked:
+                    self._messages.warn(CUT_CELLS)
         finally:
             if has_wide_buffer:
                 reset_buffer(self.database)
@@ -188,9 +193,10 @@ class Executor:
             return find_lost_error(statement, self.probe(float("inf")))
         return failure
 
-    def _follow_setting(self, name: str) -> None:
+    def _follow_setting(self, statement: Statement) -> None:
         self.preparer.follow_setting()
-        if "progress_bar" in name:
+        self.database.follow_limits(statement)
+        if "progress_bar" in statement.setting:
             is_on, delay = map(self.database.setting, ("enable_progress_bar", "progress_bar_time"))
             self._watch.first_progress = delay / 1000 if is_on else None
 

@@ -32,6 +32,8 @@ class Messages:
         self.plain = plain
         # Where stderr is mixed into the data of a file or a filter, we add nothing to what the real CLI says.
         self.may_advise = not plain or takes_notes(verdict)
+        self._may_tell_of_loss = not plain or takes_notes(verdict, is_loss=True)
+        output.fit_to(verdict)
         self.has_failed = False
         self.counts = Counts()
         self._output = output
@@ -41,14 +43,15 @@ class Messages:
     def announce(self, line: str, *, patience: float = -1) -> None:
         """A banner, an estimate or progress."""
         if line and not self.plain:
-            self._output.tell(line, patience=patience)
+            self._output.tell(line, must_arrive=False, patience=patience)
 
     def flush_counts(self, *, final: bool = False) -> None:
         for text in self.counts.take(final=final):
             self.announce(f"note: {text}")
 
-    def note(self, text: str) -> None:
-        if self.may_advise:
+    def note(self, text: str, *, is_loss: bool = False) -> None:
+        """`is_loss` marks a note of data that was misread or destroyed."""
+        if self.may_advise or (is_loss and self._may_tell_of_loss):
             self._output.tell(f"note: {text}")
 
     def insist(self, line: str) -> None:
@@ -69,10 +72,8 @@ class Messages:
 
             text = plain_error(failure, place.query, place.position, with_hint=self.may_advise)
         else:
-            from shim.advice.hints.messages import shorten
             from shim.render.errors import error_line
 
-            failure.message = shorten(failure.message, failure.fields.get("hint", ""))
             text = error_line(failure, place.fields)
         self._output.tell(text, patience=patience)
 

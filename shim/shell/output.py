@@ -6,10 +6,15 @@ import _thread
 import os
 
 from shim.base.failure import io_failure
+from shim.reader.verdict import AGENT
 from shim.render.lines import encoded
+from shim.shell.output_budget import STDERR, STDOUT, OutputBudget, Piece
 
-STDOUT, STDERR = 1, 2
-MOST_LINES_COUNTED = 10_000  # past every reader's limit; counting on would slow a large output
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from shim.base.log import Entry
+    from shim.reader.verdict import Verdict
+    from shim.shell.output_budget import Shrink
 
 
 class Output:
@@ -17,12 +22,15 @@ class Output:
         self.path = ""  # of the file that .output or .once has opened
         self.stdout_closed = False  # its reader has gone; what follows is dropped
         self.descriptor = STDOUT
-        self.bytes_for_model = 0  # on stdout and stderr so far
-        self.lines_for_model = 0
         self.ends_with_table = False  # the printer says so, and whatever is written next undoes it
         self._commands_left = 0  # until `.once` ends
+        self._budget: OutputBudget | None = None
         # The watcher's lines must not land inside a row where both streams share a pipe.
         self._lock = _thread.allocate_lock()
+
+    def fit_to(self, verdict: Verdict) -> None:
+        if verdict.agent and verdict.agent.max_bytes and (verdict.reader == AGENT or verdict.through_tee):
+            self._budget = OutputBudget(verdict, verdict.agent)
 
     @property
     def is_stdout(self) -> bool:
@@ -40,24 +48,42 @@ class Output:
     def is_lost(self) -> bool:
         return self.stdout_closed and self.is_stdout
 
-    def write(self, text: str | bytes) -> int:
-        """Returns the number of bytes."""
-        return self._write_result(self.descriptor, text if isinstance(text, bytes) else encoded(text))
+    def write(self, text: str | bytes, shrink: Shrink | None = None) -> int:
+        """Returns the number of bytes. `shrink` is for a result that may be cut further, to fit the agent's limit."""
+        data = text if isinstance(text, bytes) else encoded(text)
+        return self._write_result(Piece(self.descriptor, data, shrink=shrink))
 
     def write_stdout(self, text: str) -> None:
         """For what the real CLI keeps out of an .output file."""
-        self._write_result(STDOUT, encoded(text))
+        self._write_result(Piece(STDOUT, encoded(text)))
 
-    def tell(self, line: str, *, patience: float = -1) -> None:
+    def tell(self, line: str, *, must_arrive: bool = True, patience: float = -1) -> None:
         """One line on stderr; dropped if a write to stdout takes longer than `patience` seconds."""
         if self._lock.acquire(timeout=patience):
             try:
-                _write_all(STDERR, data := encoded(line + "\n"))
-                self._count(data)
-            except OSError:
-                pass
+                self._add(Piece(STDERR, encoded(line + "\n"), must_arrive=must_arrive))
             finally:
                 self._lock.release()
+
+    def release(self, *, if_overdue: bool = False) -> None:
+        """Write what the budget holds back: before a wait, or before something else writes to stdout."""
+        if self._budget and (self._budget.is_overdue or not if_overdue):
+            with self._lock:
+                self._send(self._budget.release())
+
+    def finish(self, status: int, entry: Entry, *, patience: float = -1) -> None:
+        """Write the rest of the reply, now that its exit status is known."""
+        if not (self._budget and self._lock.acquire(timeout=patience)):
+            return
+        budget, self._budget = self._budget, None
+        try:
+            self._send(budget.finish(status))
+        finally:
+            self._lock.release()
+        entry.rows_shown -= budget.rows_cut
+        entry.rows_left_out += budget.rows_cut
+        entry.bytes_shown -= budget.bytes_cut
+        entry.bytes_left_out += budget.bytes_cut
 
     def redirect(self, path: str) -> None:
         self.restore()
@@ -90,27 +116,35 @@ class Output:
             except OSError as error:
                 raise io_failure(f'cannot write to "{path}"', error) from None
 
-    def _write_result(self, descriptor: int, data: bytes) -> int:
-        if not data or (descriptor == STDOUT and self.stdout_closed):
+    def _write_result(self, piece: Piece) -> int:
+        size, is_stdout = len(piece.data), piece.descriptor == STDOUT
+        if not size or (is_stdout and self.stdout_closed):
             return 0
-        self.ends_with_table = self.ends_with_table and descriptor != self.descriptor
-        try:
-            with self._lock:
-                _write_all(descriptor, data)
-        except OSError as error:
-            if descriptor == STDOUT and isinstance(error, BrokenPipeError | ConnectionResetError):
-                self.stdout_closed = True
-                return 0
-            name = "stdout" if descriptor == STDOUT else f'"{self.path}"'
-            raise io_failure(f"cannot write to {name}", error) from None
-        if descriptor == STDOUT:
-            self._count(data)
-        return len(data)
+        self.ends_with_table = self.ends_with_table and piece.descriptor != self.descriptor
+        with self._lock:
+            if is_stdout:
+                self._add(piece)
+            else:
+                self._send([piece])
+        return 0 if is_stdout and self.stdout_closed else size
 
-    def _count(self, data: bytes) -> None:
-        self.bytes_for_model += len(data)
-        if self.lines_for_model < MOST_LINES_COUNTED:
-            self.lines_for_model += data.count(b"\n")
+    def _add(self, piece: Piece) -> None:
+        self._send(self._budget.add(piece) if self._budget else [piece])
+
+    def _send(self, pieces: list[Piece]) -> None:
+        """A result that cannot be written does not cost the messages after it."""
+        failure = None
+        for piece in pieces:
+            try:
+                _write_all(piece.descriptor, piece.data)
+            except OSError as error:
+                if piece.descriptor == STDOUT and isinstance(error, BrokenPipeError | ConnectionResetError):
+                    self.stdout_closed = True
+                elif piece.descriptor != STDERR:
+                    name = "stdout" if piece.descriptor == STDOUT else f'"{self.path}"'
+                    failure = io_failure(f"cannot write to {name}", error)
+        if failure:
+            raise failure
 
 
 def _write_all(descriptor: int, data: bytes) -> None:

@@ -13,6 +13,7 @@ from shim.render.cells import CUT_MARK
 from shim.render.fingerprint import Fingerprint
 from shim.render.formats import FORMATS
 from shim.render.lines import MARK, NULL_MARK
+from shim.shell.output_budget import SMALLEST_TABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from shim.engine.database import Row
     from shim.engine.rows import Rows
     from shim.render.lines import Cells, Layout
+    from shim.render.listings import Entry
     from shim.shell.display import Display
     from shim.shell.output import Output
 
@@ -46,6 +48,7 @@ class Printer:
         self.is_format = not display.is_table
         self._output = output
         self._caps = caps
+        self.cuts_cells_unasked = "maxcellwidth" not in display.explicit_caps
         self._style = style = display.style
         self._format = FORMATS[display.mode]
         self._recipe = self._format.recipe(style) if self.is_format else table.recipe(style.null_text, caps.width)
@@ -69,11 +72,10 @@ class Printer:
         printed.cells, printed.fingerprint = [], Fingerprint(rows.hash_of)
         gap = "\n" if self._output.ends_with_table and not self.is_format else ""
         try:
-            for piece in self._formatted(rows) if self.is_format else self._table(rows, expected_rows, must_finish):
-                printed.size += self._output.write(gap) + self._output.write(piece)
-                gap = ""
-                if self._output.is_lost:
-                    break
+            if self._is_capped:
+                self._print_capped(rows, expected_rows, must_finish, gap)
+            else:
+                self._print_whole(self._formatted(rows) if self.is_format else self._whole_table(rows), gap)
         finally:
             if must_finish and not rows.read_again:
                 for _ in rows.batches():
@@ -101,22 +103,47 @@ class Printer:
 
         return padded_table(rows.names, rows.types, self._batches(rows), self._style)
 
-    def _table(self, rows: Rows, expected_rows: float | None, must_finish: bool) -> Iterator[str | bytes]:
+    def _print_whole(self, pieces: Iterator[str | bytes], gap: str) -> None:
+        for piece in pieces:
+            self._printed.size += self._output.write(gap) + self._output.write(piece)
+            gap = ""
+            if self._output.is_lost:
+                break
+
+    def _whole_table(self, rows: Rows) -> Iterator[str | bytes]:
+        headings, layout, batches = self._parts_of_table(rows)
+        layout.opening = layout.if_empty = table.header(headings)
+        printed, cut_mark = self._printed, CUT_MARK.encode()
+        for text in self._texts(rows, batches, layout):
+            printed.has_cut_cells = printed.has_cut_cells or (self._caps.width > 0 and cut_mark in text)
+            yield text
+        yield table.footer(printed.count, printed.fingerprint or "")
+
+    def _print_capped(self, rows: Rows, expected_rows: float | None, must_finish: bool, gap: str) -> None:
+        printed, caps = self._printed, self._caps
+        headings, layout, batches = self._parts_of_table(rows)
+        sample = table.Sample(caps, lambda some: layout.lines(self._cells(rows, some)))
+        self._fill(sample, rows, batches, expected_rows, must_finish)
+        capped = table.Table(sample, headings, printed.fingerprint, self._style.null_text)
+        text = capped.render(caps.room, caps.room_in_lines)
+        printed.shown, printed.was_cut, printed.size_left_out = capped.shown, capped.was_cut, capped.size_left_out
+        printed.has_cut_cells = capped.has_cut_cells and caps.width > 0
+        may_shrink = caps.room and len(text) > SMALLEST_TABLE.size
+        if may_shrink and printed.count > 1:
+            str(printed.fingerprint)  # a footer may need it when the engine can no longer be asked
+
+        def shrink(size: int, lines: int) -> tuple[str, int]:
+            return capped.render(size, lines), printed.shown - capped.shown
+
+        printed.size = self._output.write(gap) + self._output.write(text, shrink if may_shrink else None)
+
+    def _parts_of_table(self, rows: Rows) -> tuple[list[str], Layout, Iterator[list[Row]]]:
         names, types, batches = rows.names, rows.types, self._batches(rows)
         if self._slims_describe and names == _DESCRIBE_COLUMNS:
             names, types, batches = _without_silent_columns(types, batches)
-        printed, null_text, width = self._printed, self._style.null_text, self._caps.width
-        headings = table.headings(names, types, null_text, width)
+        null_text, width = self._style.null_text, self._caps.width
         layout = table.layout(types, null_text, 0 if self._shape == MARKED_AND_CUT else width)
-        if self._is_capped:
-            sample = table.Sample(self._caps, lambda some: layout.lines(self._cells(rows, some)))
-            self._fill(sample, rows, batches, expected_rows, must_finish)
-            yield sample.render(headings, printed.fingerprint, null_text)
-            printed.shown, printed.was_cut, printed.size_left_out = sample.shown, sample.was_cut, sample.size_left_out
-        else:
-            layout.opening = layout.if_empty = table.header(headings)
-            yield from self._texts(rows, batches, layout)
-            yield table.footer(printed.count, printed.fingerprint or "")
+        return table.headings(names, types, null_text, width), layout, batches
 
     def _fill(
         self, sample: table.Sample, rows: Rows, batches: Iterable[list[Row]], expected: float | None, must_finish: bool
@@ -165,6 +192,16 @@ class Printer:
             labels = self._recipe.labels(rows.inner_names)
             return [self._recipe.read(row[0].decode(), labels) for row in batch]
         return [[None if cell == NULL_MARK else cell for cell in row[0].split(MARK)] for row in batch]
+
+
+def print_listing(entries: list[Entry], command: str, caps: table.Caps, output: Output) -> None:
+    """The text of .tables or .schema."""
+    from shim.render.listings import fitted
+
+    def within(size: int, lines: int) -> tuple[str, int]:
+        return fitted(entries, command, min(caps.size, size or caps.size) if caps.for_model else 0, lines), 0
+
+    output.write(within(caps.room, caps.room_in_lines)[0], within if caps.room else None)
 
 
 def _without_silent_columns(

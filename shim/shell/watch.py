@@ -23,6 +23,9 @@ FIRST_PROGRESS_SECONDS = 2.0
 PROGRESS_SECONDS = 5.0
 # An engine that is blocked in a read cannot be interrupted. Its write-ahead log makes it safe to leave.
 GRACE_SECONDS = 0.75
+GRACE_SECONDS_AFTER_TIME_LIMIT = 2.0
+TIMED_OUT = "Query exceeded maximum execution time"
+FAILED = 1
 _SIGNALS = {_signal.SIGINT: "SIGINT", _signal.SIGTERM: "SIGTERM", _signal.SIGHUP: "SIGHUP"}
 
 
@@ -38,6 +41,7 @@ class Watch:
         self._output = output
         self._messages = messages
         self._waited = 0.0  # for the reader of this statement's result
+        self._elapsed = 0.0  # at the last look
         self._entry = entry
         self._shows_progress = shows_progress
         self._is_needed = True
@@ -56,7 +60,8 @@ class Watch:
         _thread.start_new_thread(self._loop, ())
 
     def begin(self, database: Database) -> None:
-        self.timed_out, self._lines_printed, self._waited = False, 0, 0
+        self.timed_out, self._lines_printed = False, 0
+        self._waited = self._elapsed = 0
         self._running = database, time.monotonic()
 
     def end(self, *, succeeded: bool) -> None:
@@ -78,6 +83,7 @@ class Watch:
 
     def stand_down(self) -> None:
         """Leave signals to whoever runs the real binary."""
+        self._output.release()
         self._is_needed = False
         _signal.set_wakeup_fd(-1)
         for number in _SIGNALS:
@@ -103,22 +109,44 @@ class Watch:
             try:
                 self.signal = self.signal or os.read(self._wakeups, 1)[0]
             except BlockingIOError:
+                self._release_overdue_output()
                 self._check_statement()
         deadline = time.monotonic() + GRACE_SECONDS
         while time.monotonic() < deadline:
             self._check_statement()
             time.sleep(TICK_SECONDS)
         self.announce_interrupt()
-        self._entry.write(_status_after(self.signal))
-        os._exit(_status_after(self.signal))
+        self._leave(_status_after(self.signal))
+
+    def _leave(self, status: int) -> NoReturn:
+        """Without the main thread, which does not come back from the engine."""
+        try:
+            self._output.finish(status, self._entry, patience=TICK_SECONDS)
+            self._entry.write(status)
+        finally:
+            os._exit(status)
+
+    def _release_overdue_output(self) -> None:
+        try:
+            self._output.release(if_overdue=True)
+        except Failure as failure:
+            self._messages.error(failure)
 
     def _check_statement(self) -> None:
         with self._running_lock:
             if not self._running:
                 return
             database, elapsed = self._running[0], time.monotonic() - self._running[1]
-            self._waited += TICK_SECONDS * self._output.is_writing
-            self.timed_out = 0 < database.own_time_limit_ms < (elapsed - self._waited) * 1000
+            if self._output.is_writing:
+                self._waited += elapsed - self._elapsed
+            self._elapsed = elapsed
+            limit = database.time_limit_ms / 1000
+            overtime = elapsed - self._waited - limit if limit else 0
+            if overtime > GRACE_SECONDS_AFTER_TIME_LIMIT:
+                hint = f"it did not stop at the limit of {limit:g} s, as on a silent pipe, so the call was ended"
+                self._messages.error(Failure("INTERRUPT", TIMED_OUT, hint=hint), patience=TICK_SECONDS)
+                self._leave(FAILED)
+            self.timed_out = overtime > 0
             if self.timed_out or self.signal:
                 database.connection.interrupt()
             elif self._shows_progress and self.first_progress is not None:
@@ -135,7 +163,7 @@ def _progress_line(percent: float, elapsed: float) -> str:
 
 
 def _status_after(number: int) -> int:
-    return 1 if number == _signal.SIGINT else 128 + number
+    return FAILED if number == _signal.SIGINT else 128 + number
 
 
 def exit_as_if_signalled(number: int, entry: Entry) -> NoReturn:
