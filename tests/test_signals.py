@@ -4,7 +4,10 @@ import os
 import signal
 
 import pytest
-from sandbox import commands
+from sandbox import PYTHON, commands
+
+from shim.admin.launchers import shim_launcher
+from shim.real.find import Recorded
 
 ENDLESS = "SELECT count(*) FROM range(100000000000) WHERE hash(range) = 1"
 
@@ -51,3 +54,12 @@ def test_an_ignored_signal_stays_ignored(latest):
     assert process.stdout.readline() == b"ready\n"
     process.send_signal(signal.SIGHUP)
     assert process.communicate(b".print alive\n")[0] == b"alive\n" and process.returncode == 0
+
+
+def test_an_interrupt_while_the_shim_loads_leaves_no_traceback(latest):
+    latest.write(
+        "slow/shim/__init__.py", "import os, signal, time\nos.kill(os.getpid(), signal.SIGINT)\ntime.sleep(60)"
+    )
+    latest.shim.write_bytes(shim_launcher(PYTHON, [str(latest.work / "slow")], Recorded()))
+    result = latest.agent("-c", "SELECT 1", route=None)
+    assert (result.returncode, result.stderr) == (1, "")

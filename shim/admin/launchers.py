@@ -10,36 +10,50 @@ from shim.real.version import head
 
 SIGNATURE = "# Written by `duckdb-shim install`; `duckdb-shim uninstall` removes it."
 LONGEST_SHEBANG = 120
-_PRELUDE = """import os, sys
+_PROGRAM = """try:
+    import os, sys
 
-packages, stand_by = {packages!a}, {stand_by!a}
-if not os.path.isdir(packages[0]):
-    if os.access(stand_by, os.X_OK):
-        os.execv(stand_by, [stand_by, *sys.argv[1:]])
-    sys.exit(f"duckdb-shim: {{packages[0]}} is gone; run install.sh again")
-sys.path += packages
+    packages, stand_by = {packages!a}, {stand_by!a}
+    if not os.path.isdir(packages[0]):
+        if os.access(stand_by, os.X_OK):
+            os.execv(stand_by, [stand_by, *sys.argv[1:]])
+        sys.exit(f"duckdb-shim: {{packages[0]}} is gone; run install.sh again")
+    sys.path += packages
+    from {module} import {names}
+
+    main({argument})
+except KeyboardInterrupt:
+    raise SystemExit(1)
 """
 
 
 def shim_launcher(python: str, packages: list[str], recorded: Recorded) -> bytes:
     facts = ", ".join(ascii(value) for value in vars(recorded).values())
-    body = f"from shim.launch import Recorded, main\n\nmain(Recorded({facts}))"
-    return _launcher(python, packages, body, stand_by=recorded.path)
+    program = _PROGRAM.format(
+        packages=packages,
+        stand_by=recorded.path,
+        module="shim.launch",
+        names="Recorded, main",
+        argument=f"Recorded({facts})",
+    )
+    return _launcher(python, program)
 
 
 def admin_launcher(python: str, packages: list[str], prefix: str | None) -> bytes:
-    return _launcher(python, packages, f"from shim.admin.cli import main\n\nmain({prefix!a})")
+    program = _PROGRAM.format(
+        packages=packages, stand_by="", module="shim.admin.cli", names="main", argument=ascii(prefix)
+    )
+    return _launcher(python, program)
 
 
 def is_launcher(path: Path) -> bool:
     return not path.is_symlink() and SIGNATURE.encode() in head(str(path))
 
 
-def _launcher(python: str, packages: list[str], body: str, stand_by: str = "") -> bytes:
+def _launcher(python: str, program: str) -> bytes:
     if shlex.quote(python) == python and len(python) <= LONGEST_SHEBANG:
         start = f"#!{python} -IS"
     else:
         # The kernel cannot take such a path. What follows is a command to sh, and a string to Python.
         start = f'#!/bin/sh\n""":"\nexec {shlex.quote(python)} -IS "$0" "$@"\n"""'
-    prelude = _PRELUDE.format(packages=packages, stand_by=stand_by)
-    return f"{start}\n{SIGNATURE}\n{prelude}{body}\n".encode(errors="surrogateescape")
+    return f"{start}\n{SIGNATURE}\n{program}".encode(errors="surrogateescape")
