@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 INCOMPLETE = 3
 
 
-class Call:
+class Run:
     def __init__(
         self, plan: Plan, session: Session, read_only: bool, run_real: Callable[[list[str]], int] | None
     ) -> None:
@@ -117,3 +117,6 @@ class Call:
                 if not request.rests:  # it is this very step that the real CLI is to run
                     self._later.append(step)
                 raise
+
+
+Call = Run

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import _thread
 import os
+import stat
+import time
 
 from shim.base.failure import io_failure
 from shim.reader.verdict import AGENT
@@ -16,9 +18,11 @@ if TYPE_CHECKING:
     from shim.reader.verdict import Verdict
     from shim.shell.output_budget import Shrink
 
+READER_SECONDS = 0.5
+
 
 class Output:
-    def __init__(self) -> None:
+    def __init__(self, verdict: Verdict | None = None) -> None:
         self.path = ""  # of the file that .output or .once has opened
         self.stdout_closed = False  # its reader has gone; what follows is dropped
         self.descriptor = STDOUT
@@ -137,6 +141,8 @@ class Output:
         for piece in pieces:
             try:
                 _write_all(piece.descriptor, piece.data)
+                if piece.waits_for_reader:
+                    _wait_until_read(piece.descriptor)
             except OSError as error:
                 if piece.descriptor == STDOUT and isinstance(error, BrokenPipeError | ConnectionResetError):
                     self.stdout_closed = True
@@ -156,3 +162,18 @@ def _write_all(descriptor: int, data: bytes) -> None:
             import select
 
             select.select([], [descriptor], [])
+
+
+def _wait_until_read(descriptor: int) -> None:
+    import fcntl
+    import termios
+    from contextlib import suppress
+
+    mode = os.fstat(descriptor).st_mode
+    if os.path.sameopenfile(STDOUT, STDERR) or not (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)):
+        return
+    unread = termios.FIONREAD if stat.S_ISFIFO(mode) else termios.TIOCOUTQ
+    deadline = time.monotonic() + READER_SECONDS
+    with suppress(OSError):  # not every system tells
+        while any(fcntl.ioctl(descriptor, unread, bytes(4))) and time.monotonic() < deadline:
+            time.sleep(0.002)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import stat
 import time
+from itertools import pairwise
 
 from shim.reader.verdict import Room
 from shim.render.lines import encoded
@@ -43,6 +44,7 @@ class Piece:
         self.data = data
         self.must_arrive = must_arrive
         self.shrink = shrink
+        self.waits_for_reader = False  # the next piece is only written once the agent has read this one
 
 
 class OutputBudget:
@@ -88,6 +90,11 @@ class OutputBudget:
         pieces = self._take(limit, part=1)
         if not limit.holds(self._with(pieces)):
             pieces = self._with_messages_where_kept(pieces, limit)
+            # An agent with a pipe for each stream joins them in the order in which it happens to read them.
+            for piece, following in pairwise(pieces):
+                piece.waits_for_reader = (
+                    piece.descriptor != following.descriptor and piece.must_arrive != following.must_arrive
+                )
         if status and self._agent.failure_hides_stdout and _agent_reads_stderr_apart():
             results = self._send([piece for piece in pieces if piece.descriptor == STDOUT])
             return [*results, self._copy_of_stdout(), *(piece for piece in pieces if piece.descriptor == STDERR)]
