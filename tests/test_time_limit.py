@@ -1,9 +1,10 @@
-"""The time limit holds for each statement of a call that is handed off."""
+"""The time limit holds for each statement on every route, and so do the operator's other limits."""
 
+import os
 import random
 
 import pytest
-from sandbox import HAND_OFF
+from sandbox import HAND_OFF, commands, rows_in
 
 ENDLESS = "SELECT count(*) FROM range(10000000000000) WHERE hash(range) = 1;"
 AFTER = "COPY (SELECT 1) TO 'after.csv';"
@@ -112,3 +113,23 @@ def test_the_limit_reaches_through_a_wrapper_that_does_not_exec(box):
 def test_waiting_for_a_slow_reader_does_not_count_in_process(box):
     script = "duckdb -csv -c 'FROM range(200000)' | (sleep 4; wc -l)"
     assert box.shell(script, {"DUCKDB_AGENT_TIMEOUT": "3"}).stdout == "200001\n"
+
+
+@pytest.mark.parametrize("source", ["read_csv('/dev/stdin')", "'silent.csv'"])
+def test_the_limit_ends_a_read_that_blocks(box, source):
+    os.mkfifo(box.work / "silent.csv")
+    process = box.start_agent("-c", "FROM range(300)", "-c", f"FROM {source}", env={"DUCKDB_AGENT_TIMEOUT": "1"})
+    assert process.wait(60) == 1
+    assert b"300 rows" in process.stdout.read() and b"exceeded maximum execution time" in process.stderr.read()
+
+
+def test_reset_gives_the_operators_limits(box):
+    settings = box.write("shim.toml", 'threads = 7\nmemory_limit = "300MiB"\ntimeout = 1')
+    ask = "SELECT current_setting('threads'), current_setting('memory_limit')"
+    steps = ["SET threads = 3; SET memory_limit = '1GiB'; SET max_execution_time = 0", ask]
+    steps += ["RESET threads; RESET GLOBAL max_memory", ask, "SET worker_threads = DEFAULT; RESET memory_limit", ask]
+    result = box.agent(
+        *commands(*steps, "RESET max_execution_time", ENDLESS), env={"DUCKDB_SHIM_CONFIG": str(settings)}
+    )
+    assert rows_in(result) == [["3", "1.0 GiB"], ["7", "300.0 MiB"], ["7", "300.0 MiB"]]
+    assert "exceeded maximum execution time" in result.stderr
