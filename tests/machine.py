@@ -2,7 +2,11 @@
 
 import json
 import os
+import shutil
+import subprocess
+import sys
 
+import pytest
 from prepare import DEV, LATEST, ROOT, WHEELS
 from sandbox import PYTHON, Sandbox, rows_in
 
@@ -10,6 +14,20 @@ WRONG_ANSWER = "SELECT count(*) FROM range(3) t(a) WHERE a NOT IN (SELECT nullif
 # Shell commands that, under `unshare --mount`, give /etc a layer that nobody outside sees.
 PRIVATE_ETC = """layer=$(mktemp -d) && mount -t tmpfs none "$layer" && mkdir -m 755 "$layer/new" "$layer/work" &&
     mount -t overlay -o "lowerdir=/etc,upperdir=$layer/new,workdir=$layer/work" none /etc || exit"""
+
+
+def can_play_root():
+    is_set_up = os.geteuid() == 0 and shutil.which("setpriv") and shutil.which("unshare")
+    check = f"import sys; sys.exit(sys.version_info[:2] != {sys.version_info[:2]})"
+    commands = (["unshare", "--mount", "true"], ["/usr/bin/python3", "-c", check])
+    return (
+        is_set_up and os.path.exists(commands[1][0]) and not any(subprocess.run(each).returncode for each in commands)
+    )
+
+
+needs_root = pytest.mark.skipif(
+    not can_play_root(), reason="needs root, mount namespaces and this Python version in /usr/bin"
+)
 
 
 class Machine(Sandbox):

@@ -4,13 +4,12 @@ import json
 import os
 import shlex
 import shutil
-import subprocess
 import sys
 import sysconfig
 import tomllib
 
 import pytest
-from machine import PRIVATE_ETC, Machine
+from machine import PRIVATE_ETC, Machine, needs_root
 from prepare import CLI_RELEASES, DEV, LATEST, ROOT, WHEELS, official_cli
 from sandbox import PYTHON, rows_in
 
@@ -18,7 +17,7 @@ from shim.admin import environment, profiles
 from shim.admin.launchers import shim_launcher
 from shim.admin.layout import Layout
 from shim.admin.record import AdminError
-from shim.base.releases import SUPPORTED_RANGE
+from shim.base.releases import SUPPORTED_LINES, SUPPORTED_NAMES
 from shim.real.find import Recorded
 
 
@@ -172,7 +171,8 @@ def test_a_failure_leaves_things_as_they_were(machine):
     for is_upgrade in (False, True):
         before = machine.files()
         assert "could not install DuckDB 1.5.6" in machine.install("--wheels", machine.work, status=1).stderr
-        assert "could not fetch" in machine.install("--duckdb-version", "1.5.99", status=1).stderr
+        refusal = machine.install("--duckdb-version", "1.5.99", status=1).stderr
+        assert "could not fetch" in refusal and "duckdb-cli lacks some releases" in refusal
         assert "not a real DuckDB CLI" in machine.install("--real", "/nowhere", status=1).stderr
         # This one fails after the commands have been swapped.
         assert "Is a directory" in machine.install(env={"GITHUB_PATH": str(machine.work)}, status=1).stderr
@@ -223,7 +223,8 @@ def test_profile_blocks_come_out_cleanly_whatever_is_around_them():
 
 def test_the_installer_and_pyproject_want_the_same_packages():
     wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert wanted == [f"duckdb{SUPPORTED_RANGE}", *environment.OTHER_REQUIREMENTS]
+    major, minor = SUPPORTED_LINES[-1]
+    assert wanted == [f"duckdb>={SUPPORTED_NAMES[0]},<{major}.{minor + 1}", *environment.OTHER_REQUIREMENTS]
 
 
 def test_a_record_of_format_1_is_still_understood(machine):
@@ -323,16 +324,7 @@ def test_uninstall_leaves_settings_that_were_edited(machine):
     assert machine.files() == {".config": False, ".config/duckdb-shim.toml": b"threads = 2\n"}
 
 
-def can_play_root():
-    is_set_up = os.geteuid() == 0 and shutil.which("setpriv") and shutil.which("unshare")
-    check = f"import sys; sys.exit(sys.version_info[:2] != {sys.version_info[:2]})"
-    commands = (["unshare", "--mount", "true"], ["/usr/bin/python3", "-c", check])
-    return (
-        is_set_up and os.path.exists(commands[1][0]) and not any(subprocess.run(each).returncode for each in commands)
-    )
-
-
-@pytest.mark.skipif(not can_play_root(), reason="needs root, mount namespaces and this Python version in /usr/bin")
+@needs_root
 def test_roots_default_install_serves_another_user_from_a_read_only_system(machine):
     del machine.env["PYTHON"]
     machine.write("agents.toml", "threads = 7\n")

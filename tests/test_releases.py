@@ -4,7 +4,7 @@ import pytest
 from sandbox import HAND_OFF, commands, notes_in, rows_in
 
 from shim.base.flags import Invocation
-from shim.base.releases import SUPPORTED_RANGE, Release
+from shim.base.releases import Release
 from shim.real.find import RealBinary
 from shim.real.handoff import plain_arguments
 
@@ -17,7 +17,6 @@ def posing_as(box, version, then='exec "$official" "$@"'):
 
 
 def test_the_table():
-    assert SUPPORTED_RANGE == ">=1.4,<2.1"
     assert [Release(each).is_supported for each in ("1.3.2", "1.4.0", "2.0.9", "2.1.0-dev7", "")] == [0, 1, 1, 0, 0]
     assert Release("2.1.0-dev7").has("-agent") and not Release("").has(".pager")
     assert [Release(each).lacks_flag("-jsonlines") for each in ("1.4.4", "1.5.0", "1.5.1")] == [0, 1, 0]

@@ -22,6 +22,10 @@ from shim.real.version import ask_version, is_plain_binary
 INSTALLABLE_LINES = [line for line in SUPPORTED_LINES if line < (2, 0) or sys.version_info >= (3, 11)]
 NEWEST_INSTALLABLE = SUPPORTED_NAMES[len(INSTALLABLE_LINES) - 1]
 OTHER_REQUIREMENTS = ["psutil>=5.9", "ptyprocess>=0.7", "tomli>=2; python_version < '3.11'", "xxhash>=3"]
+_NO_SUCH_CLI = (
+    "The package duckdb-cli lacks some releases, such as 1.4.5 and 1.5.3."
+    " Ask for a line, such as 1.5, or install that CLI yourself and pass --real."
+)
 PACKAGE = Path(shim.__file__).parent
 MANUAL = Path("share", "man", "man1", "duckdb-shim.1")
 
@@ -76,7 +80,11 @@ class Environment:
         binary = self.folder / "cli" / "duckdb"
         binary.parent.mkdir()
         with tempfile.TemporaryDirectory(dir=self.folder) as unpacked:
-            self._install(f"fetch {requirement}", "--no-deps", "--target", unpacked, requirement)
+            try:
+                self._install(f"fetch {requirement}", "--no-deps", "--target", unpacked, requirement)
+            except AdminError as error:
+                is_one_release = version is not None and version.count(".") == 2
+                raise AdminError(f"{error}\n{_NO_SUCH_CLI}") if is_one_release else error from None
             found = [path for path in Path(unpacked).rglob("duckdb") if path.is_file() and is_plain_binary(str(path))]
             if not found:
                 raise AdminError(f"the wheel of {requirement} holds no binary; install the CLI, and pass --real")

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import signal
+import stat
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -34,6 +35,7 @@ class Choices(NamedTuple):
     wheels: str | None
     settings: str | None
     modify_path: bool
+    all_users: bool = False
 
 
 def install(layout: Layout, choices: Choices) -> None:
@@ -51,6 +53,9 @@ def install(layout: Layout, choices: Choices) -> None:
             earlier = Record.load(layout)
             record = earlier or Record()
             record.created += new_folders
+            if choices.all_users:
+                _require_open_to_all(layout)
+            layout.is_for_everyone |= choices.all_users or str(profiles.SYSTEM_PROFILE) in record.profiles
             environment = _build(layout, record, choices, undo)
             _settle_settings(choices.settings, layout, record, environment, undo)
             _try_beside(environment, record, undo)
@@ -70,6 +75,14 @@ def install(layout: Layout, choices: Choices) -> None:
     if shutil.which("duckdb") != str(layout.shim):
         advice = "Open a new shell, or run" if choices.modify_path else "To use it, run"
         print(f'{advice}: export PATH="{layout.bin}:$PATH"')
+
+
+def _require_open_to_all(layout: Layout) -> None:
+    if os.geteuid() != 0:
+        raise AdminError("--all-users writes to /etc, so it needs root")
+    for folder in (layout.prefix, *layout.prefix.parents):
+        if not folder.stat().st_mode & stat.S_IXOTH and folder.stat().st_uid == 0:
+            raise AdminError(f"other users cannot enter {folder}; choose another prefix")
 
 
 def _build(layout: Layout, record: Record, choices: Choices, undo: ExitStack) -> Environment:

@@ -22,10 +22,8 @@ class Layout:
         self.home = self.prefix / "lib" / "duckdb-shim"
         self.record = self.home / "record.json"
         self.settings_copy = self.home / "settings.toml"  # of what --settings put in place, to notice later edits
-
-    @property
-    def is_for_everyone(self) -> bool:
-        return os.geteuid() == 0 and self.prefix.parts[1:2] in (("usr",), ("opt",))
+        # If so, the settings and the profile go to /etc.
+        self.is_for_everyone = os.geteuid() == 0 and self.prefix.parts[1:2] in (("usr",), ("opt",))
 
     @property
     def environments(self) -> list[Path]:

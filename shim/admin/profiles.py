@@ -12,6 +12,8 @@ from shim.admin.layout import Layout
 
 # Last in its folder, after whatever else changes PATH.
 SYSTEM_PROFILE = Path("/etc/profile.d/zz-duckdb-shim.sh")
+# For other users' shells that are no login shells, as in `docker exec`.
+_SYSTEM_START_FILES = [Path("/etc/bash.bashrc"), Path("/etc/zsh/zshenv")]
 
 
 def profiles_to_edit(layout: Layout) -> list[Path]:
@@ -20,7 +22,10 @@ def profiles_to_edit(layout: Layout) -> list[Path]:
     always = [home / ".profile", home / ".bashrc", *([zsh / ".zshenv"] if shutil.which("zsh") else [])]
     # Creating one of these would change which files the shell reads.
     if_present = [home / ".bash_profile", home / ".bash_login", zsh / ".zprofile", zsh / ".zshrc"]
-    wanted = [*always, *filter(Path.exists, if_present), *([SYSTEM_PROFILE] if layout.is_for_everyone else [])]
+    if layout.is_for_everyone:
+        always.append(SYSTEM_PROFILE)
+        if_present += _SYSTEM_START_FILES
+    wanted = [*always, *filter(Path.exists, if_present)]
     return [path for path in wanted if path.is_absolute() and path.parent.is_dir()]
 
 

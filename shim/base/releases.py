@@ -5,7 +5,6 @@ from __future__ import annotations
 # An agent's call runs in-process on these lines. They follow one another, so one range names them to an installer.
 SUPPORTED_LINES = ((1, 4), (1, 5), (2, 0))
 SUPPORTED_NAMES = [f"{major}.{minor}" for major, minor in SUPPORTED_LINES]
-SUPPORTED_RANGE = f">={SUPPORTED_NAMES[0]},<{SUPPORTED_LINES[-1][0]}.{SUPPORTED_LINES[-1][1] + 1}"
 
 # Flags, dot commands and settings stand as they are typed. Every supported release has the flags that are not listed.
 FIRST_WITH = {
