@@ -10,7 +10,7 @@ import os
 from shim.engine.startup import MEMORY
 from shim.engine.versions import HAS_TRIGGERS
 from shim.sql.statement import Statement
-from shim.sql.tokens import identifier, literal
+from shim.sql.tokens import identifier, literal, unquote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -64,6 +64,7 @@ class Catalog:
         self._prepared: dict[str, Statement] = {}
         self._places = ["", ""]  # the values of _PLACE_SETTINGS
         self.has_dropped = False  # a view or a macro, which the lists may still hold
+        self._may_roll_back_schema = False  # and so bring back what the lists lack
         self.is_seeded = False
         self.own_copies: dict[str, int] = {}  # the sizes of nameless files of ours, by their paths under /dev/fd
 
@@ -137,13 +138,19 @@ class Catalog:
             self._places = [self._database.setting(name) or "" for name in _PLACE_SETTINGS]
         if statement.is_query and verb != "call":
             return
+        if verb in ("begin", "start"):
+            self._may_roll_back_schema = False
+        elif not statement.write_verb and verb not in ("rollback", "abort"):
+            self._may_roll_back_schema = True
         if verb == "prepare" and statement.body:
             self._prepared[name] = statement.body
         elif verb == "create":
             self._track_creation(statement, name, rows_changed)
         elif statement.write_verb and not statement.copies_database:
             self._track_write(statement, name, rows_changed)
-        elif verb == "alter" and not statement.has("rename", "getenv"):
+        elif verb == "alter" and statement.word(1) in ("table", "view") and not statement.has("getenv"):
+            self._track_renaming(statement)
+        elif verb in ("rollback", "abort") and not self._may_roll_back_schema:
             pass
         elif verb not in _ADD_NOTHING or statement.setting == "import_database":
             self._sizes, self._listed, self._is_native = None, {}, None
@@ -165,6 +172,18 @@ class Catalog:
             self._sizes = None
         elif kind == "table" and self._sizes is not None:
             self._sizes[name] = max(self._sizes.get(name, 0), rows or 0)
+
+    def _track_renaming(self, statement: Statement) -> None:
+        words = statement.words
+        if words[-3:-1] != ["rename", "to"]:
+            return
+        old, new = unquote(words[-4]), unquote(words[-1])
+        if self._sizes and old in self._sizes:
+            self._sizes[new] = max(self._sizes.get(new, 0), self._sizes[old])
+        for definitions in (self._listed.get("view", {}), self._listed.get("trigger", {}), self._defaults):
+            if old in definitions and old != new:
+                definitions[new] = list(dict.fromkeys([*definitions.get(new, []), *definitions[old]]))
+                self.has_dropped = True
 
     def _track_write(self, statement: Statement, name: str, rows: int | None) -> None:
         adds_rows = statement.write_verb in ("insert", "merge") or statement.has("from") > statement.has("to")
