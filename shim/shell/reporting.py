@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from shim.engine import versions
-from shim.render.errors import excerpt
+from shim.render.errors import EXCERPT_CHARACTERS, excerpt
 from shim.script.units import Chunk, DotCommand
 from shim.shell.execute import TIMED_OUT
 from shim.shell.messages import Place
 from shim.sql.statement import Statement
+from shim.sql.tokens import is_string
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -109,5 +110,19 @@ def not_run_note(effect: NotAfterAnError, later: Iterator[Unit] | None) -> str:
     if later is not None:
         count = effect.rest_of_unit + sum(1 if isinstance(unit, DotCommand) else len(unit.spans) for unit in later)
         others = f" and {count} more" if count else ""
-    skipped = f"{excerpt(effect.text)} (line {effect.line}){others}"
+    skipped = f"{excerpt(_without_values(effect.text))} (line {effect.line}){others}"
     return f"stopped after the error; not run: {skipped}; .bail off runs everything"
+
+
+def _without_values(text: str) -> str:
+    """Up to its first string or assignment, which may be a secret that the agent has not seen."""
+    if text.startswith("."):
+        runs_a_program = text.startswith((".sh", ".sy")) or "|" in text or "://" in text
+        return f"{text.split()[0]} …" if runs_a_program else text
+    statement = Statement(text[: 10 * EXCERPT_CHARACTERS])
+    for word, (start, _) in zip(statement.words, statement.spans, strict=True):
+        if is_string(word) or (statement.setting and word in ("=", "to", "(")):
+            return f"{text[:start]}…"
+        if word == "(" and (statement.creates == "secret" or statement.verb == "attach"):
+            return f"{text[:start]}…"
+    return text
