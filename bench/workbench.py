@@ -12,7 +12,7 @@ BENCH = BUILD / "bench"
 
 def installed(version):
     """A fresh installation of this checkout, in front of one official CLI."""
-    prefix = BENCH / version
+    prefix = BENCH / f"{ROOT.name}-{version}"
     options = ["--prefix", prefix, "--real", official_cli(version), "--wheels", WHEELS, "--no-modify-path"]
     env = os.environ | {"PYTHON": os.path.realpath(sys.executable)}
     subprocess.run([ROOT / "install.sh", *options], env=env, check=True, capture_output=True)

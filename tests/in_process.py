@@ -73,7 +73,7 @@ class Call:
                 raise failure
         return self
 
-    def run(self, script):
+    def run(self, script, *, allows_faults=False):
         """Run statements up to the first error."""
         reply, usual = Reply(), budget.LEAST_SECONDS
         budget.LEAST_SECONDS = self._seconds
@@ -83,7 +83,7 @@ class Call:
                     self._advised(statement, reply)
         finally:
             budget.LEAST_SECONDS = usual
-        if self.faults:
+        if self.faults and not allows_faults:
             raise self.faults.pop()
         return reply
 

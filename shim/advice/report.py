@@ -42,8 +42,6 @@ class Report:
 
     def consult(self, rules: list[Rule], subject: Subject) -> None:
         for rule in rules:
-            if len(self.notes) >= MOST_NOTES:
-                return
             for finding, fix in _isolated(rule, subject, self._on_fault):
                 self._add(note_on(finding, finding.name or rule.name, fix))
 

@@ -3,24 +3,12 @@
 from __future__ import annotations
 
 import os
-import stat
 import time
+
+from shim.base.private_folder import private_folder
 
 KEEP_SECONDS = 2 * 24 * 3600
 SWEEP_SECONDS = 3600
-
-
-def _folder() -> str:
-    """Raises OSError unless the folder is ours alone: in a shared /tmp, anybody could have made it first."""
-    path = os.path.join(os.environ.get("TMPDIR") or "/tmp", f"duckdb-shim-{os.geteuid()}")
-    try:
-        os.mkdir(path, 0o700)
-    except FileExistsError:
-        pass
-    status = os.lstat(path)
-    if not stat.S_ISDIR(status.st_mode) or status.st_uid != os.geteuid() or status.st_mode & 0o077:
-        raise PermissionError(path)
-    return path
 
 
 def _digest(text: str) -> str:
@@ -30,7 +18,7 @@ def _digest(text: str) -> str:
 
 
 def _entry(key: str) -> str:
-    return os.path.join(_folder(), _digest(key))
+    return os.path.join(private_folder("duckdb-shim"), _digest(key))
 
 
 def _seal(key: str, value: str) -> str:
