@@ -64,7 +64,9 @@ def test_the_first_fix_that_passes_is_worded(call, given):
     ]
     given("after", finds(*findings, trial=trial))
     reply = call.run("FROM range(1)")
-    assert reply.texts == ["one; b gives 7", "three", "four; if so, use c + d + 'e\\nf' (so)"] and reply.status == 3
+    assert reply.texts == ["one; use b", "three", "four; if so, use c + d + 'e\\nf' (so)"] and reply.status == 3
+    given("after", finds(findings[0], trial=trial))
+    assert call.run("FROM range(1)").texts == ["one; b gives 7"]
 
 
 def test_a_cause_is_named_once(call, given):

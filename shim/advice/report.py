@@ -39,11 +39,12 @@ class Report:
     def __init__(self, on_fault: OnFault) -> None:
         self.notes: list[Note] = []
         self._on_fault = on_fault
+        self._without_figures: dict[Note, Note] = {}
 
     def consult(self, rules: list[Rule], subject: Subject) -> None:
         for rule in rules:
             for finding, fix in _isolated(rule, subject, self._on_fault):
-                self._add(note_on(finding, finding.name or rule.name, fix))
+                self._add(finding, finding.name or rule.name, fix)
 
     def guard(self, rule: Rule, subject: Subject) -> None:
         """Raises the Failure that refuses the statement, also where the guard does not come to an end."""
@@ -57,7 +58,7 @@ class Report:
         for finding, fix in found:
             if finding.weight != NOTE:
                 raise _refusal(subject, finding, fix)
-            self._add(note_on(finding, finding.name or rule.name, fix))
+            self._add(finding, finding.name or rule.name, fix)
 
     def refuse_unchecked(self, subject: Subject, name: str, fault: BaseException) -> None:
         """Returns only if the statement cannot even be planned, since its own error then says more."""
@@ -69,8 +70,15 @@ class Report:
         message = f"{_verb_of(subject)} was not run: the shim's check {name} could not finish ({cause})"
         raise Failure("Invalid Input", message, hint="-no-agent runs it unchecked")
 
-    def _add(self, note: Note) -> None:
-        if note not in self.notes and (note.proves_loss or len(self.notes) < MOST_NOTES):
+    def _add(self, finding: Finding, name: str, fix: Fix | None) -> None:
+        """A figure must be that of the fully mended query, so a further mistake takes the earlier figures away."""
+        note = note_on(finding, name, fix)
+        if note in self.notes:
+            return
+        self.notes = [self._without_figures.get(each, each) for each in self.notes]
+        if fix and fix.gives:
+            self._without_figures[note] = note_on(finding, name, fix._replace(gives="", why=""))
+        if note.proves_loss or len(self.notes) < MOST_NOTES:
             self.notes.append(note)
 
 
