@@ -14,6 +14,9 @@ WHEELS = BUILD / "wheels"
 # DuckDB version -> the duckdb-cli release that holds its official binary.
 CLI_RELEASES = {"2.0.1": "2.0.1", "1.5.6": "1.5.6", "1.4.4": "1.4.4.post2"}
 LATEST = next(iter(CLI_RELEASES))
+# The one of those versions for which PyPI has DuckDB's excel extension.
+WITH_EXCEL = "1.4.4"
+EXCEL = BUILD / "excel" / "excel.duckdb_extension"
 
 
 def official_cli(version):
@@ -64,6 +67,12 @@ def build_version(version, requirements):
     binary.chmod(0o755)
 
 
+def build_excel():
+    pip("download", "--no-deps", "-d", EXCEL.parent, f"duckdb-extension-excel=={WITH_EXCEL}")
+    with zipfile.ZipFile(next(EXCEL.parent.glob("*.whl"))) as wheel:
+        EXCEL.write_bytes(wheel.read(next(name for name in wheel.namelist() if name.endswith(EXCEL.name))))
+
+
 def main():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())
     runtime = project["project"]["dependencies"]
@@ -73,6 +82,7 @@ def main():
     build_once(WHEELS, (sys.version, wheels, CLI_RELEASES), lambda: build_wheels(wheels))
     for version in CLI_RELEASES:
         build_once(BUILD / version, (sys.version, runtime), lambda v=version: build_version(v, runtime))
+    build_once(EXCEL.parent, WITH_EXCEL, build_excel)
 
 
 if __name__ == "__main__":
