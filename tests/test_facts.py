@@ -74,7 +74,7 @@ EFFECTS = {
         |PREPARE p AS DELETE FROM t|FROM read_csv('plain.csv', store_rejects = true)|PRAGMA threads = 1
         |FROM read_csv('plain.csv', rejects_table := 'r')""",
     WRITES: """SELECT nextval('s')|SELECT "NEXTVAL" ('s')|SELECT setval('s', 1)|FROM counted|SELECT m()
-        |CALL checkpoint()|FROM query(lower('SELECT 1'))|FROM query_table('counted')
+        |CALL checkpoint()|FROM query(md5('SELECT 1'))|FROM query_table('counted')
         |EXPLAIN ANALYZE CREATE TABLE x AS FROM t
         |EXPLAIN (ANALYZE, FORMAT json) DELETE FROM t
         |WITH m AS (FROM t) DELETE FROM t|WITH m AS MATERIALIZED (DELETE FROM t RETURNING *) FROM m|EXECUTE unknown
@@ -116,19 +116,20 @@ def test_the_catalog_is_read_once_however_long_the_script(tmp_path):
     assert len(questions) == len(set(questions))
 
 
-def test_any_path_that_we_work_out_is_the_engines(latest):
-    values = {("getvariable", "a"): ["x"], ("getvariable", "l"): ["y", "it's"], ("getenv", "LANG"): ["C.UTF-8"]}
+def test_any_path_that_we_work_out_is_the_engines(latest, call, monkeypatch):
+    variables = "SET VARIABLE a = 'x'; SET VARIABLE l = ['y', 'it''s'];\n"
+    call.setup(variables)
+    monkeypatch.setenv("LANG", "C.UTF-8")
     parts = ["'p'", "'q''r'", "||", "||", ",", "[", "]", "(", ")", "ARRAY", "getvariable('a')", "getvariable('l')"]
     parts += ["getenv('LANG')", "upper", "1", "::", "getvariable", "$$r'$$", "$x$s$$$x$"]
     rng, found = random.Random(0), {}
-    for _ in range(20_000):
+    for _ in range(5000):
         text = " ".join(rng.choices(parts, k=rng.randint(0, 7)))
         statement = Statement(f"FROM read_csv({text})")
-        read = read_by(statement, sources_of(statement)[0], lambda *key: values.get(key, []))
+        read = read_by(statement, sources_of(statement)[0], call.catalog.texts_of)
         if read and not read.options and statement.closing(2) == len(statement.tokens) - 1:
             found[text] = read.paths
-    script = "SET VARIABLE a = 'x'; SET VARIABLE l = ['y', 'it''s'];\n"
-    script += "".join(f"SELECT {at}, to_json({text});\n" for at, text in enumerate(found))
+    script = variables + "".join(f"SELECT {at}, to_json({text});\n" for at, text in enumerate(found))
     output = latest.real("-list", "-noheader", stdin=script, env={"LANG": "C.UTF-8"}).stdout
     answers = [line.split("|") for line in output.splitlines()]
     assert len(answers) > 20

@@ -5,8 +5,6 @@ Each list is read once, when it is first needed, and then follows the call's own
 
 from __future__ import annotations
 
-import os
-
 from shim.engine.startup import MEMORY
 from shim.engine.versions import HAS_TRIGGERS
 from shim.sql.statement import Statement
@@ -24,8 +22,6 @@ _FOREIGN = "SELECT 1 FROM system.main.duckdb_databases() WHERE type NOT IN ('duc
 _TABLES = "SELECT table_name, estimated_size, sql FROM system.main.duckdb_tables()"
 _COLUMNS = """SELECT table_oid, column_name, data_type FROM system.main.duckdb_columns()
     WHERE NOT internal AND system.main.lower(table_name) = system.main.lower({}) ORDER BY column_index"""
-_VARIABLE = """SELECT system.main.getvariable({0}) FROM system.main.duckdb_variables()
-    WHERE name = {0} AND type IN ('VARCHAR', 'VARCHAR[]')"""
 _LISTINGS = {
     "view": "SELECT view_name, sql FROM system.main.duckdb_views() WHERE NOT internal",
     "trigger": "SELECT table_name, sql FROM system.main.duckdb_triggers()",
@@ -90,13 +86,11 @@ class Catalog:
         rows = self._database.look_up(_COLUMNS.format(literal(table))) or []
         return {name: kind for _, name, kind in rows} if len({row[0] for row in rows}) == 1 else None
 
-    def texts_of(self, function: str, name: str) -> list[str]:
-        """What `getenv`, `getvariable` or `$` gives for a name, if that is text or a list of texts."""
-        if function == "getenv":
-            return [os.environ.get(name, "")]
-        if function == "$" and self._prepared:
+    def texts_of(self, constant: str) -> list[str]:
+        """The value of an expression that has no effect, if that is text or a list of texts."""
+        if self._prepared and "$" in Statement(constant).tokens:
             return []  # it may be a parameter
-        rows = self._database.look_up(_VARIABLE.format(literal(name)))
+        rows = self._database.look_up(f"SELECT TRY({constant}\n)")
         texts = [] if not rows else rows[0][0] if isinstance(rows[0][0], list) else [rows[0][0]]
         return texts if all(isinstance(text, str) for text in texts) else []
 

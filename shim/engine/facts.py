@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import _thread
 import os
-import stat
 
 from shim.engine.catalog import Unknowable
 from shim.engine.versions import SUMMARIZE_READS_TWICE
@@ -16,7 +15,7 @@ from shim.sql.effects import READS as READS
 from shim.sql.effects import SESSION as SESSION
 from shim.sql.effects import WRITES as WRITES
 from shim.sql.effects import effect_of_calls, effect_of_table_function, effect_of_verb, is_generator
-from shim.sql.sources import FileRead, is_file_reader, queries_given, read_by, sources_of
+from shim.sql.sources import FileSource, is_file_reader, queries_given, read_by, sources_of
 from shim.sql.statement import RESHAPING_VERBS, Statement
 from shim.sql.tokens import unquote
 
@@ -60,7 +59,7 @@ class Facts:
         self.texts: list[Statement] = []  # it, and the definitions behind it
         self.has_namesakes = False  # so some of those, and their files, may not be meant
         self.calls: set[str] = set()  # in all of those
-        self.files: list[FileRead] = []
+        self.files: list[FileSource] = []
         self.sources = 0
         self.source_names: set[str] = set()  # of tables, views and functions, also behind those
         self.rows_read: float = 0  # at most
@@ -208,7 +207,7 @@ class _Walk:
         if size is not None:
             self._add_rows(size)
         elif not views and may_be_file and ("." in source.path or "/" in source.path):
-            self._visit_read(FileRead(source.path))
+            self._visit_read(FileSource(source.path))
         elif not views:
             self._add_rows(UNKNOWN_NAME_ROWS)
 
@@ -226,17 +225,20 @@ class _Walk:
         else:
             self._add_unknown(effect_of_table_function(name))
 
-    def _visit_read(self, read: FileRead) -> None:
+    def _visit_read(self, read: FileSource) -> None:
         for file in read.found_at(self._catalog.located(read.paths)):
             self._visit_file(file)
 
-    def _visit_file(self, file: FileRead) -> None:
+    def _visit_file(self, file: FileSource) -> None:
+        from shim.engine.patterns import regular_files
+
         self._facts.files.append(file)
-        path = os.path.expanduser(file.path.removeprefix("file://"))
-        size = None if "://" in path else self._catalog.own_copies.get(path) or _size_if_regular(path)
+        file.found = regular_files(file.path)
+        size = sum(status.st_size for status in file.found.values()) if file.found else None
+        size = self._catalog.own_copies.get(file.path) or size
         if size is None:
             self._add_unknown(READS)
-        elif path.lower().endswith(_TEXT_FILES):
+        elif file.path.lower().endswith(_TEXT_FILES):
             self._facts.text_bytes += size
             self._add_rows(size // 2)
         else:
@@ -265,14 +267,3 @@ def _rows_generated(text: Statement, call: Source) -> float:
         if bounds and all(map(str.isdecimal, bounds[::2])) and bounds[1:2] in ([], [","]) and len(bounds[-1]) < 19:
             return int(bounds[-1]) + 1
     return UNBOUNDED
-
-
-def _size_if_regular(pattern: str) -> int | None:
-    from shim.engine.patterns import is_device, matches
-
-    try:
-        found = [os.stat(path) for path in matches(pattern)]
-    except (OSError, ValueError):
-        return None
-    is_regular = all(stat.S_ISREG(each.st_mode) for each in found) and not is_device(pattern)
-    return sum(each.st_size for each in found) if is_regular else None

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 _PLACE = """database_name, schema_name, database_name = system.main.current_database(),
     database_name = 'temp'
         OR (database_name = system.main.current_database() AND schema_name = system.main.current_schema())"""
-_RELATIONS = f"""SELECT sql, {_PLACE} FROM (
+_RELATIONS = f"""SELECT sql, {_PLACE}, system.main.lower(name) FROM (
         SELECT database_name, schema_name, view_name AS name, sql FROM system.main.duckdb_views() WHERE NOT internal
         UNION ALL SELECT database_name, schema_name, table_name, '' FROM system.main.duckdb_tables())
-    WHERE system.main.lower(name) = {{}}"""
+    WHERE system.main.lower(name) IN ({{}})"""
 _MACROS = f"""SELECT macro_definition, parameters, {_PLACE} FROM system.main.duckdb_functions()
     WHERE NOT internal AND function_type = {{}} AND system.main.lower(function_name) = {{}}"""
 
@@ -33,11 +33,12 @@ class Entry(NamedTuple):
     schema: str
     is_in_own_database: bool
     is_in_own_schema: bool  # the session's, where a name means what it does in the statement
+    name: str = ""  # of a table or a view, in lower case
 
 
-def relations_named(name: str) -> str:
-    """SQL for their entries."""
-    return _RELATIONS.format(literal(name))
+def relations_named(*names: str) -> str:
+    """SQL for the entries of the tables and views that have these names."""
+    return _RELATIONS.format(", ".join(map(literal, names)))
 
 
 def meant_among(named: list[Entry], qualifiers: list[str], view: Entry | None) -> list[Entry]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 
 from shim.engine.versions import SORTS_FILES_BY_FOLDER
 
@@ -37,7 +38,18 @@ def matches(pattern: str) -> list[str]:
     for name in folders:
         paths = [path for folder in paths for path in _found(folder, name, wants_folders=True)]
     files = [path for folder in paths for path in _found(folder, last, wants_folders=False)]
-    return sorted(files, key=os.path.split if SORTS_FILES_BY_FOLDER else None) or [pattern]
+    return sorted(files, key=_folder_and_name if SORTS_FILES_BY_FOLDER else None) or [pattern]
+
+
+def regular_files(pattern: str) -> dict[str, os.stat_result] | None:
+    """Those that it matches, which can all be read again. None if one is a pipe or a URL, or is not there."""
+    if "://" in pattern.removeprefix("file://") or is_device(pattern.removeprefix("file://")):
+        return None
+    try:
+        found = {path: os.stat(path) for path in matches(pattern)}
+    except (OSError, ValueError):
+        return None
+    return found if all(stat.S_ISREG(each.st_mode) for each in found.values()) else None
 
 
 def located(path: str, search_path: str, home: str) -> list[str]:
@@ -52,6 +64,10 @@ def located(path: str, search_path: str, home: str) -> list[str]:
     return found or places[:1] or [path]
 
 
+def _folder_and_name(path: str) -> tuple[str, str, str]:
+    return path.rpartition("/")
+
+
 def _found(folder: str, name: str, *, wants_folders: bool) -> Iterator[str]:
     from fnmatch import fnmatchcase
 
@@ -63,7 +79,7 @@ def _found(folder: str, name: str, *, wants_folders: bool) -> Iterator[str]:
     if name == "**" and wants_folders:
         yield folder
     for entry in _entries(folder):
-        path = os.path.join(folder, entry.name)
+        path = entry.path if folder else entry.name
         if name != "**":
             if fnmatchcase(entry.name, name) and _is_there(entry) and entry.is_dir() == wants_folders:
                 yield path

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from shim.sql.sources import Source, sources_of
+from shim.sql.sources import IN_A_PATH, Source, sources_of
 from shim.sql.statement import Statement
 from shim.sql.tokens import is_name, list_items, unquote
 
-_CONSTANT_WORDS = frozenset("true false null array getenv getvariable date timestamp interval".split())
+_CONSTANT_WORDS = frozenset("true false null getenv timestamp interval".split()) | IN_A_PATH
 
 
 class MacroCall:
@@ -63,11 +63,11 @@ def macro_with(definition: Statement, arguments: dict[str, str]) -> Statement:
     if not calls:
         return definition
     words, lists = definition.words, parameter_lists(definition)
-    values = {
-        name: (len(lists) == 1 and (arguments.get(name) or arguments.get(str(number)))) or "?"
-        for names in lists
-        for number, name in enumerate(names, 1)
-    }
+    values = dict.fromkeys((name for names in lists for name in names), "?")
+    if len(lists) == 1 and definition.target:
+        defaults = arguments_at(definition, definition.target[1] + 1)
+        for number, name in enumerate(lists[0], 1):
+            values[name] = arguments.get(name, arguments.get(str(number), defaults.get(name))) or "?"
     passed = sorted({at for call in calls for at in range(call + 1, definition.closing(call))})
     mentions = (at for at in passed if is_name(words[at]) and not _is_label(definition, at))
     return _changed(definition, [(at, at, value) for at in mentions if (value := values.get(unquote(words[at])))])

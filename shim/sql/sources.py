@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
-from shim.sql.statement import RESHAPING_VERBS
-from shim.sql.tokens import identifier, is_name, is_string, list_items, literal, outside_brackets, unquote
+import os
+
+from shim.sql.statement import RESHAPING_VERBS, Statement
+from shim.sql.tokens import identifier, is_name, is_string, literal, unquote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from shim.sql.statement import Statement
-
-    # The text, or the list of texts, that `getenv`, `getvariable` or `$` gives for a name. Empty for any other value.
-    LookUp = Callable[[str, str], list[str]]
+    # The text, or the list of texts, that the engine gives for a constant. Empty for any other value.
+    Evaluate = Callable[[str], list[str]]
 
 CSV_READERS = frozenset({"read_csv", "read_csv_auto"})
-_FILE_READERS = CSV_READERS | {"read_parquet", "parquet_scan", "read_text", "read_blob", "glob", "sniff_csv"}
+_FILE_READERS = CSV_READERS | set("read_parquet parquet_scan read_xlsx read_text read_blob glob sniff_csv".split())
 _FILE_READER_PREFIXES = ("read_json", "read_ndjson", "parquet_")
+# What a path may be computed with. None of it has an effect, or another value the next time.
+IN_A_PATH = frozenset(
+    """array as cast concat concat_ws date format getvariable list_value lower lpad printf replace strftime string_split
+    text trim upper varchar""".split()
+)
 
 _BEFORE_SOURCE = RESHAPING_VERBS.union("from join using lateral table call copy update describe desc show".split())
 _ENDS_SOURCES = frozenset("select where group having qualify window order limit values set returning with".split())
@@ -36,7 +41,7 @@ class Source:
         self.path = ".".join(map(unquote, statement.tokens[first : at + 1 : 2]))  # if it names a file
 
 
-class FileRead:
+class FileSource:
     """One of the files, or patterns, that a source names."""
 
     def __init__(self, path: str, function: str = "", options: str = "", paths: list[str] | None = None) -> None:
@@ -45,17 +50,25 @@ class FileRead:
         self.typed = self.paths  # before settings led elsewhere
         self.function = function  # empty for `FROM 'path'`
         self.options = options  # the other arguments, each after its comma
-        self.expression = ""  # the first argument, where that takes a variable
+        self.expression = ""  # the first argument, where that is computed
+        self.found: dict[str, os.stat_result] | None = None  # the files that the path matches, if all are regular
 
-    def found_at(self, paths: list[str]) -> list[FileRead]:
+    def found_at(self, paths: list[str]) -> list[FileSource]:
         """The same read, once for each of these."""
-        files = [FileRead(path, self.function, self.options, paths) for path in paths]
+        files = [FileSource(path, self.function, self.options, paths) for path in paths]
         files[0].typed, files[0].expression = self.paths, self.expression
         return files
 
     @property
     def arguments(self) -> str:
         return literal(self.path) + self.options
+
+
+FileRead = FileSource
+
+
+class Import(Statement):
+    """The statement that `.import` stands for. It ignores errors without the user having asked for that."""
 
 
 def is_file_reader(function: str) -> bool:
@@ -108,25 +121,27 @@ def _starts_sources(words: list[str], at: int, enclosing: str) -> bool:
     return True
 
 
-def read_by(statement: Statement, call: Source, look_up: LookUp) -> FileRead | None:
-    """The first of the files in its first argument. None unless that is made of strings, variables, `||` and lists."""
+def read_by(statement: Statement, call: Source, evaluate: Evaluate) -> FileSource | None:
+    """The first of the files in its first argument. None where that cannot be worked out without an effect."""
     opening = call.at + 1
     closing, inside = statement.closing(opening), statement.depths[opening] + 1
     commas = (at for at in range(opening, closing) if statement.words[at] == "," and statement.depths[at] == inside)
     end = next(commas, closing)
-    paths = _paths_in(statement.tokens[opening + 1 : end], look_up)
-    options = statement.text_of(end, closing - 1) if end < closing else ""
+    if end <= opening + 1:
+        return None
+    argument = Statement(statement.text_of(opening + 1, end - 1))
+    plain = _plain_strings(argument.tokens)
+    paths = plain or _computed(argument, evaluate)
     if not paths:
         return None
-    read = FileRead(paths[0], call.name, options, paths)
-    if not {"(", "$"}.isdisjoint(statement.words[opening + 1 : end]):
-        read.expression = statement.text_of(opening + 1, end - 1)
-    return read
+    source = FileSource(paths[0], call.name, statement.text_of(end, closing - 1) if end < closing else "", paths)
+    source.expression = "" if plain else argument.text
+    return source
 
 
-def queries_given(statement: Statement, call: Source, look_up: LookUp) -> list[str]:
+def queries_given(statement: Statement, call: Source, evaluate: Evaluate) -> list[str]:
     """Those that `query` or `query_table` runs. None for another function, or where they cannot be worked out."""
-    given = read_by(statement, call, look_up) if call.name in ("query", "query_table") else None
+    given = read_by(statement, call, evaluate) if call.name in ("query", "query_table") else None
     return [text if call.name == "query" else f"FROM {_as_source(text)}" for text in given.paths] if given else []
 
 
@@ -136,37 +151,30 @@ def _as_source(name: str) -> str:
     return literal(name) if any(mark in name for mark in "/*?[") else ".".join(map(identifier, name.split(".")))
 
 
-def _paths_in(tokens: list[str], look_up: LookUp) -> list[str]:
-    tokens = tokens[1:] if [token.lower() for token in tokens[:2]] == ["array", "["] else tokens
-    if tokens[:1] not in (["["], ["("]) or list(outside_brackets(tokens)) != [len(tokens) - 1]:
-        return _joined(tokens, look_up)
-    items = [_joined(tokens[1 + item.start : 1 + item.stop], look_up) for item in list_items(tokens[1:-1])]
-    return [item[0] for item in items] if all(len(item) == 1 for item in items) else []
+def _plain_strings(tokens: list[str]) -> list[str]:
+    """For a string, several joined by `||`, or a list of them, which the engine need not be asked about."""
+    if len(tokens) == 1 and tokens[0][0] == '"':
+        return [unquote(tokens[0])]
+    if tokens[0] == "(" and tokens[-1] == ")" and len(tokens) > 2:
+        return _plain_strings(tokens[1:-1])
+    if (
+        len(tokens) % 3 == 1
+        and all(token[0] == "'" for token in tokens[::3])
+        and {*tokens[1::3], *tokens[2::3]} <= {"|"}
+    ):
+        return ["".join(map(unquote, tokens[::3]))]
+    is_list = tokens[0] == "[" and tokens[-1] == "]" and set(tokens[2:-1:2]) <= {","}
+    items = tokens[1:-1:2]
+    return list(map(unquote, items)) if is_list and all(item[0] == "'" for item in items) else []
 
 
-def _joined(tokens: list[str], look_up: LookUp) -> list[str]:
-    """Of `a || b`. Only a variable that stands alone may hold a list."""
-    terms, at = [], 0
-    while at < len(tokens):
-        function, rest = tokens[at].lower(), tokens[at + 1 : at + 4]
-        if function in ("getenv", "getvariable") and rest[::2] == ["(", ")"] and rest[1][0] == "'":
-            terms.append(look_up(function, unquote(rest[1])))
-            at += 4
-        elif function == "$" and rest and is_name(rest[0]):
-            terms.append(look_up(function, unquote(rest[0])))
-            at += 2
-        elif tokens[at][0] == "'" or (tokens[at][0] == '"' and len(tokens) == 1):
-            terms.append([unquote(tokens[at])])
-            at += 1
-        elif tokens[at][0] == "$" and is_string(tokens[at]):
-            tag = tokens[at].index("$", 1) + 1
-            terms.append([tokens[at][tag:-tag]])
-            at += 1
-        else:
+def _computed(expression: Statement, evaluate: Evaluate) -> list[str]:
+    """Only our shell has `getenv`, so its values are written in."""
+    words, changes = expression.words, []
+    for at, word in enumerate(words):
+        if word == "getenv" and words[at + 1 : at + 4 : 2] == ["(", ")"] and is_string(words[at + 2]):
+            changes.append((at, at + 3, literal(os.environ.get(unquote(expression.tokens[at + 2]), ""))))
+        elif word == "?" or (is_name(word) and word not in IN_A_PATH and expression.word(at - 1) != "$"):
             return []
-        if tokens[at : at + 2] not in ([], ["|", "|"]):
-            return []
-        at += 2
-    if len(terms) == 1:
-        return terms[0]
-    return ["".join(term[0] for term in terms)] if terms and all(len(term) == 1 for term in terms) else []
+    constant = expression.text_with(changes)
+    return _plain_strings(Statement(constant).tokens) or evaluate(constant)
