@@ -10,7 +10,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from corpus import holds_the_fix
+import failing_queries
+from corpus import edited, holds_the_fix
 from prepare import CLI_RELEASES, LATEST, official_cli
 from sandbox import Sandbox, errors_in
 from workbench import print_table
@@ -21,9 +22,6 @@ else:
     import tomli as tomllib
 
 DATABASE = "data.duckdb"
-EDIT = re.compile(r"(?:^|; )use (.+?) instead of (.+?(?: \([^()]*\))?)(?=; |$)", re.DOTALL)
-REASON = re.compile(r" \((?:[^()]|\([^()]*\))*\)$")
-QUOTED = r"""'(?:[^']|'')*'|"[^"]*\""""
 OUTCOMES = ["right value", "wrong value", "still fails", "cannot be applied"]
 
 
@@ -65,40 +63,13 @@ def rows_of(value):
     return sorted([plain(cell) for cell in row] for row in csv.reader(io.StringIO(value)))
 
 
-def places_of(old, sql):
-    """Where a text stands whole: outside quotes, if it is found there."""
-    whole = re.escape(old)
-    if re.match(r"\w", old):
-        whole = rf"(?<!\w){whole}"
-    if re.search(r"\w$", old):
-        whole = rf"{whole}(?!\w)"
-    unquoted = [match for match in re.finditer(f"({whole})|{QUOTED}", sql) if match[1]]
-    return unquoted or list(re.finditer(whole, sql))
-
-
-def edited(sql, edits):
-    """The SQL with each edit made, as an agent would read it, or None if an old text is not there."""
-    for new, old in edits:
-        if old not in sql:
-            old = REASON.sub("", old)
-        # "use f() instead of g()" renames a function, whatever its arguments.
-        if old not in sql and old.endswith("()") and new.endswith("()"):
-            new, old = new[:-1], old[:-1]
-        places = places_of(old, sql)
-        if not places:
-            return None
-        for place in reversed(places):
-            sql = sql[: place.start()] + new + sql[place.end() :]
-    return sql
-
-
 def follow_hint(workspace, mistake, reply):
     """The outcome of the reply's edits and the edited SQL, or two Nones if it offers no edit."""
-    edits = [edit for error in errors_in(reply) for edit in EDIT.findall(error.get("hint", ""))]
-    if not edits:
+    hint = "; ".join(error.get("hint", "") for error in errors_in(reply))
+    if not re.search(r"(^|; )use .* instead of ", hint):
         return None, None
-    sql = edited(mistake["sql"], edits)
-    if sql is None:
+    sql = edited(mistake["sql"], hint)
+    if sql == mistake["sql"]:
         return "cannot be applied", None
     value = workspace.value(sql)
     if value is None:
@@ -142,14 +113,20 @@ def score(workspace, mistakes, listing):
 
 def main():
     parser = argparse.ArgumentParser(prog="bench/run hints", description=__doc__)
-    parser.add_argument("path", nargs="?", type=Path, default=Path(__file__).with_name("mistakes.toml"))
+    default = Path(__file__).with_name("mistakes.toml")
+    parser.add_argument("path", nargs="?", type=Path, default=default, help="mistakes, or a folder of failing queries")
     parser.add_argument("--engine", choices=CLI_RELEASES, default=LATEST)
-    parser.add_argument("--only", default="", metavar="REGEX", help="mistakes whose name matches")
+    parser.add_argument("--only", default="", metavar="REGEX", help="mistakes, or databases, whose name matches")
     parser.add_argument(
         "--list", nargs="?", const="faults", choices=["faults", "all"], help="show misses and bad edits, or all"
     )
     parser.add_argument("--verify", action="store_true", help="check the labels with the official binary instead")
     options = parser.parse_args()
+    if options.path.is_dir():
+        with tempfile.TemporaryDirectory() as folder:
+            box = Sandbox(Path(folder), options.engine)
+            failing_queries.score(box, options.path.resolve(), options.only, options.list)
+        return
     if not options.path.is_file():
         parser.error(f"no file {options.path}")
     corpus = tomllib.loads(options.path.read_text())
