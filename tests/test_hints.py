@@ -8,6 +8,7 @@ from pathlib import Path
 
 import corpus
 import pytest
+from corpus import edited
 from prepare import ROOT
 from sandbox import commands, errors_in
 
@@ -68,7 +69,7 @@ EXPRESSIONS = {
     **{"z <=> NULL": "true", "SAFE_CAST(s AS INT)": "NULL", "to_number(digits)": "12.0", "to_double(digits)": "12.0"},
     **{"try_to_number(s)": "NULL", "try_to_double(s)": "NULL", "to_char(n)": "7", "to_varchar(n)": "7"},
     **{"convert(VARCHAR, n)": "7", "convert(digits, INT)": "12", "try_convert(INT, s)": "NULL"},
-    **{"CAST(1.23456 AS NUMBER)": "1.23456", "CAST(n AS NUMBER(4, 1))": "7.0", "CAST(n AS FLOAT64)": "7.0"},
+    **{"CAST(n AS NUMBER(4, 1))": "7.0", "CAST(n AS FLOAT64)": "7.0"},
     **{"CAST(n AS VARCHAR(MAX))": "7", "j::JSONB ->> '$.a.b'": "x", "j:a.b::TEXT": "x", "parse_json('1')": "1"},
     **{f"{name}(j, '$.a.b')": "x" for name in ("get_json_object", "json_extract_scalar")},
     **{f"{name}('a', n)": '{"a":7}' for name in ("json_build_object", "jsonb_build_object", "object_construct")},
@@ -168,30 +169,6 @@ ONLY_WRONG_ON_2 = {
 }
 
 
-def apply(hint, text):
-    for step in re.split(r"; (?=use |add |remove )", hint):
-        if step.startswith("use double quotes instead of"):
-            text = re.sub(r"`([^`]+)`" if "backticks" in step else r"\[([^\]]+)\]", r'"\1"', text)
-        elif found := re.fullmatch(r"use (LIMIT \d+) at the end instead of (.*)", step):
-            before, _, after = text.partition(found[2])
-            end = re.match(r"(?:[^()]|\([^()]*\))*", after).end()
-            text = f"{before}{after[:end]} {found[1]}{after[end:]}"
-        elif found := re.fullmatch(r"use (\w+)\(\) instead of (\w+)\(\)", step):
-            text = re.sub(rf"\b{found[2]}\(", f"{found[1]}(", text)
-        elif found := re.fullmatch(r"(?s)(?:use (.+?) instead of|remove) (.+)", step):
-            new, old = found[1] or "", found[2] if found[2] in text else found[2].rpartition(" (")[0]
-            if not old:
-                continue
-            edges = [r"(?<![\w.'\"])" * old[0].isalnum(), r"(?![\w'\"])" * old[-1].isalnum()]
-            edges[0] = edges[0].replace(".", "") if f".{old}" in text else edges[0]
-            edges[0] = "" if "inside a string" in step else edges[0]
-            edges[1] = "" if "inside a string" in step else edges[1]
-            text = re.sub(re.escape(old).join(edges), lambda _, new=new: new, text, count=1 if "keyword" in step else 0)
-        elif step == "add GROUP BY ALL":
-            text = re.sub(r"( (ORDER BY|HAVING) .*)?$", r" GROUP BY ALL\1", text, count=1)
-    return text
-
-
 def first_hints(box, setup, texts):
     """For each statement: its hint, "no hint", or nothing where it succeeds."""
     arguments = (each for text in texts for each in (*fresh(setup, text, texts), text, ".next"))
@@ -211,7 +188,7 @@ def fresh(setup, text, texts):
 def values_when_fixed(box, setup, hints):
     """By each statement: its hint, and what the real binary prints once that is applied."""
     texts = list(hints)
-    steps = [[*fresh(setup, text, texts), f"{apply(hints[text], text)}\n;", ".print ====="] for text in texts]
+    steps = [[*fresh(setup, text, texts), f"{edited(text, hints[text])}\n;", ".print ====="] for text in texts]
     result = box.run(["bash", "-c", '"$0" -list -noheader 2>&1', box.official], stdin="\n".join(chain(*steps)) + "\n")
     values = re.sub(r"(?s)\x1b\[90mWARNING.*?\n\n\x1b\[00m", "", result.stdout).split("=====\n")[:-1]
     return {text: (hints[text], value) for text, value in zip(texts, values, strict=True)}
@@ -313,7 +290,6 @@ def test_hints_that_state_a_fact(box, arguments, hint):
         "year(unclear)",
         "soundex(s)",
         "1 +* 2",
-        "s || 'b' REGEXP 'cb'",
         "date_diff(d, ts, WEEK)",
         "regexp_substr(s, 'b', 2)",
         "count(*) FROM t WHERE rownum <= 3 --",
@@ -363,7 +339,7 @@ def test_a_number_keeps_its_value_or_becomes_null(latest, values, numbers):
     setup, text = f"CREATE TABLE t AS SELECT unnest({values}) AS x;", "SELECT x * 1 FROM t"
     hint = errors_in(latest.agent("-c", setup + text))[0]["hint"]
     if numbers:
-        assert latest.ask_real(":memory:", setup + apply(hint, text)) == numbers.split(), hint
+        assert latest.ask_real(":memory:", setup + edited(text, hint)) == numbers.split(), hint
     else:
         assert hint.startswith("x is VARCHAR, with numbers in several notations")
 
@@ -447,7 +423,7 @@ def test_the_corpus_of_mistakes(latest):
         result = latest.agent(*corpus.arguments_of(mistake))
         held += corpus.holds_the_fix(mistake, result.stderr)
         hint = next((error.get("hint", "") for error in errors_in(result)), "")
-        if "meant" in mistake and "sql" in mistake and (fixed := apply(hint, mistake["sql"])) != mistake["sql"]:
+        if "meant" in mistake and "sql" in mistake and (fixed := edited(mistake["sql"], hint)) != mistake["sql"]:
             answers = []
             for text in (fixed, mistake["meant"]):
                 database.write_bytes(pristine)

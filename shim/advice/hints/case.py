@@ -188,8 +188,10 @@ class Case:
 
     def type_of(self, node: Node, instead: str = "") -> str:
         """That of an expression, or of another in its place. Empty if the engine cannot tell."""
-        expression = self._spelt_out(node.first, instead or self.text_of(node))
-        return str(self.columns(node.first, f"({expression}) AS v").get("v", ""))
+        return self.type_at(node.first, instead or self.text_of(node))
+
+    def type_at(self, index: int, expression: str) -> str:
+        return str(self.columns(index, f"({self._spelt_out(index, expression)}) AS v").get("v", ""))
 
     def _spelt_out(self, index: int, expression: str) -> str:
         """With each alias of the SELECT list replaced by what it stands for."""

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import TYPE_CHECKING
 
 from shim.advice.hints.case import Case, Fix, replacement, together
 from shim.advice.hints.conversions import as_time
+from shim.advice.hints.dialect_functions import OPERATORS, RENAMED
 from shim.advice.hints.dialect_syntax import SYNTAX, TYPES
 from shim.advice.hints.scopes import clauses_around, query_around
-from shim.advice.hints.translations import new_names, remark_on, translations
+from shim.advice.hints.translations import filled, translations
 from shim.advice.names import is_slip, letters
 from shim.sql.statement import SET_OPERATORS
-from shim.sql.tokens import is_name, literal
+from shim.sql.tokens import is_name
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -79,7 +81,8 @@ def extreme_of_several(case: Case) -> Iterator[Fix]:
     if case.failure.kind == "Binder" and case.says(r"aggregate|GROUP BY|'(min|max)\(|\[\]|MIN/MAX"):
         calls = (node for node in case.nodes if node.op in _OF_SEVERAL and len(node.operands) > 1)
         renamed = [
-            case.replace_node(node, _OF_SEVERAL[node.op] + case.span(node.first + 1, node.last)) for node in calls
+            case.replace_node(node, _OF_SEVERAL[node.op] + case.span(node.first + 1, node.last), "it passes over NULL")
+            for node in calls
         ]
         yield from together(case.text, renamed)
 
@@ -88,12 +91,24 @@ def function(case: Case) -> Iterator[Fix]:
     if not _may_be_dialect(case):
         return
     for call in case.calls():
-        for expression in translations(call.name, call.arguments):
-            yield case.replace(call.first, call.last, expression, remark_on(expression))
-        is_missing = case.failure.fields.get("name", "").lower() == call.name and case.failure.kind == "Catalog"
-        for name in new_names(call.name, is_missing):
-            fix = case.replace(call.first, call.first, name)
-            yield fix._replace(advice=f"use {name}() instead of {fix.old}()")
+        name = call.name.replace("jsonb", "json")
+        for expression, proviso in translations(name, call.arguments, partial(case.type_at, call.first)):
+            yield case.replace(call.first, call.last, expression, proviso)
+        ours, _, proviso = RENAMED.get(name, name).partition(" -- ")
+        if ours != call.name:
+            fix = case.replace(call.first, call.first, ours, proviso)
+            yield fix._replace(advice=f"use {ours}() instead of {fix.old}()")
+
+
+def operator(case: Case) -> Iterator[Fix]:
+    if not _may_be_dialect(case):
+        return
+    for node in case.nodes:
+        templates = OPERATORS.get(node.op.removeprefix("not "), [])
+        negation = "NOT " if node.op.startswith("not ") else ""
+        operands = list(map(case.text_of, node.operands))
+        for expression, proviso in filled(templates, operands, partial(case.type_at, node.first)):
+            yield case.replace_node(node, negation + expression, proviso)
 
 
 def misspelt_function(case: Case) -> Iterator[Fix]:
@@ -130,19 +145,13 @@ def as_regex(pattern: str) -> str:
     return f"(?is){context}(?P<old>{body})"
 
 
-def json_path(case: Case) -> Iterator[Fix]:
-    """PostgreSQL's `#>> '{a,0}'`."""
-    for found in re.finditer(r"#(>>?)\s*'\{([\w, ]+)\}'", case.text) if "#" in case.words else ():
-        steps = (f"[{key}]" if key.isdecimal() else f".{key}" for key in found[2].replace(" ", "").split(","))
-        yield replacement(case.text, *found.span(), f"-{found[1]}{literal('$' + ''.join(steps))}")
-
-
 def type_name(case: Case) -> Iterator[Fix]:
     said = case.says(r"Type with name (\w+) does not exist")
     if said and said[1].lower() in TYPES and (index := case.find(said[1])) is not None:
-        # Oracle's bare NUMBER has any scale, and our bare DECIMAL has three places.
-        is_bare_number = said[1].lower() == "number" and case.word(index + 1) != "("
-        yield case.replace(index, index, "DOUBLE" if is_bare_number else TYPES[said[1].lower()])
+        # A bare NUMBER has any scale in Oracle, and none in Snowflake.
+        if said[1].lower() == "number" and case.word(index + 1) != "(":
+            yield Fix("write BIGINT or HUGEINT for whole numbers, and DECIMAL(38, places) for exact fractions")
+        yield case.replace(index, index, *TYPES[said[1].lower()].split(" -- "))
     if said := case.says(r"is of type (\w+), trying to drop type (\w+)"):
         yield Fix(f"it is a {said[1].lower()}: DROP {said[1].upper()} drops it")
 
@@ -161,8 +170,8 @@ RULES = [
     count_since_1970,
     extreme_of_several,
     function,
+    operator,
     syntax,
-    json_path,
     type_name,
     arrow_lambda,
     misspelt_function,

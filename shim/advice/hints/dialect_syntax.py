@@ -4,9 +4,6 @@ from __future__ import annotations
 
 _NAME = r"""((?:\w+|"_*")(?:\.(?:\w+|"_*"))*)"""
 _INSIDE = r"((?:[^()]|\((?:[^()]|\([^()]*\))*\))*?)"  # of brackets
-_TERM = r"""((?:\w+\.)?(?:\w+(?:\([^()]*\))?|"_*"|'_*'))"""
-# Only where these two terms are the operator's whole operands.
-_OPERATION = rf"(?:\b(?:select|where|and|or|not|when|on|having)\b|[(,]) ?\K{_TERM}%s{_TERM}(?= ?(?:$|[\w),]))"
 # Where LIMIT, which comes last, keeps the same rows as a filter that comes first.
 _ONE_PLAIN_SELECT = r"^select (?!distinct|.*\b(?:union|except|intersect|minus)\b)[^()]*(?: from \(.*\)(?: \w+)?)?"
 _UNIT = r"((?:year|month|week|day|hour|minute|second)s?)\b"
@@ -34,7 +31,7 @@ SYNTAX: list[tuple[str, ...]] = [
     ("nulls", r"\b(nulls (?:first|last)) (asc|desc)\b", "{2} {1}"),
     ("partition", r"\bover ?\( ?\K(order by [^()]*?) (partition by [^()]*?)(?= ?\))", "{2} {1}"),
     ("select", r"\b(in|exists|from|join) (select\b[^()]*)$", "{1} ({2})"),
-    ("collate", r"\bcollate (?:\w+_ci|\w+_ci_as)\b", "COLLATE NOCASE"),
+    ("collate", r"\bcollate (?:\w+_ci|\w+_ci_as)\b", "COLLATE NOCASE", "accents still matter"),
     ("sample", r"(?<!using)\s\Ksample (\d+)(?! ?%)", "USING SAMPLE {1}"),
     ("with", r"^with (\w+) ?\((?= ?select\b)", "WITH {1} AS ("),
     ("union", r"^with (?!recursive\b)(?P<name>\w+)(?=.*\bunion\b.*\b(?:from|join) (?P=name)\b)", "WITH RECURSIVE {1}"),
@@ -47,13 +44,6 @@ SYNTAX: list[tuple[str, ...]] = [
     ("-", r"\b(?:from|join) \K([\w.]*-[\w.*-]+\.(?:csv|tsv|parquet|jsonl?|ndjson))\b", "'{1}'", "a path is a string"),
     ("#", r"(?<=\s)#(?= [a-z])", "--", "a comment"),
     # Operators.
-    ("regexp", _OPERATION % " not regexp ", "NOT regexp_matches({1}, {2})"),
-    ("regexp", _OPERATION % " regexp ", "regexp_matches({1}, {2})"),
-    ("rlike", _OPERATION % " not rlike ", "NOT regexp_matches({1}, {2})"),
-    ("rlike", _OPERATION % " rlike ", "regexp_matches({1}, {2})"),
-    ("~", _OPERATION % r" ?~\* ?", "regexp_matches({1}, {2}, 'i')"),
-    ("contains", _OPERATION % " contains ", "contains({1}, {2})"),
-    ("starts", _OPERATION % " starts with ", "starts_with({1}, {2})"),
     ("!", r"(?<![\w)]) ?\K!([a-z]\w*)", "NOT {1}"),
     (
         "like",
@@ -61,12 +51,9 @@ SYNTAX: list[tuple[str, ...]] = [
         "'{1}'",
         "text takes single quotes",
     ),
-    ("div", r"\bdiv\b", "//", "it rounds down only between integers"),
-    ("mod", r"(?<=[\w)]) \Kmod(?= \w)", "%"),
-    ("<", _OPERATION % " ?<=> ?", "{1} IS NOT DISTINCT FROM {2}"),
     ("&", r"(?<=\s)&&(?= [\w.]+ ?(?:[<>=!]|like\b|i[ns]\b))", "AND"),
     ("=", r"(?<![=!<>])===(?!=)", "="),
-    ("is", r"\bis ('_*'|\d+)", "= {1}"),
+    ("is", r"\bis ('_*'|\d+)", "IS NOT DISTINCT FROM {1}"),
     ("is", r"\bis not ('_*'|\d+)", "IS DISTINCT FROM {1}"),
     ("in", r"\bin ((?:'_*'|\d+)(?: ?, ?(?:'_*'|\d+))+)", "IN ({1})"),
     (
@@ -79,11 +66,10 @@ SYNTAX: list[tuple[str, ...]] = [
     ("r", r"\br('_*')", "{1}", "a backslash needs no escape"),
     # JSON, lists and structs.
     (":", r"(?<![:\w])(\w+(?:\.\w+)?):([a-z_]\w*(?:\.\w+|\[\d+\])*)(?!\w)", "({1} ->> '$.{2}')"),
-    ("?", _OPERATION % r" \? ", "json_exists({1}, {2})"),
     (
         "approx_quantiles",
         rf"\bapprox_quantiles ?\({_INSIDE}, ?(\d+)\) ?\[(?:safe_)?offset ?\((\d+)\)\]",
-        "approx_quantile({1}, ({3} / {2})::FLOAT)",
+        "quantile_disc({1}, {3} / {2})",
     ),
     ("[", r"\[(?:safe_)?offset ?\((\d+)\)\]", "[{1} + 1]", "lists start at 1"),
     ("[", r"\[(?:safe_)?ordinal ?\((\d+)\)\]", "[{1}]"),
@@ -115,7 +101,11 @@ SYNTAX: list[tuple[str, ...]] = [
         "{2}({1} {3})",
         "it breaks ties at random",
     ),
-    ("ratio_to_report", rf"\bratio_to_report ?\({_INSIDE}\) ?over ?\({_INSIDE}\)", "({1}) / sum({1}) OVER ({2})"),
+    (
+        "ratio_to_report",
+        rf"\bratio_to_report ?\({_INSIDE}\) ?over ?\({_INSIDE}\)",
+        "(({1}) / nullif(sum({1}) OVER ({2}), 0))",
+    ),
     ("filter", r"\bfilter ((?:where )?[\w.]+ ?[<>=!]+ ?(?:'_*'|\d+))(?= ?(?:,|as\b|from\b))", "FILTER ({1})"),
     ("where", r"\b(sum|count|avg|min|max) ?\(((?:(?!select\b)[^()])*?) where ([^()]*)\)", "{1}({2}) FILTER ({3})"),
     ("date_part", r"\bdate_part ?\( ?('_*') from\b", "date_part({1},"),
@@ -190,6 +180,10 @@ TYPES = {
     **dict.fromkeys(("timestamp_tz", "timestamp_ltz", "datetimeoffset"), "TIMESTAMPTZ"),
     **dict.fromkeys(("bytes", "longblob", "raw"), "BLOB"),
     **{"number": "DECIMAL", "float64": "DOUBLE", "binary_double": "DOUBLE", "jsonb": "JSON", "unsigned": "UBIGINT"},
-    **{"money": "DECIMAL(19,4)", "uniqueidentifier": "UUID", "mediumint": "INTEGER", "bignumeric": "DECIMAL(38,9)"},
-    **{"float32": "FLOAT", "object": "JSON"},
+    **{
+        "money": "DECIMAL(19,4)",
+        "uniqueidentifier": "UUID",
+        "mediumint": "INTEGER",
+    },
+    **{"float32": "FLOAT", "object": "JSON", "bignumeric": "DECIMAL(38,9) -- it has half the digits"},
 }

@@ -19,9 +19,9 @@ _WEAKEST_FIRST = [
     ("and",),
     (*COMPARISONS, "is"),
     ("between", "in", "like", "ilike", "regexp", "rlike", "contains"),
-    ("||", "->", "->>", "@>", "<@", "&&", "~", "~*", "!~", "!~*", "<=>"),
+    ("||", "->", "->>", "@>", "<@", "&&", "~", "~*", "!~", "!~*", "<=>", "?", "#>", "#>>"),
     ("+", "-"),
-    ("*", "/", "//", "%"),
+    ("*", "/", "//", "%", "div", "mod"),
     ("^", "**"),
 ]
 _STRENGTH = {operator: strength for strength, level in enumerate(_WEAKEST_FIRST, 1) for operator in level}

@@ -7,7 +7,7 @@ import re
 from typing import TYPE_CHECKING
 
 from shim.advice.hints.case import Case, Fix
-from shim.advice.names import letters, listed, only_slip
+from shim.advice.names import listed, only_slip
 from shim.sql.sources import is_file_reader
 from shim.sql.tokens import is_name, literal, unquote
 
@@ -38,7 +38,6 @@ _READER_OF = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson", ".geojson"), "read_json"),
     **dict.fromkeys((".parquet", ".pq", ".parq"), "read_parquet"),
 }
-_ENCODINGS = {"latin1": "latin-1", "iso88591": "latin-1", "utf8": "utf-8", "utf8sig": "utf-8", "utf16": "utf-16"}
 _DATABASES = (".duckdb", ".ddb", ".db", ".sqlite", ".sqlite3")
 
 
@@ -62,10 +61,6 @@ def unknown_option(case: Case) -> Iterator[Fix]:
 
 
 def wrong_option_value(case: Case) -> Iterator[Fix]:
-    said = case.says(r'does not support the encoding: "(.+)"')
-    meant = _ENCODINGS.get(letters(said[1])) if said else None
-    if said and meant and (index := case.find(said[1])) is not None:
-        yield case.replace(index, index, literal(meant))
     if said := case.says(r'Unrecognized option "(header|delimiter)" for (parquet|json)'):
         yield Fix(f"leave out {said[1].upper()}, which only CSV files have")
     if case.says("columns requires a struct") and (index := case.find("columns")) is not None:
@@ -107,23 +102,10 @@ def wrong_reader(case: Case) -> Iterator[Fix]:
             yield case.replace(call.first, call.last, f"{call.name}({listed_paths})")
 
 
-def files_that_differ(case: Case) -> Iterator[Fix]:
-    if case.says("(?i)schema mismatch") and (files := case.facts.files):
-        file, why = files[0], "the files have different columns"
-        index = case.find(file.path)
-        reader = _READER_OF.get(os.path.splitext(file.path)[1].lower())
-        if index is not None and not file.function and reader:
-            yield case.replace(index, index, f"{reader}({case.tokens[index]}, union_by_name=true)", why)
-        for call in (each for each in case.calls() if each.name == file.function):
-            yield case.replace(
-                call.first, call.last, f"{case.span(call.first, call.last - 1)}, union_by_name=true)", why
-            )
-
-
 def missing_folder(case: Case) -> Iterator[Fix]:
     said = case.says(r'Cannot open file "(.+)/[^/]+": No such file')
     if said and case.statement.verb == "copy":
         yield Fix(f"COPY makes no folder: create {said[1]} first, with mkdir")
 
 
-RULES = [unknown_option_of_copy, unknown_option, wrong_option_value, wrong_reader, files_that_differ, missing_folder]
+RULES = [unknown_option_of_copy, unknown_option, wrong_option_value, wrong_reader, missing_folder]

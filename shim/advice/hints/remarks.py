@@ -190,9 +190,15 @@ REMARKS = [
         "",
         "strftime(x, format) formats a time: %Y-%m-%d %H:%M:%S, and %G-%V for ISO weeks",
     ),
+    (
+        r"name (convert_t|(from|to)_utc_timestamp)",
+        "",
+        "AT TIME ZONE 'Europe/Paris' takes a TIMESTAMPTZ to that zone's time, and a TIMESTAMP from it",
+    ),
+    ("name jsonb?_typeof", "", "json_type(j) gives OBJECT, ARRAY, VARCHAR, BOOLEAN, NULL, or a type of number"),
     ("name crosstab", "", "write PIVOT t ON x USING sum(y)"),
     (
-        "name (charindex|locate|patindex)",
+        "name (charindex|locate|patindex)|'position",
         "",
         "strpos(s, part) finds text, and regexp_matches(s, pattern) tests a pattern",
     ),

@@ -1,4 +1,4 @@
-"""Write a call of another database's function in DuckDB's words."""
+"""Write a call of another database's function in DuckDB's words, by the templates of `dialect_functions`."""
 
 from __future__ import annotations
 
@@ -6,176 +6,307 @@ import re
 from typing import TYPE_CHECKING
 
 from shim.advice.hints.date_patterns import SQL_SERVER_STYLES, to_strftime
-from shim.advice.hints.dialect_functions import RENAMED, TEMPLATES
+from shim.advice.hints.dialect_functions import TEMPLATES
 from shim.sql.tokens import literal, unquote
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
 
-_UNITS = {
-    **{
-        "year": "years yy yyyy",
-        "quarter": "quarters q qq",
-        "month": "months mm mon",
-        "week": "weeks wk iw isoweek week(monday)",
-    },
-    **{
-        "day": "days dd d",
-        "hour": "hours hh hh24",
-        "minute": "minutes mi",
-        "second": "seconds ss s",
-        "millisecond": "milliseconds ms",
-    },
+_SPELLINGS = {
+    "year": "years yy yyyy",
+    "quarter": "quarters q qq",
+    "month": "months mm mon",
+    "week": "weeks wk iw isoweek week(monday)",
+    "day": "days dd d",
+    "hour": "hours hh hh24",
+    "minute": "minutes mi",
+    "second": "seconds ss s",
+    "millisecond": "milliseconds ms",
 }
-_UNIT_OF = {spelling: unit for unit, others in _UNITS.items() for spelling in (unit, *others.split())}
-_TYPE = r"(?i)(n?(var)?char|text|\w*int(eger)?|signed|decimal|numeric|float|double|real|date(time)?|time)(\(.*\))?"
-# Where a translation can differ from the original, by a pattern over its text.
-_REMARKS = {
-    r"'week'": "ISO weeks start on Monday",
-    r"^json_type": "its names differ, as VARCHAR for string",
-    r"^list_distinct": "in any order",
-    r"^count\(DISTINCT \(": "rows with a NULL count too",
-    r"(?i)(?<!\)) AS \w*int(eger)?\)$": "it rounds",
-    r"(?i) AS \w*char ?\(\d+\)\)$": "it cuts nothing",
+_UNIT_OF = {spelling: unit for unit, others in _SPELLINGS.items() for spelling in (unit, *others.split())}
+_SIMPLE = r"""[\w.]+|'[^']*'|"[^"]*"|\w+\([^()]*\)|(?i:date|timestamp\w*) '[^']*'"""
+_ZONE = r"'(UTC|GMT|\w+/[\w/-]+)'|[^'].*"
+
+# What an argument's type must be.
+TYPES = {
+    "INTEGER": r"\w*INT(EGER)?",
+    "DECIMAL": "DECIMAL.*",
+    "FRACTION": "DECIMAL.*|DOUBLE|FLOAT",
+    "MOMENT": "DATE|TIMESTAMP.*|VARCHAR",
+    "TIMESTAMPTZ": "TIMESTAMP WITH TIME ZONE",
 }
-_SIMPLE = r"""[\w.]+|'[^']*'|"[^"]*"|\w+\([^()]*\)|(?i:date|timestamp) '[^']*'"""
 
 
-def _matched(pattern: str, text: str) -> re.Match[str]:
-    if found := re.fullmatch(pattern, text):
-        return found
-    raise LookupError(text)
+class Argument:
+    """One argument of a call. A method for each kind writes it, and raises LookupError if it is of another kind."""
 
-
-def _number_format(text: str) -> str:
-    found = _matched(r"'(?:N(\d)|(?:FM)?(\$?)([9#,0]*[90#])(?:\.([09]+))?)'", text)
-    if (found[3] or "").startswith("00"):  # padded with zeros
-        raise LookupError(text)
-    comma = "," if found[1] or "," in found[3] else ""
-    return f"'{found[2] or ''}{{:{comma}.{found[1] or len(found[4] or '')}f}}'"
-
-
-class _Argument:
-    """Raises LookupError for an argument that is not of the kind that the template wants."""
-
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, type_of: Callable[[str], str], provisos: list[str]) -> None:
         self.text = text
+        self._type_of = type_of
+        self._provisos = provisos
 
-    def __format__(self, change: str) -> str:
-        text = self.text
-        if change in ("u", "d", "k"):  # a unit of time: as a string, as that of a difference, or as a keyword
-            unit = _UNIT_OF[unquote(text).lower()]
-            if change == "d" and unit == "week":  # each database counts weeks in its own way
-                raise LookupError(text)
-            return unit.upper() if change == "k" else literal(unit)
-        if change in ("f", "g"):  # a date pattern: of any dialect, or of any but MySQL
-            return literal(to_strftime(text, may_be_mysql=change == "f"))
-        if change == "t":  # a type
-            if not re.fullmatch(_TYPE, text):
-                raise LookupError(text)
-            return "DOUBLE" if text.lower() == "float" else text
-        if change == "N":  # a pattern for numbers
-            return _number_format(text)
-        if change == "0":  # a number of places
-            return _matched(r"\d", text)[0]
-        if change == "p":  # a percentage, as a share
-            return str(int(_matched(r"[2-9]|\d\d", text)[0]) / 100)
-        if change == "m":  # what may be a date, and no number
-            return f"{_Argument(_matched(r'(?s)[^0-9].*', text)[0]):b}"
-        if change == "i":  # the number in an INTERVAL
-            return text if text.isdecimal() else f"({text})"
-        if change == "n" and text.lower() == "'now'":
-            return "now()"
-        if change and re.fullmatch(r"'\d{4}-\d\d-\d\d'", text):  # an operand, which must not be a bare string
-            return f"DATE {text}"
-        return f"({text})" if change and not re.fullmatch(_SIMPLE, text) else text
+    def __format__(self, kind: str) -> str:
+        if not kind:
+            return self.text
+        if kind.startswith("="):
+            word = unquote(self.text).lower()
+            _require(_UNIT_OF.get(word, word) in kind[1:].split("|"))
+            return ""
+        if kind in TYPES:
+            _require(self._has_type(kind))
+            return self.term()
+        if kind.startswith("pattern "):
+            return self._pattern(kind.split()[1:])
+        return str(getattr(self, kind)())
+
+    def _has_type(self, name: str) -> bool:
+        return bool(re.fullmatch(TYPES[name], self._type_of(self.text)))
+
+    def _matching(self, pattern: str) -> re.Match[str]:
+        if found := re.fullmatch(pattern, self.text, re.IGNORECASE | re.DOTALL):
+            return found
+        raise LookupError(self.text)
+
+    def _unless(self, pattern: str, proviso: str) -> None:
+        if not re.fullmatch(pattern, self.text, re.IGNORECASE | re.DOTALL):
+            self._provisos.append(proviso)
+
+    def _pattern(self, notations: list[str]) -> str:
+        """A date pattern, in the first of these notations that explains it."""
+        typed = self._matching("'([^']+)'")[1]
+        pattern = next(filter(None, (to_strftime(typed, notation) for notation in notations)), "")
+        _require(bool(pattern))
+        if re.search("(?<!FM)(Month|Day)", typed):
+            self._provisos.append("names are not padded")
+        return literal(pattern)
+
+    def term(self) -> str:
+        """Fit to stand beside an operator, where a bare string would have no type."""
+        if re.fullmatch(r"'\d{4}-\d\d-\d\d'", self.text):
+            return f"DATE {self.text}"
+        if re.fullmatch(r"'\d{4}-\d\d-\d\d[ T][\d:.]+'", self.text):
+            return f"TIMESTAMP {self.text}"
+        if self.text.lower() == "'now'":
+            return "(now() AT TIME ZONE 'UTC')"
+        is_simple = re.fullmatch(_SIMPLE, self.text) or re.fullmatch(r"(?i)interval \S+ \w+", self.text)
+        return self.text if is_simple else f"({self.text})"
+
+    def keyword(self) -> str:
+        """A unit of time, as INTERVAL takes it."""
+        return _UNIT_OF[unquote(self.text).lower()].upper()
+
+    def unit(self) -> str:
+        """A unit of time, as date_trunc and date_part take it. Our milliseconds include the seconds."""
+        _require(self.keyword() != "MILLISECOND")
+        if self.keyword() == "WEEK":
+            self._provisos.append("ISO weeks start on Monday")
+        return literal(self.keyword().lower())
+
+    def unit_of_trunc(self) -> str:
+        """For TRUNC, 'D' and 'DAY' are the first day of the week in Oracle, and the day itself in Snowflake."""
+        _require(self.text.lower() not in ("'d'", "'day'"))
+        return self.unit()
+
+    def boundary(self) -> str:
+        """A unit whose boundaries every database puts in the same place."""
+        _require(self.keyword() != "WEEK")
+        return literal(self.keyword().lower())
+
+    def fixed_unit(self) -> str:
+        """A unit that always has the same length."""
+        _require(self.keyword() not in ("YEAR", "QUARTER", "MONTH"))
+        return literal(self.keyword().lower())
+
+    def count(self) -> str:
+        """The number in an INTERVAL."""
+        if self.text.isdecimal():
+            return self.text
+        if self._has_type("FRACTION"):
+            self._provisos.append("a fraction is cut off")
+        return f"({self.text})"
+
+    def zone(self) -> str:
+        """The name of a time zone. The engine takes no offset there."""
+        if self.text == "'+00:00'":
+            return "'UTC'"
+        self._matching(_ZONE)
+        return self.term()
+
+    def source_zone(self) -> str:
+        self._unless(r"'(UTC|GMT|\+00:00)'", "an hour that the clocks repeat or skip may be read otherwise")
+        return self.zone()
+
+    def offset(self) -> str:
+        found = self._matching(r"'(?:UTC|GMT|\+?(-?\d\d?:\d\d))'")
+        return literal(found[1] or "00:00")
+
+    def integer_type(self) -> str:
+        return self._matching(r"\w*int(eger)?")[0]
+
+    def type(self) -> str:
+        """As CONVERT takes it."""
+        name = self._matching(
+            r"(n?(var)?char|text|\w*int(eger)?|signed|decimal|numeric|float|real|date|time)\w*(\(.*\))?"
+        )[0]
+        self._unless(r"(?!decimal$|numeric$).*", "it keeps three places")
+        self._unless(r"(?!.*char\(\d+\)).*", "it cuts nothing")
+        return {"float": "DOUBLE", "signed": "BIGINT"}.get(name.lower(), name)
+
+    def style(self) -> str:
+        """The number of one of SQL Server's date styles, as a pattern."""
+        return literal(SQL_SERVER_STYLES[self.text])
+
+    def length(self) -> str:
+        """That of a type of text."""
+        return self._matching(r"n?(?:var)?char\s*(?:\((\d+)\))?")[1] or "30"
+
+    def _number_pattern(self) -> re.Match[str]:
+        """A number of places, as in MySQL; .NET's 'N2'; or a picture such as 'FM9,990.00' that pads with no zeros."""
+        return self._matching(r"(?:'N)?(?P<places>\d)'?|'(FM)?(?P<sign>\$?)(?P<whole>(?!00)[9#,0]+)(?P<part>\.[09]+)?'")
+
+    def places(self) -> str:
+        found = self._number_pattern()
+        return found["places"] or str(len(found["part"] or ".") - 1)
+
+    def digits(self) -> str:
+        """A pattern for numbers, as format takes it."""
+        found = self._number_pattern()
+        self._unless(r"\d|'N\d'|'FM\$?[9,]*0(\.0+)?'", "it pads nothing, and writes every zero")
+        comma = "," if found["places"] or "," in found["whole"] else ""
+        return f"'{found['sign'] or ''}{{:{comma}.{self.places()}f}}'"
+
+    def percentage(self) -> str:
+        return str(int(self._matching(r"[2-9]|\d\d")[0]) / 100)
+
+    def positive(self) -> str:
+        return self._matching(r"[1-9]\d*")[0]
+
+    def negative(self) -> str:
+        return self._matching(r"-[1-9]\d*")[0]
+
+    def no_letters(self) -> str:
+        return self._matching(r"'[\W\d_]*'")[0]
+
+    def json_path(self) -> str:
+        """PostgreSQL's '{a,0}' as a JSON pointer, in which a number is a key or a position, as it is there."""
+        keys = self._matching(r"'\{([\w, ]+)\}'")[1]
+        return literal("".join(f"/{key.strip()}" for key in keys.split(",")))
 
 
-def new_names(name: str, is_missing: bool) -> Iterator[str]:
-    """Those of functions that take the same arguments."""
-    plain = name.replace("jsonb", "json")
-    if plain in RENAMED:
-        yield RENAMED[plain]
-    elif is_missing:
-        yield from (each for each in (plain, re.sub("^array_", "list_", name)) if each != name)
+def _require(holds: bool) -> None:
+    if not holds:
+        raise LookupError
 
 
-def translations(name: str, arguments: list[str]) -> Iterator[str]:
-    name, listed = name.replace("jsonb", "json"), ", ".join(arguments)
-    if name.startswith("try_") and (name, len(arguments)) not in TEMPLATES:
-        yield from (f"TRY({each})" for each in translations(name[4:], arguments))
-    if name == "trunc" and arguments[-1:] and arguments[-1].lower() in ("'d'", "'day'"):
-        return  # the first day of the week in Oracle, and the day itself in Snowflake
-    for template in TEMPLATES.get((name, len(arguments)), []):
+def filled(templates: list[str], arguments: list[str], type_of: Callable[[str], str]) -> Iterator[tuple[str, str]]:
+    """Each template that suits the arguments, filled in, with the ways in which its value can differ."""
+    for template in templates:
+        form, _, proviso = template.partition(" -- ")
+        provisos = [proviso] if proviso else []
         try:
-            yield template.format(*map(_Argument, arguments))
+            expression = form.format(*(Argument(text, type_of, provisos) for text in arguments))
         except LookupError:
             continue
-    if name == "decode" and len(arguments) > 2:
-        yield _decode(*arguments)
-    elif name == "substring_index" and len(arguments) == 3 and arguments[2] in ("1", "-1"):
-        yield f"split_part({listed})"
-    elif name == "substring_index" and len(arguments) == 3 and re.fullmatch(r"-?\d+", arguments[2]):
-        kept = f"{arguments[2]}:" if arguments[2][0] == "-" else f":{arguments[2]}"
-        yield f"array_to_string(string_split({arguments[0]}, {arguments[1]})[{kept}], {arguments[1]})"
-    elif name == "count" and len(arguments) > 1 and listed[:9].lower() == "distinct ":
-        yield f"count(DISTINCT ({listed[9:]}))"
-    elif name == "convert" and len(arguments) == 3 and arguments[2] in SQL_SERVER_STYLES:
-        yield _styled(*arguments)
-    elif name == "multiif" and len(arguments) % 2:
-        branches = " ".join(
-            f"WHEN {test} THEN {result}" for test, result in zip(arguments[::2], arguments[1::2], strict=False)
-        )
-        yield f"CASE {branches} ELSE {arguments[-1]} END"
-    elif name == "field" and len(arguments) > 1:
-        yield f"coalesce(list_position([{', '.join(arguments[1:])}], {arguments[0]}), 0)"
-    elif name == "sha2" and arguments[1:] == ["256"]:
-        yield f"sha256({arguments[0]})"
-    elif name == "datename" and len(arguments) == 2 and arguments[0].lower() in ("month", "weekday", "dw"):
-        yield f"{'month' if arguments[0].lower() == 'month' else 'day'}name({arguments[1]})"
-    elif name == "datepart" and len(arguments) == 2 and arguments[0].lower() in ("weekday", "dw"):
-        yield f"(dayofweek({arguments[1]}) + 1)"
-    elif name == "named_struct":
-        yield "{" + ", ".join(map(": ".join, zip(arguments[::2], arguments[1::2], strict=False))) + "}"
-    elif name == "struct":
-        fields = (re.sub(r"(?is)(.+)\s+as\s+(\w+)$", r"\2 := \1", each) for each in arguments)
-        yield f"struct_pack({', '.join(fields)})"
-    elif name == "datetime" or (name == "date" and (len(arguments) > 1 or listed.lower() == "'now'")):
-        yield from _sqlite_moment(name, *arguments or ["'now'"])
-    elif name == "group_concat" and len(arguments) == 1:
-        parts = re.fullmatch(r"(?is)(.+?)(\s+order\s+by\s.+?)?\s+separator\s+('.*')", arguments[0])
-        yield from [f"string_agg({parts[1]}, {parts[3]}{parts[2] or ''})"] if parts else []
+        if re.match(r"strptime\(.*%y", expression):
+            provisos.append("years from 69 on are 19xx")
+        yield expression, "; ".join(dict.fromkeys(provisos))
 
 
-def remark_on(expression: str) -> str:
-    return next((remark for pattern, remark in _REMARKS.items() if re.search(pattern, expression)), "")
+def translations(name: str, arguments: list[str], type_of: Callable[[str], str]) -> Iterator[tuple[str, str]]:
+    """The same for a call of this function."""
+    if name.startswith("try_") and (name, len(arguments)) not in TEMPLATES:
+        for expression, proviso in translations(name.removeprefix("try_"), arguments, type_of):
+            yield f"TRY({expression})", proviso
+    yield from filled(TEMPLATES.get((name, len(arguments)), []), arguments, type_of)
+    if name in _VARIADIC and arguments:
+        yield from filled(list(_VARIADIC[name](arguments)), arguments, type_of)
 
 
-def _decode(value: str, *pairs: str) -> str:
-    # Oracle's DECODE matches NULL with NULL.
-    equals = {key: "=" if re.fullmatch(r"[\d.]+|'[^']*'", key) else "IS NOT DISTINCT FROM" for key in pairs}
-    tests = [f"{_Argument(value):b} {equals[key]} {_Argument(key):b}" for key in pairs[:-1:2]]
-    branches = " ".join(f"WHEN {test} THEN {result}" for test, result in zip(tests, pairs[1::2], strict=False))
-    return f"CASE {branches}{f' ELSE {pairs[-1]}' if len(pairs) % 2 else ''} END"
+# Each of the functions below makes templates for a call that takes any number of arguments.
 
 
-def _styled(target: str, value: str, style: str) -> str:
-    pattern = literal(SQL_SERVER_STYLES[style])
-    text = re.fullmatch(r"(?i)n?(?:var)?char\s*(?:\((\d+)\))?", target)
-    if not text:
-        return f"CAST(strptime({value}, {pattern}) AS {target})"
-    return f"left(strftime({value}, {pattern}), {text[1]})" if text[1] else f"strftime({value}, {pattern})"
+def _verbatim(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")
 
 
-def _sqlite_moment(name: str, moment: str, *modifiers: str) -> Iterator[str]:
-    expression = "current_localtimestamp()" if moment.lower() == "'now'" else f"CAST({moment} AS TIMESTAMP)"
-    for modifier in map(str.lower, modifiers):
+def _decode(arguments: list[str]) -> Iterator[str]:
+    branches = []
+    for at in range(1, len(arguments) - 1, 2):
+        # DECODE matches NULL with NULL.
+        equals = "=" if re.fullmatch(r"[\d.]+|'[^']*'", arguments[at]) else "IS NOT DISTINCT FROM"
+        branches.append(f"WHEN {{0:term}} {equals} {{{at}:term}} THEN {{{at + 1}}}")
+    if len(arguments) % 2 == 0:
+        branches.append(f"ELSE {{{len(arguments) - 1}}}")
+    yield f"CASE {' '.join(branches)} END"
+
+
+def _multi_if(arguments: list[str]) -> Iterator[str]:
+    branches = [f"WHEN {{{at}}} THEN {{{at + 1}}}" for at in range(0, len(arguments) - 1, 2)]
+    yield f"CASE {' '.join(branches)} ELSE {{{len(arguments) - 1}}} END"
+
+
+def _field(arguments: list[str]) -> Iterator[str]:
+    yield f"coalesce(list_position([{_verbatim(', '.join(arguments[1:]))}], {{0}}), 0) -- case matters"
+
+
+def _count_distinct(arguments: list[str]) -> Iterator[str]:
+    if len(arguments) > 1 and (first := re.match(r"(?is)distinct\s+(.+)", arguments[0])):
+        values = list(map(_verbatim, [first[1], *arguments[1:]]))
+        present = " AND ".join(f"{value} IS NOT NULL" for value in values)
+        yield f"count(DISTINCT ({', '.join(values)})) FILTER ({present})"
+
+
+def _group_concat(arguments: list[str]) -> Iterator[str]:
+    if parts := re.fullmatch(r"(?is)([^,]+?)(\s+order\s+by\s.+?)?\s+separator\s+('.*')", ", ".join(arguments)):
+        yield _verbatim(f"string_agg({parts[1]}, {parts[3]}{parts[2] or ''})")
+
+
+def _named_struct(arguments: list[str]) -> Iterator[str]:
+    fields = [f"{{{at}}}: {{{at + 1}}}" for at in range(0, len(arguments), 2)]
+    yield "{{" + ", ".join(fields) + "}}"
+
+
+def _struct(arguments: list[str]) -> Iterator[str]:
+    fields = [re.sub(r"(?is)(.+)\s+as\s+(\w+)$", r"\2 := \1", each) for each in arguments]
+    yield _verbatim(f"struct_pack({', '.join(fields)})")
+
+
+def _json_path(arrow: str, arguments: list[str]) -> Iterator[str]:
+    keys = arguments[1:]
+    if keys and all(re.fullmatch(r"'[\w -]+'", key) for key in keys):
+        yield f"({{0:term}} {arrow} '/{'/'.join(map(unquote, keys))}')"
+
+
+def _sqlite_moment(form: str, arguments: list[str]) -> Iterator[str]:
+    moment = "{0:term}" if arguments[0].lower() == "'now'" else "{0:term}::TIMESTAMP"
+    proviso, is_first_of_month = "", False
+    for modifier in map(str.lower, arguments[1:]):
         if shift := re.fullmatch(r"'([-+]?)(\d+) (year|month|day|hour|minute|second)s?'", modifier):
-            expression += f" {shift[1] or '+'} INTERVAL {shift[2]} {shift[3].upper()}"
+            moment += f" {shift[1] or '+'} INTERVAL {shift[2]} {shift[3].upper()}"
+            if shift[3] not in ("year", "month"):
+                is_first_of_month = False
+            elif not is_first_of_month:
+                proviso = " -- a day past the month's end becomes its last day, where SQLite runs over"
         elif start := re.fullmatch(r"'start of (year|month|day)'", modifier):
-            expression = f"date_trunc('{start[1]}', {expression})"
+            moment = f"date_trunc('{start[1]}', {moment})"
+            is_first_of_month = start[1] != "day"
         elif modifier == "'unixepoch'":
-            expression = f"make_timestamp({_Argument(moment):b}::BIGINT * 1000000)"
+            moment = "make_timestamp({0:term}::BIGINT * 1000000)"
         else:
             return
-    yield f"CAST({expression} AS DATE)" if name == "date" else f"({expression})" if modifiers else expression
+    yield form.format(moment) + proviso
+
+
+_VARIADIC: dict[str, Callable[[list[str]], Iterator[str]]] = {
+    "decode": _decode,
+    "multiif": _multi_if,
+    "field": _field,
+    "count": _count_distinct,
+    "group_concat": _group_concat,
+    "named_struct": _named_struct,
+    "struct": _struct,
+    "json_extract_path": lambda arguments: _json_path("->", arguments),
+    "json_extract_path_text": lambda arguments: _json_path("->>", arguments),
+    "date": lambda arguments: _sqlite_moment("CAST({} AS DATE)", arguments),
+    "datetime": lambda arguments: _sqlite_moment("date_trunc('second', {})", arguments),
+}
