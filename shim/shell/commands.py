@@ -11,6 +11,7 @@ from shim.script.commands import COMMANDS, MODES, full_mode, full_name, help_lin
 from shim.script.needs import Need
 from shim.script.scripts import Script
 from shim.shell.flow import NotOurs, Quit, Stop
+from shim.shell.printing import print_listing
 from shim.sql.tokens import literal
 
 TYPE_CHECKING = False
@@ -243,11 +244,7 @@ def list_schema(session: Session, arguments: list[str]) -> None:
 
 
 def _write_listing(session: Session, entries: list[Entry], name: str) -> None:
-    from shim.render.listings import fitted
-
-    caps = session.display.caps(session.verdict, session.output, session.results_left)
-    size = min(caps.size, caps.room or caps.size) if caps.for_model else 0
-    session.output.write(fitted(entries, name, size, caps.room_in_lines))
+    print_listing(entries, name, session.display.caps(session.verdict, session.output), session.output)
 
 
 @command("databases")

@@ -38,12 +38,11 @@ class Interpreter:
         self._stdin_has_failed = False
         self._may_have_effects: bool | None = None
         self._unread_queries = 0
-        session.results_left = sum(plan.are_queries)
 
     def run_script(self, script: Script) -> bool:
         """Whether it may be followed by more. A file stops at an error; stdin goes on with plain queries."""
         try:
-            units = script.read(self._session.catch_up)
+            units = script.read(self._session.before_waiting)
         except OSError as error:
             failure = io_failure(f'Failed to open file "{script.name}"', error)
             words = "Error: cannot open" if script.is_nested else versions.UNREADABLE_SCRIPT
@@ -187,7 +186,6 @@ class Interpreter:
         statements.reverse()  # so that each can go once it has run
         while statements:
             statement = statements.pop()
-            session.results_left = max(session.results_left - statement.is_query, 0)
             if self._allows_only_queries and session.executor.facts(statement).effect != READS:
                 raise NotAfterAnError(statement.text, chunk.line_at(statement.start), len(statements))
             if session.display.echo:

@@ -13,6 +13,7 @@ from shim.engine.outcome import Outcome
 from shim.engine.preparation import Preparer
 from shim.shell.display import Display
 from shim.shell.execute import Executor
+from shim.shell.output_budget import CUT_FOR_AGENT
 from shim.shell.printing import Printer
 from shim.shell.watch import Watch
 
@@ -51,7 +52,6 @@ class Session:
         self.watch = Watch(output, messages, entry, shows_progress=verdict.shows_progress)
         self.display = Display(settings, plan.release, plain=plan.plain)
         self.is_incomplete = False  # a query was stopped early, or a read lost data
-        self.results_left = 0  # that are in sight, after the one being printed
         self.read_only_origin = settings.origins["read_only"] if settings.read_only else ""
         self._plan = plan
         self._settings = settings
@@ -142,7 +142,7 @@ class Session:
     def time_limit_in_force(self) -> str:
         """Says where it comes from, if that is the settings: the agent has not seen those."""
         settings = self._settings
-        if not settings.timeout or self.database.has_set_time_limit:
+        if not settings.timeout or self.database.time_limit_ms != settings.timeout_ms:
             return ""
         return f"{settings.origins['timeout']} allows a statement {settings.timeout:g} s"
 
@@ -151,6 +151,10 @@ class Session:
         self.messages.flush_counts()
         for warning in self.database.new_warnings():
             self.messages.warn("warning: " + " ".join(warning.split()))
+
+    def before_waiting(self) -> None:
+        self.catch_up()
+        self.output.release()
 
     def close(self, *, is_last: bool = False, goes_on: bool = False) -> None:
         """`goes_on` where the real CLI takes the session over, so that nothing is lost."""
@@ -184,7 +188,7 @@ class Session:
             self.output.restore()
 
     def _printer(self, most_rows: float, describes: bool) -> Printer:
-        caps = self.display.caps(self.verdict, self.output, self.results_left)
+        caps = self.display.caps(self.verdict, self.output)
         return Printer(self.display, self.output, caps, most_rows, describes=describes)
 
     def _count(self, outcome: Outcome) -> None:
@@ -197,12 +201,12 @@ class Session:
             self.entry.bytes_shown += printed.size
             self.entry.bytes_left_out += printed.size_left_out
             if printed.was_cut and self.verdict.reader_unseen and self.output.is_stdout:
-                self.messages.note("this result was cut for an agent; if a program reads it, pass -csv")
+                self.messages.warn(CUT_FOR_AGENT)
 
     def _tell(self, notes: list[Note]) -> None:
         for note in notes:
             self.messages.flush_counts()
-            self.messages.note(note.text)
+            self.messages.note(note.text, is_loss=note.proves_loss)
             self.entry.checks.append(note.name)
             self.is_incomplete = self.is_incomplete or note.proves_loss
 
