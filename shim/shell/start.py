@@ -42,18 +42,18 @@ def start(
         from shim.engine.read_only import is_in_memory
 
         read_only = read_only or not is_in_memory(path)
-    output = Output()
+    output = Output(verdict)
     messages = Messages(output, verdict, entry, plain=plan.plain)
     opener = Opener(messages.note, safe="safe" in flags, time_limit_ms=settings.timeout_ms, config=config)
     opener.begin(path, read_only=read_only)
 
-    from shim.shell.call import Call
+    from shim.shell.call import Run
     from shim.shell.session import Session
 
     for warning in (mode_warning(plan.invocation, plan.environment), *settings.warnings):
         messages.warn(warning)
     _prepare_meanwhile(plan, opener, with_checks=settings.checks)
-    return Call(plan, Session(plan, verdict, settings, entry, opener, output, messages), read_only, run_real).run()
+    return Run(plan, Session(plan, verdict, settings, entry, opener, output, messages), read_only, run_real).run()
 
 
 def _prepare_meanwhile(plan: Plan, opener: Opener, *, with_checks: bool) -> None:
