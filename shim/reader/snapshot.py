@@ -118,7 +118,7 @@ class Stream:
         self.held = held or {}  # by an ancestor's pid: SHARES, HOLDS or ""; missing where we may not look
         self.readers = readers or []  # the processes at the other end of a pipe
         self.leaves_view = leaves_view  # nothing that we can see reads this pipe, or hints at a pipeline
-        self.is_kept_open = is_kept_open  # a reader of this pipe has its writing end too, as a shell's pipeline does
+        self.is_kept_open = is_kept_open  # an agent that is its own shell has both ends, as for a pipeline
         self.onward = onward  # the stdout of the bare `cat`, `head`, `tail` or `tee` that alone reads this pipe
 
     def after_cats(self) -> Stream:

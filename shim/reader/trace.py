@@ -7,6 +7,7 @@ import stat
 import time
 
 from shim.reader import procfs
+from shim.reader.agents import agent_running_as
 from shim.reader.snapshot import FILE, HOLDS, PIPE, SHARES, TERMINAL, Process, Stream, stream_kind
 
 TYPE_CHECKING = False
@@ -36,12 +37,16 @@ def trace(
         reads = [procfs.reads(ancestor.pid, descriptor) for descriptor in descriptors] if is_pipe else []
         if any(reads):
             stream.readers.append(ancestor)
-            stream.is_kept_open = not all(reads)
+            stream.is_kept_open = not all(reads) and _is_own_shell(ancestor)
+            if stream.is_kept_open:
+                break
             if is_last_reader(ancestor):
                 return
 
     if is_pipe:
         _trace_pipe(stream, target, pid, ancestors)
+        if stream.is_kept_open and len(stream.readers) > 1:
+            stream.readers = [reader for reader in stream.readers if not _is_own_shell(reader)]
     elif stream.kind == PIPE:
         _trace_socket(stream, target, ancestors)
     elif stream.kind == FILE:
@@ -64,6 +69,11 @@ def _trace_pipe(stream: Stream, target: str, writer: int, ancestors: list[Proces
         holders = ((other, procfs.descriptors_of(other, target) or []) for other in others)
         stream.readers = _after_exec([other for other, fds in holders if any(procfs.reads(other, n) for n in fds)], [])
     stream.leaves_view = all(stream.held.values()) and not stream.readers and target.startswith(NAMELESS_PIPES)
+
+
+def _is_own_shell(process: Process) -> bool:
+    agent = agent_running_as(process)
+    return bool(agent and agent.own_shell)
 
 
 def _way_of_holding(descriptors: list[int]) -> str:
