@@ -5,17 +5,43 @@ import shutil
 
 import pytest
 from conversation import converse
-from prepare import LATEST
+from prepare import LATEST, official_cli
 from roster import ROSTER
 from sandbox import Sandbox
 
 from shim.reader.agents import AGENTS
+from shim.reader.verdict import AGENT, Verdict
 
 ROWS = {row.label: row for row in AGENTS}
-TAGS, LARGE = "abcd", 950
+LARGE = 700  # rows, which stay just within the caps of one result
 FILES = {
     "towns.csv": "town,people\nGhent,265000\nBruges,119000\n",
+    "pay.csv": "id,fee\n" + "1,5\n" * 21_000 + "2,0.4\n",  # DuckDB takes the fees for whole numbers
+    "fail.sh": "cat failure.txt; exit 3\n",
     "program.py": "import subprocess\nprint(subprocess.getoutput(\"duckdb -c 'FROM range(1500)'\"))\n",
+}
+
+
+def results(tags, rows=LARGE):
+    return " ".join(f"-c \"SELECT '{tag}=' || range AS {tag} FROM range({rows})\"" for tag in tags)
+
+
+LOSS = """-c "SELECT min(fee) FROM 'pay.csv'\""""
+ERROR = "-c 'SELECT nope'"
+# Each runs with the shim and with the official binary, and is named after the shim's exit status.
+COMPARED = {
+    "0: a table": results("a"),
+    "0: a thousand rows": results("a", 1000),
+    "0: three tables": results("abc"),
+    "0: eight tables": results("abcdefgh"),
+    "0: CSV": f"-csv {results('a', 2500)}",
+    "1: a small table": f"{results('a', 5)} {ERROR}",
+    "1: three tables": f"{results('abc')} {ERROR}",
+    "1: long CSV": f"-csv {results('a', 20_000)} {ERROR}",
+    "3: stopped early": results("a", 20_000_000),
+    "3: a loss between tables": f"{results('a')} {LOSS} {results('b')}",
+    "3: a loss before long CSV": f"-csv {LOSS} {results('a', 20_000)}",
+    "3: a loss behind long CSV": f"-csv {results('a', 20_000)} {LOSS}",
 }
 # One conversation, in this order.
 COMMANDS = {
@@ -26,9 +52,12 @@ COMMANDS = {
     "head": "duckdb -c \"SELECT repeat('x', 100000) AS long\" 2>&1 | head -5",
     "hint": "duckdb -c 'SELECT getdate()'",
     "note": "duckdb -c \"SELECT count(*) FROM 'towns.csv' WHERE town = 'GHENT'\"",
-    "stopped": "duckdb -c 'FROM range(1000000000000)'",
-    "four": "duckdb" + "".join(f" -c \"SELECT '{tag}=' || range AS {tag} FROM range({LARGE})\"" for tag in TAGS),
+    "tee": f"duckdb -csv {LOSS} 2>&1 | tee copy.csv",
+    "substitution": "rows=$(duckdb -csv -c 'FROM range(1500)'); echo \"$rows\" | wc -l",
+    "filter": "duckdb -c 'FROM range(1500)' | wc -l",
+    "loop": "duckdb -c 'FROM range(1500)' | while read -r line; do echo \"$line\"; done | wc -l",
     "limit": "cat limit.txt",
+    "limit after failure": "sh fail.sh",
     "calling hint": "duckdb -c '.mode csv; SELECT 1'",
     "help": "echo .help | duckdb; duckdb -c '.help agent'",
     "after help": "duckdb -c 'SELECT 6 * 7 AS product'",
@@ -36,20 +65,28 @@ COMMANDS = {
 ENDLESS = "duckdb -c 'SET threads = 1; SELECT sum(range) FROM range(1000000000000)'"
 
 
-def at_the_limit(row):
-    """Text with as many bytes as the shim allows itself under an agent, in lines as short as a table's."""
-    count = row.max_lines or row.max_bytes // 10
-    width, longer = divmod(row.max_bytes, count)
+def at_the_limit(size, lines):
+    """Text with so many bytes, in so many lines or else in lines as short as a table's."""
+    count = lines or size // 10
+    width, longer = divmod(size, count)
     return "".join(f"| {number:0{width + (number < longer) - 5}} |\n" for number in range(count))
 
 
 class Talk:
     def __init__(self, agent, box):
         self.agent, self.box, self.row = agent, box, ROWS[agent.label]
-        for name, text in FILES.items():
+        verdict = Verdict(AGENT, "")
+        verdict.agent, verdict.agents_terminal = self.row, agent.on_terminal
+        limits = {"limit.txt": verdict.room(0), "failure.txt": verdict.room(3)}
+        self.files = FILES | {name: at_the_limit(room.size, room.lines) for name, room in limits.items()}
+        for name, text in self.files.items():
             box.write(name, text)
-        box.write("limit.txt", at_the_limit(self.row))
-        commands = COMMANDS | ({"endless": ENDLESS} if self.row.idle_timer else {})
+        (box.work / "official").symlink_to(official_cli(LATEST))
+        commands = dict(COMMANDS)
+        for name, arguments in COMPARED.items():
+            commands |= {name: f"duckdb {arguments}", f"official {name}": f"./official {arguments}"}
+        if self.row.idle_timer:
+            commands["endless"] = ENDLESS
         self.replies = dict(zip(commands, converse(box, agent, list(commands.values())), strict=True))
         for name, reply in self.replies.items():
             box.write(f"replies/{name}", reply)  # to read after a failure
@@ -65,7 +102,8 @@ def talk(request, tmp_path_factory):
 
 def test_one_banner(talk):
     assert "| answer:INTEGER |\n|---|\n| 42 |" in talk.replies["first"]
-    assert [name for name, reply in talk.replies.items() if "duckdb agent mode on" in reply] == ["first"]
+    with_banner = [name for name, reply in talk.replies.items() if "duckdb agent mode on" in reply]
+    assert [name for name in with_banner if not name.startswith("official")] == ["first"]
 
 
 def test_a_table_is_capped(talk):
@@ -76,6 +114,11 @@ def test_a_table_is_capped(talk):
 def test_a_file_is_whole(talk):
     text = (talk.box.work / "whole.md").read_text()
     assert re.findall(r"(?m)^\| (\d+) \|$", text) == [str(number) for number in range(1500)]
+
+
+def test_the_shell_gets_every_row(talk):
+    for name, lines in (("substitution", 1501), ("filter", 1503), ("loop", 1503)):
+        assert re.search(rf"\b{lines}\b", talk.replies[name]), name
 
 
 def test_a_programs_output_is_untouched(talk):
@@ -98,26 +141,50 @@ def test_a_doubtful_answer_has_its_note(talk):
 
 
 def test_a_query_that_stopped_early_exits_3(talk):
-    assert "more rows not read" in talk.replies["stopped"]
-    assert talk.agent.exit_3 in talk.replies["stopped"]
+    assert "more rows not read" in talk.replies["3: stopped early"]
+    assert talk.agent.exit_3 in talk.replies["3: stopped early"]
 
 
-def test_four_large_results_are_not_cut_again(talk):
-    """Each result holds exactly the rows that it claims."""
-    results = re.split(r"\| [a-d]:VARCHAR \|", talk.replies["four"])[1:]
-    assert len(results) == len(TAGS)
-    for tag, result in zip(TAGS, results, strict=True):
-        claimed = list(range(LARGE))
-        if ends := re.search(rf"first (\d+) and last (\d+) of {LARGE} rows", result):
-            claimed = claimed[: int(ends[1])] + claimed[LARGE - int(ends[2]) :]
-        else:
-            assert f"{LARGE} rows" in result
-        assert [int(number) for number in re.findall(rf"\| {tag}=(\d+) \|", result)] == claimed
+def rows_of(reply):
+    return re.findall(r"\b[a-h]=\d+\b", reply)
 
 
-def test_the_agent_passes_all_that_its_row_says(talk):
-    is_whole = at_the_limit(talk.row).strip() in talk.replies["limit"]
-    assert is_whole, f"{len(talk.replies['limit'])} characters arrived"
+@pytest.mark.parametrize("name", COMPARED)
+def test_the_model_is_no_worse_off_than_with_the_official_binary(talk, name):
+    ours, official = talk.replies[name], talk.replies[f"official {name}"]
+    if name.startswith("1"):
+        assert re.search(r'column \\?"nope\\?"', ours)
+    if "loss" in name:
+        assert re.search(r"note: .*0\.4", ours)
+    if "long CSV" in name and talk.row.failure_hides_stdout:
+        assert rows_of(ours)  # its copy on stderr has the start, where the agent's own cut keeps the end
+    elif "long CSV" not in name:
+        assert {row for row in rows_of(official) if row.endswith("=0")} <= set(rows_of(ours))
+    # A loss makes the status 3, after which Claude Code passes on less. DuckDB exits 0 with its wrong answer.
+    has_less_room = talk.agent.passes_more or ("loss" in name and talk.row.max_bytes_after_failure < talk.row.max_bytes)
+    if not has_less_room and "stopped" not in name and "long CSV" not in name:
+        assert len(rows_of(ours)) >= 0.7 * len(rows_of(official))
+
+
+@pytest.mark.parametrize("name", [name for name in COMPARED if "table" in name or "thousand" in name])
+def test_each_table_holds_the_rows_that_it_claims(talk, name):
+    tables = re.split(r"\| [a-h]:VARCHAR \|", talk.replies[name])[1:]
+    asked = re.findall(r"AS (\w) FROM range\((\d+)\)", COMPARED[name])
+    for (tag, count), table in zip(asked, tables, strict=True):
+        claimed = [f"{tag}={number}" for number in range(int(count))]
+        if ends := re.search(rf"first (\d+) and last (\d+) of {count} rows", table):
+            claimed = claimed[: int(ends[1])] + claimed[len(claimed) - int(ends[2]) :]
+        assert rows_of(table) == claimed
+
+
+def test_a_note_of_loss_gets_through_tee(talk):
+    assert re.search(r"note: .*0\.4", talk.replies["tee"])
+
+
+@pytest.mark.parametrize(("name", "file"), [("limit", "limit.txt"), ("limit after failure", "failure.txt")])
+def test_the_agent_passes_all_that_its_row_says(talk, name, file):
+    is_whole = talk.files[file].strip() in talk.replies[name]
+    assert is_whole, f"{len(talk.replies[name])} characters arrived"
 
 
 def test_our_texts_lock_no_later_call_out(talk):

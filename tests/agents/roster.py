@@ -25,6 +25,8 @@ class RealAgent:
     last_call: tuple[str, dict] | None = None  # a tool and its arguments, if a plain answer does not end the run
     unwrap: Callable[[str], str] = lambda reply: reply  # undoes the encoding in which a reply reaches the model
     exit_3: str = ""  # how it tells the model of that status, if it does
+    on_terminal: bool = False  # it counts a carriage return with each line
+    passes_more: bool = False  # than the shim's budget, which is for its other models
 
     @property
     def label(self):
@@ -85,6 +87,8 @@ def codex(name, sandbox, model="gpt-5.5", **arguments):
         environment={"KEY": KEY},
         files={".codex/config.toml": config},
         exit_3="Process exited with code 3",
+        on_terminal="tty" in arguments,
+        passes_more=model == "gpt-5.5",
     )
 
 
