@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from shim.render.cells import CUT_MARK, MAY_MISLEAD, ONLY_PADDED, SEPARATOR, cell, cost, json_cell
 from shim.render.lines import Layout, Recipe, encoded, exactly
 
@@ -49,6 +51,7 @@ def layout(types: list[str], null_text: str, width: int) -> Layout:
     return Layout(list(writers), SEPARATOR, null_text, start="| ", end=" |\n")
 
 
+@cache
 def recipe(null_text: str, width: int) -> Recipe | None:
     if "|" in null_text or null_text.endswith(" ") or null_text.startswith('"'):
         return None  # its lines could not be read back

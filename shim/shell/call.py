@@ -117,6 +117,3 @@ class Run:
                 if not request.rests:  # it is this very step that the real CLI is to run
                     self._later.append(step)
                 raise
-
-
-Call = Run

@@ -38,7 +38,7 @@ class Display:
         """Whether results are the agent's typed table. Under a format flag, Markdown is the real CLI's."""
         return self.mode == TABLE and not self.plain
 
-    def caps(self, verdict: Verdict, output: Output, results_left: int = 0) -> Caps:
+    def caps(self, verdict: Verdict, output: Output) -> Caps:
         """Only what a model reads is cut by default. Behind `head` or `tail`, it chooses its own rows."""
         for_model = verdict.reader == AGENT and output.is_stdout
         chosen = dict(self.default_caps if for_model else NO_CAPS)

@@ -33,7 +33,6 @@ class Messages:
         # Where stderr is mixed into the data of a file or a filter, we add nothing to what the real CLI says.
         self.may_advise = not plain or takes_notes(verdict)
         self._may_tell_of_loss = not plain or takes_notes(verdict, is_loss=True)
-        output.fit_to(verdict)
         self.has_failed = False
         self.counts = Counts()
         self._output = output

@@ -22,19 +22,17 @@ READER_SECONDS = 0.5
 
 
 class Output:
-    def __init__(self, verdict: Verdict | None = None) -> None:
+    def __init__(self, verdict: Verdict) -> None:
         self.path = ""  # of the file that .output or .once has opened
         self.stdout_closed = False  # its reader has gone; what follows is dropped
         self.descriptor = STDOUT
         self.ends_with_table = False  # the printer says so, and whatever is written next undoes it
         self._commands_left = 0  # until `.once` ends
         self._budget: OutputBudget | None = None
-        # The watcher's lines must not land inside a row where both streams share a pipe.
-        self._lock = _thread.allocate_lock()
-
-    def fit_to(self, verdict: Verdict) -> None:
         if verdict.agent and verdict.agent.max_bytes and (verdict.reader == AGENT or verdict.through_tee):
             self._budget = OutputBudget(verdict, verdict.agent)
+        # The watcher's lines must not land inside a row where both streams share a pipe.
+        self._lock = _thread.allocate_lock()
 
     @property
     def is_stdout(self) -> bool:
