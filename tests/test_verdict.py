@@ -125,6 +125,14 @@ def test_recorded_snapshots(case):
 
 def test_the_docs_give_each_budget():
     docs = (Path(__file__).parent.parent / "docs" / "readers.md").read_text()
-    documented = re.findall(r"\| ([\d,]+) bytes(?:, ([\d,]+) lines)? \|", docs)
-    budgets = [(f"{row.max_bytes:,}", f"{row.max_lines:,}" if row.max_lines else "") for row in AGENTS if row.max_bytes]
-    assert sorted(documented) == sorted(budgets)
+    documented = [line.split(" | ")[3] for line in docs.splitlines() if re.search(r"\| (Run: .*|Its code) \|$", line)]
+    assert sorted(documented) == sorted(budget_of(row) for row in AGENTS if row.max_bytes)
+
+
+def budget_of(row):
+    text = f"{row.max_bytes:,} bytes"
+    if row.max_lines:
+        text += f", {row.max_lines:,} lines"
+    if row.max_bytes_after_failure != row.max_bytes:
+        text += f"; {row.max_bytes_after_failure:,} after a non-zero exit"
+    return text
