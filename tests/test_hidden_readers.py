@@ -89,7 +89,7 @@ def test_an_agent_inside_gvisor(latest):
 
 
 def run_first(box, code):
-    box.shim.write_text(box.shim.read_text().replace("from shim.launch", f"{code}\nfrom shim.launch"))
+    box.shim.write_text(box.shim.read_text().replace("from shim.launch", f"{code}; from shim.launch"))
 
 
 def without_proc(box):

@@ -211,7 +211,14 @@ AGENTS = [
         max_bytes=50_000,
         max_lines=1_990,
     ),
-    Agent("roo-code", terminal="ROO_ACTIVE", markers="ROO_CLI_RUNTIME=1", packages="@roo-code/cli", max_bytes=10_000),
+    Agent(
+        "roo-code",
+        terminal="ROO_ACTIVE",
+        markers="ROO_CLI_RUNTIME=1",
+        packages="@roo-code/cli",
+        max_bytes=10_000,
+        keeps_only_start=True,
+    ),
     Agent("warp", markers="OZ_RUN_ID", session="OZ_RUN_ID"),
     Agent("windsurf", terminal="WINDSURF_CASCADE_TERMINAL=1"),
 ]

@@ -69,15 +69,17 @@ class Output:
 
     def release(self, *, if_overdue: bool = False) -> None:
         """Write what the budget holds back: before a wait, or before something else writes to stdout."""
-        if self._budget and (self._budget.is_overdue or not if_overdue):
+        budget = self._budget
+        if budget and (budget.is_overdue or not if_overdue):
             with self._lock:
-                self._send(self._budget.release())
+                self._send(budget.release())
 
     def finish(self, status: int, entry: Entry, *, patience: float = -1) -> None:
         """Write the rest of the reply, now that its exit status is known."""
-        if not (self._budget and self._lock.acquire(timeout=patience)):
+        budget = self._budget
+        if not (budget and self._lock.acquire(timeout=patience)):
             return
-        budget, self._budget = self._budget, None
+        self._budget = None
         try:
             self._send(budget.finish(status))
         finally:

@@ -55,6 +55,7 @@ class OutputBudget:
         self.bytes_cut = 0
         self._verdict = verdict
         self._agent = agent
+        self._failure_hides_stdout = agent.failure_hides_stdout and not verdict.through_tee  # whose status counts
         self._limit = verdict.agents_limit(0)
         self._held: list[Piece] = []
         self._held_bytes = 0
@@ -72,7 +73,7 @@ class OutputBudget:
     def add(self, piece: Piece) -> list[Piece]:
         if not self._held:
             is_prompt = self._sent.size + len(piece.data) <= PROMPT_BYTES
-            is_prompt = is_prompt and not self._agent.failure_hides_stdout  # or its copy would follow the error
+            is_prompt = is_prompt and not self._failure_hides_stdout  # or its copy would follow the error
             is_too_late = not piece.shrink and not self._limit.holds(self._sent)
             if piece.descriptor == STDERR or is_prompt or is_too_late:
                 return self._send([piece])
@@ -95,7 +96,7 @@ class OutputBudget:
                 piece.waits_for_reader = (
                     piece.descriptor != following.descriptor and piece.must_arrive != following.must_arrive
                 )
-        if status and self._agent.failure_hides_stdout and _agent_reads_stderr_apart():
+        if status and self._failure_hides_stdout and _agent_reads_stderr_apart():
             results = self._send([piece for piece in pieces if piece.descriptor == STDOUT])
             return [*results, self._copy_of_stdout(), *(piece for piece in pieces if piece.descriptor == STDERR)]
         return self._send(pieces)
