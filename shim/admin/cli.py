@@ -29,6 +29,7 @@ def parser() -> argparse.ArgumentParser:
     which.add_argument("--duckdb-version", metavar="V", help="fetch this version of the official CLI")
     install.add_argument("--wheels", metavar="DIR", help="install offline, from the wheels in DIR")
     install.add_argument("--settings", metavar="FILE", help="put this settings file in place")
+    install.add_argument("--all-users", action="store_true", help="as root, serve every user from any prefix")
     install.add_argument("--no-modify-path", action="store_true", help="leave shell profiles and GITHUB_PATH alone")
 
     uninstall = commands.add_parser("uninstall", help="put everything back as it was")
@@ -86,7 +87,8 @@ def _run(arguments: list[str], own_prefix: str | None) -> int:
         from shim.admin.install import Choices, install
 
         modify_path = not options.no_modify_path
-        install(layout, Choices(options.real, options.duckdb_version, options.wheels, options.settings, modify_path))
+        sources = options.real, options.duckdb_version, options.wheels, options.settings
+        install(layout, Choices(*sources, modify_path, options.all_users))
     else:
         from shim.admin.uninstall import uninstall
 
