@@ -35,6 +35,14 @@ def parser() -> argparse.ArgumentParser:
     uninstall = commands.add_parser("uninstall", help="put everything back as it was")
     uninstall.add_argument("--prefix", metavar="DIR", help="the prefix that it was installed under")
 
+    undo = commands.add_parser("undo", help="restore what an agent's latest call in this folder destroyed")
+    action = undo.add_mutually_exclusive_group()
+    action.add_argument("--list", action="store_true", help="show what is kept, and where it can be attached")
+    action.add_argument("--force", action="store_true", help="restore a file even if it has changed since")
+    action.add_argument("--clear", action="store_true", help="remove all copies, of every folder")
+    undo.add_argument("--json", action="store_true", help="print JSON")
+    undo.add_argument("path", nargs="?", metavar="PATH", help="only this file or folder")
+
     doctor = commands.add_parser("doctor", help="try the installed command for real")
     doctor.add_argument("--json", action="store_true", help="print JSON")
 
@@ -75,6 +83,12 @@ def _run(arguments: list[str], own_prefix: str | None) -> int:
 
         folder = Layout(own_prefix).bin if own_prefix else Path(sys.argv[0]).absolute().parent
         return doctor(folder, _record(own_prefix), as_json=options.json)
+
+    if options.command == "undo":
+        from shim.admin.undo import run
+
+        run(options.path, lists=options.list, clears=options.clear, force=options.force, as_json=options.json)
+        return 0
 
     if options.command == "stats":
         from shim.admin.stats import stats

@@ -12,6 +12,8 @@ from shim.admin.changes import give_back, remove_if_empty
 from shim.admin.layout import Layout
 from shim.admin.placed_settings import remove_settings
 from shim.admin.record import AdminError, Record
+from shim.admin.undo import clear
+from shim.undo.folder import store_path
 
 
 def uninstall(layout: Layout) -> None:
@@ -34,6 +36,8 @@ def uninstall(layout: Layout) -> None:
         give_back(path, record.moved.get(str(path), ""), unless="" if is_ours else "replaced")
 
     remove_settings(layout, record)
+    if os.path.isdir(store_path()):
+        print(clear())
     for environment in layout.environments:
         shutil.rmtree(environment)
     layout.record.unlink(missing_ok=True)

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from shim.values.showing import shown_name
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.sql.statement import Statement
 
 MOST_SINGLE_NOTES = 10
 MOST_SUMS = 5  # past this, they are by verb alone
-LONGEST_NAME = 80
 
 
 def counted(count: int, noun: str = "row") -> str:
@@ -23,11 +24,12 @@ class Counts:
         self._pending: list[tuple[str, str, int]] = []
         self._sums: dict[tuple[str, str], tuple[int, int]] = {}  # rows and statements, by verb and table
 
-    def add(self, statement: Statement, rows: int) -> None:
+    def add(self, statement: Statement, rows: int, *, is_told: bool = False) -> None:
+        """`is_told` where another note has the count."""
         self.last, self.total = rows, self.total + rows
-        table = statement.text_of(*statement.target) if statement.target else ""
-        table = table if table.isprintable() and len(table) <= LONGEST_NAME else ""
-        self._pending.append(((statement.write_verb or statement.verb).upper(), table, rows))
+        if is_told:
+            return
+        self._pending.append((*_verb_and_table(statement), rows))
         if self._sums or len(self._pending) > self._notes_left:
             for verb, table, rows in self._pending:
                 self._add_to_sum(verb, table, rows, 1)
@@ -57,6 +59,15 @@ class Counts:
             _text(*key, rows) + (f" in {count} {further}statements" if count > 1 else "")
             for key, (rows, count) in sums_due.items()
         ]
+
+
+def count_note(statement: Statement, rows: int) -> str:
+    return _text(*_verb_and_table(statement), rows)
+
+
+def _verb_and_table(statement: Statement) -> tuple[str, str]:
+    table = shown_name(statement.text_of(*statement.target)) if statement.target else ""
+    return (statement.write_verb or statement.verb).upper(), table
 
 
 def _text(verb: str, table: str, rows: int) -> str:

@@ -47,6 +47,7 @@ class Entry:
         self.errors: list[str] = []  # their kinds, such as "Binder"
         self.hints: list[str] = []
         self.checks: list[str] = []
+        self.copies: Literal["", "kept", "not kept"] = ""  # of what it destroyed
         self._path = path
         self._reason = ""
         self._started = time.monotonic()
@@ -82,6 +83,7 @@ class Entry:
             "errors": self.errors,
             "hints": self.hints,
             "checks": self.checks,
+            "copies": self.copies,
         }
         return "{" + ",".join(f'"{name}":{_as_json(value)}' for name, value in fields.items()) + "}\n"
 

@@ -8,6 +8,8 @@ SYSTEM_FILE = "/etc/duckdb-shim.toml"
 FILE_NAME = "duckdb-shim.toml"
 CONFIG_VARIABLE = "DUCKDB_SHIM_CONFIG"
 TIMEOUT_VARIABLE = "DUCKDB_AGENT_TIMEOUT"
+DEFAULT_UNDO = "2GB"
+_POWERS = {"k": 1, "m": 2, "g": 3, "t": 4}
 
 
 class Settings:
@@ -23,6 +25,7 @@ class Settings:
         self.read_only = False
         self.checks = True
         self.checks_off: frozenset[str] = frozenset()
+        self.undo: str | bool = DEFAULT_UNDO  # the size that copies may take, or False
         self.log: str | None = None  # an absolute path
         self.origins: dict[str, str] = {}  # key -> the file or variable that set it
         self.warnings: list[str] = []
@@ -31,11 +34,22 @@ class Settings:
     def timeout_ms(self) -> int:
         return max(round(self.timeout * 1000), 1) if self.timeout else 0
 
+    @property
+    def undo_bytes(self) -> int:
+        return int(bytes_in(DEFAULT_UNDO if self.undo is True else self.undo)) if self.undo else 0
+
     def value_of(self, key: str) -> object:
         """As a file would give it."""
         if key == "checks" and self.checks_off:
             return sorted(self.checks_off)
         return getattr(self, key)
+
+
+def bytes_in(size: str) -> float:
+    """Of a size such as `2GB` or `512 MiB`."""
+    unit = size.lstrip("0123456789.")
+    letters = unit.strip().lower()
+    return float(size.removesuffix(unit)) * float(1024 if "i" in letters else 1000) ** _POWERS[letters[0]]
 
 
 def settings_files(environment: dict[str, str]) -> list[tuple[str, str]]:

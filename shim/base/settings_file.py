@@ -55,6 +55,7 @@ KEYS: dict[str, tuple[Callable[[Any], bool], str]] = {
     "threads": (_whole_number(1, MOST_THREADS), f"a whole number from 1 to {MOST_THREADS}"),
     "read_only": (lambda value: isinstance(value, bool), "true or false"),
     "checks": (_is_choice_of_checks, "true, false, or a list of the names of checks to turn off"),
+    "undo": (lambda value: isinstance(value, bool) or _is_size(value), 'a size in quotes, such as "2GB", or false'),
     "log": (_is_path, "a file's path in quotes, or false"),
 }
 

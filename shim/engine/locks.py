@@ -9,18 +9,16 @@ from __future__ import annotations
 import fcntl
 import os
 import re
-import stat
 import struct
 import sys
 import time
-
-from xxhash import xxh32_intdigest
+from contextlib import contextmanager
 
 from shim.base.failure import Failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
     from typing import TypeVar
 
     Result = TypeVar("Result")
@@ -31,16 +29,20 @@ RETRY_SECONDS = 0.02
 TURN_SECONDS = 5  # a shim that is stopped during its turn would hold it for ever
 # These belong to the open file, so the engine does not drop them by closing the same folder.
 _SET_LOCK, _GET_LOCK = getattr(fcntl, "F_OFD_SETLK", fcntl.F_SETLK), getattr(fcntl, "F_OFD_GETLK", fcntl.F_GETLK)
+_BYTES = 2**31 - 1  # a prime, so that all of a name decides which byte stands for it
 _LOCKED = "Could not set lock on file"
 # Never closed: that would drop any lock that this process holds on the same file.
 _descriptors: dict[tuple[int, int], int] = {}
+_turns: dict[str, int] = {}  # the descriptor that marks each turn that we have, by the database's real path
 
 
-def when_unlocked(path: str, attempt: Callable[[], Result], note: Callable[[str], None]) -> Result:
+def when_unlocked(
+    path: str, attempt: Callable[[], Result], note: Callable[[str], None], *, keeps_turn: bool = False
+) -> Result:
     start, announced = time.monotonic(), False
     while True:
         try:
-            return _in_turn(os.path.realpath(os.path.expanduser(path)), attempt)
+            return _in_turn(os.path.realpath(os.path.expanduser(path)), attempt, keeps_turn)
         except Failure as failure:
             if failure.kind != "IO" or _LOCKED not in failure.message:
                 raise
@@ -55,32 +57,81 @@ def when_unlocked(path: str, attempt: Callable[[], Result], note: Callable[[str]
         time.sleep(RETRY_SECONDS)
 
 
-def keep_turn(path: str) -> None:
-    """Until this process ends, so that no other shim takes a file that we close for the real binary to open."""
+def take_turn(path: str) -> None:
+    """Until `end_turn`, or the end of this process, other shims wait before they open the file."""
     path = os.path.realpath(path)
     try:
-        _take_turn(os.open(os.path.dirname(path), os.O_RDONLY | os.O_DIRECTORY), os.path.basename(path))
+        if path not in _turns:
+            _turns[path] = os.open(os.path.dirname(path), os.O_RDONLY | os.O_DIRECTORY)
+            _mark(_turns[path], os.path.basename(path))
     except OSError:
         pass
 
 
-def _in_turn(path: str, attempt: Callable[[], Result]) -> Result:
-    try:
-        folder = os.open(os.path.dirname(path), os.O_RDONLY | os.O_DIRECTORY)
-    except OSError:
-        return attempt()
-    try:
-        _take_turn(folder, os.path.basename(path))
-        if (writer := _writer_of(path)) is not None:
-            raise Failure("IO", f'{_LOCKED} "{path}": Conflicting lock is held (PID {writer})', errno="11")
-        return attempt()
-    finally:
+def end_turn(path: str) -> None:
+    if (folder := _turns.pop(os.path.realpath(path), None)) is not None:
         os.close(folder)
 
 
-def _take_turn(folder: int, name: str) -> None:
+def hold_open(path: str) -> int:
+    """A descriptor through which a database can be read without dropping the engine's lock. Raises OSError."""
+    status = os.stat(path)
+    key = status.st_dev, status.st_ino
+    if key not in _descriptors:
+        _descriptors[key] = os.open(path, os.O_RDONLY)
+    return _descriptors[key]
+
+
+@contextmanager
+def reading(path: str) -> Iterator[int]:
+    """A descriptor of any file, for reads at an offset. It drops no lock on a database that this process has open."""
+    status = os.stat(path)
+    if (status.st_dev, status.st_ino) in _descriptors:
+        yield hold_open(path)
+    else:
+        with open(path, "rb", buffering=0) as file:
+            yield file.fileno()
+
+
+@contextmanager
+def locked(path: str, *, for_writing: bool, note: Callable[[str], None] = lambda text: None) -> Iterator[None]:
+    """Hold DuckDB's own lock on a file that the engine does not have open. The turn outlasts it. Raises Failure."""
+    with open(path, "r+b" if for_writing else "rb", buffering=0) as file:
+
+        def attempt() -> None:
+            kind = fcntl.F_WRLCK if for_writing else fcntl.F_RDLCK
+            try:
+                _lock(file.fileno(), fcntl.F_SETLK, kind)
+            except (BlockingIOError, PermissionError):
+                raise _conflict(path, _lock(file.fileno(), fcntl.F_GETLK, kind) or 0) from None
+            except OSError:
+                pass  # this file system has no locks
+
+        when_unlocked(path, attempt, note, keeps_turn=True)
+        yield
+
+
+def _in_turn(path: str, attempt: Callable[[], Result], keeps_turn: bool) -> Result:
+    had_turn = path in _turns
+    take_turn(path)
+    try:
+        if (writer := _writer_of(path)) is not None:
+            raise _conflict(path, writer)
+        result = attempt()
+        had_turn = had_turn or keeps_turn
+        return result
+    finally:
+        if not had_turn:
+            end_turn(path)
+
+
+def _conflict(path: str, holder: int) -> Failure:
+    return Failure("IO", f'{_LOCKED} "{path}": Conflicting lock is held (PID {holder})', errno="11")
+
+
+def _mark(folder: int, name: str) -> None:
     """Mark one byte of the folder, which no other program locks. It is our turn if nobody else has marked it."""
-    byte, deadline = xxh32_intdigest(os.fsencode(name)), time.monotonic() + TURN_SECONDS
+    byte, deadline = int.from_bytes(os.fsencode(name), "little") % _BYTES, time.monotonic() + TURN_SECONDS
     try:
         while time.monotonic() < deadline:
             _lock(folder, _SET_LOCK, fcntl.F_RDLCK, byte, 1)  # a folder only takes shared locks
@@ -94,13 +145,7 @@ def _take_turn(folder: int, name: str) -> None:
 
 def _writer_of(path: str) -> int | None:
     try:
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode):
-            return None
-        key = status.st_dev, status.st_ino
-        if key not in _descriptors:
-            _descriptors[key] = os.open(path, os.O_RDONLY)
-        return _lock(_descriptors[key], fcntl.F_GETLK, fcntl.F_RDLCK)
+        return _lock(hold_open(path), fcntl.F_GETLK, fcntl.F_RDLCK) if os.path.isfile(path) else None
     except OSError:
         return None
 

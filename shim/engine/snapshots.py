@@ -9,7 +9,7 @@ from shim.sql.tokens import identifier, literal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from shim.engine.database import Database
+    from shim.engine.database import Database, Row
 
 _COPY = "duckdb_shim_copy"
 _IN_MEMORY = "SELECT database_name FROM system.main.duckdb_databases() WHERE path IS NULL AND NOT internal"
@@ -48,7 +48,8 @@ def snapshot(database: Database, folder: str) -> list[str]:
         for number, (text, table) in enumerate(things):
             restore.append(re.sub(r"^CREATE (TABLE|SEQUENCE)", r"CREATE TEMP \1", text))
             if table:
-                columns = _stored_columns(database, table, text)
+                stored = stored_columns(database.fetch(_COLUMNS.format(literal(table))), text)
+                columns = ", ".join(map(identifier, stored))
                 database.fetch(f"CREATE TABLE {_COPY}.t{number} AS SELECT {columns} FROM temp.{identifier(table)}")
                 restore.append(f"INSERT INTO temp.{identifier(table)} FROM {_COPY}.t{number}")
         for number, (name,) in enumerate(variables):
@@ -59,15 +60,14 @@ def snapshot(database: Database, folder: str) -> list[str]:
     return restore
 
 
-def _stored_columns(database: Database, table: str, definition: str) -> str:
-    """Only the definition shows which columns are generated."""
+def stored_columns(columns: list[Row], definition: str) -> dict[str, str]:
+    """Of a table's names and types, those that are not generated. Only its definition shows which are."""
 
     def is_generated(name: str, kind: str) -> bool:
         spelt = f"{re.escape(name)}|{re.escape(identifier(name))}"
         return bool(re.search(rf"(\(|, )({spelt}) {re.escape(kind)} GENERATED ALWAYS", definition))
 
-    columns = database.fetch(_COLUMNS.format(literal(table)))
-    return ", ".join(identifier(name) for name, kind in columns if not is_generated(name, kind))
+    return {name: kind for name, kind in columns if " GENERATED " not in definition or not is_generated(name, kind)}
 
 
 def _attach(database: Database, path: str) -> str:

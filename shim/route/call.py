@@ -13,8 +13,10 @@ if TYPE_CHECKING:
     from shim.base.settings import Settings
     from shim.reader.snapshot import Snapshot
     from shim.reader.verdict import Verdict
+    from shim.route.survey import Survey
     from shim.route.time_limit import Watchdog
     from shim.script.plan import Plan
+    from shim.undo.escort import Escort
 
 
 class Call:
@@ -46,6 +48,8 @@ class Guards:
         self.described: dict[str, str] = {}  # for `duckdb-shim why`
         self.variables: dict[str, str] = {}  # added to the environment
         self.watchdog: Watchdog | None = None
+        self.escort: Escort | None = None  # keeps copies for undo
+        self.survey: Survey | None = None
         self.failure_notes: list[str] = []  # told if the binary fails
 
 
@@ -56,11 +60,11 @@ class InProcess:
 
 
 class HandOff:
-    def __init__(self, reason: str, arguments: list[str], guards: Guards | None = None, repair: str = "") -> None:
+    def __init__(self, reason: str, arguments: list[str], guards: Guards | None = None, notice: str = "") -> None:
         self.reason = reason
         self.arguments = arguments
         self.guards = guards or Guards()
-        self.repair = repair  # tells an agent how to mend an installation that cannot serve it
+        self.notice = notice  # tells an agent, once, what its call lacks on this route and how to get it
 
 
 class Refusal:

@@ -21,13 +21,15 @@ def choose(call: Call, *, explain: bool = False, dry_run: bool = False) -> Route
 
 
 def _turned_off_for_all(call: Call) -> str:
-    """With the mode off, only settings or a terminal make an agent's call differ from a program's."""
+    """With the mode off, only settings, a terminal or a copy for undo make an agent's call differ from a program's."""
     switch = turned_off_by(call.invocation, call.environment)
     if not switch or os.isatty(1):
         return ""
     from shim.base.settings import TIMEOUT_VARIABLE, settings_files
+    from shim.undo.cues import arguments_may_destroy
 
-    return "" if call.environment.get(TIMEOUT_VARIABLE) or settings_files(call.environment) else switch
+    has_settings = call.environment.get(TIMEOUT_VARIABLE) or settings_files(call.environment)
+    return "" if has_settings or arguments_may_destroy(call.invocation) else switch
 
 
 def _route_by_reader(call: Call, dry_run: bool) -> Route:

@@ -36,14 +36,14 @@ def _hand_off(call: Call, served: Served, route: HandOff) -> int:
     from shim.advice.told import is_news
 
     if takes_notes(served.verdict):
-        if route.repair and is_news(served.verdict.conversation, route.repair):
-            tell(route.repair)
+        if route.notice and is_news(served.verdict.conversation, "no checks"):
+            tell(route.notice)
         for warning in served.settings.warnings:
             tell(warning)
     for descriptor in call.closed_descriptors:  # or the binary would open the database there, and print into it
         os.set_inheritable(descriptor, True)
     guards = route.guards
-    if not (guards.watchdog or guards.failure_notes or served.settings.log):
+    if not (guards.watchdog or guards.escort or guards.failure_notes or served.settings.log):
         return become(call.real, route.arguments, call.environment | guards.variables, route.reason)
 
     from shim.real.child import end_like, shell_status
@@ -66,12 +66,37 @@ def _run_rest(call: Call, served: Served, arguments: list[str]) -> int:
 
 
 def _run_child(call: Call, served: Served, arguments: list[str], guards: Guards, reason: str) -> int:
+    if not (escort := guards.escort):
+        return _run_watched(call, served, arguments, guards, reason)
+    from shim.undo.keeper import keeper_of_call
+
+    keeper, status = keeper_of_call(served.settings.undo_bytes), FAILED
+    try:
+        escort.start(keeper)
+        if not escort.refusal:
+            status = _run_watched(call, served, arguments, guards, reason)
+    finally:
+        notes = escort.finish(has_failed=status != 0)
+    served.entry.copies = keeper.verdict
+    for note in notes if takes_notes(served.verdict, is_loss=True) else ():
+        tell(f"note: {note}")
+    if escort.refusal:
+        _report(call, served, escort.refusal)
+    return FAILED if escort.refusal else status
+
+
+def _run_watched(call: Call, served: Served, arguments: list[str], guards: Guards, reason: str) -> int:
     from shim.real.child import Child
 
-    watchdog, caller = guards.watchdog, os.getppid()
-    if watchdog:
-        arguments = watchdog.connect(arguments)
+    watchdog, escort, caller, pacer = guards.watchdog, guards.escort, os.getppid(), None
+    if guards.survey and (watchdog or (escort and escort.arriving)):
+        from shim.route.pacing import Pacer
+
+        pacer = Pacer(guards.survey, escort)
+        arguments = watchdog.connect(arguments, pacer) if watchdog else arguments
     child = Child(lambda: become(call.real, arguments, call.environment | guards.variables, reason, caller))
+    if pacer:
+        pacer.start(child.pid)
     if watchdog:
         watchdog.start()
     status = child.wait(watchdog.tick if watchdog else None)

@@ -7,11 +7,13 @@ import sys
 
 from shim.base.flags import Invocation
 from shim.base.releases import Release
+from shim.base.settings import bytes_in
 from shim.reader.switches import forced_mode
 from shim.reader.verdict import AGENT
 from shim.real.handoff import adapted_arguments, own_mode_comes_on
 from shim.route.call import Guards
 from shim.route.survey import Survey
+from shim.undo.cues import arguments_may_destroy, may_destroy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,7 +23,6 @@ if TYPE_CHECKING:
 
 ANY_WIDTH = 1_000_000_000
 _BAIL_NOTE = "note: unless it says `.bail off`, a script stops at its first error, and nothing after that runs"
-_SIZE_UNITS = {"k": 1, "m": 2, "g": 3, "t": 4}
 
 
 def guard(
@@ -35,6 +36,7 @@ def guard(
 class _Guarding:
     def __init__(self, real: RealBinary | None, survey: Survey, environment: dict[str, str], served: Served) -> None:
         self.guards = Guards()
+        self.guards.survey = survey
         self._real = real
         self._release = real.release if real else Release("")
         self._survey = survey
@@ -61,6 +63,7 @@ class _Guarding:
                 agents_terminal=self._verdict.agents_terminal,
             ),
         ]
+        self._escort()
         return self._with_time_limit(arguments)
 
     def _describe(self, name: str, text: str) -> None:
@@ -89,6 +92,21 @@ class _Guarding:
         if flags and (is_missing or self._survey.may_write):
             self.guards.failure_notes.append(f"note: read_only is set in {origin}: no database is created or changed")
         return flags
+
+    def _escort(self) -> None:
+        survey, invocation = self._survey, self._survey.invocation
+        if not invocation.only_runs_scripts or (
+            survey.is_whole and not any(may_destroy(each.text) for each in survey.all.units)
+        ):
+            return
+        if not survey.plan and not arguments_may_destroy(invocation):
+            return
+        from shim.undo.escort import Escort
+
+        escort = Escort(invocation, survey.plan, is_quiet=self._forced is False)
+        if escort.has_work:
+            self.guards.escort = escort
+            self._describe("undo", "what it destroys is copied first" if self._settings.undo else "no copy is kept")
 
     def _bail(self) -> list[str]:
         survey = self._survey
@@ -145,7 +163,7 @@ class _Guarding:
         if threads:
             self.guards.variables["SLURM_CPUS_ON_NODE"] = str(threads)
         if memory:
-            self.guards.variables["SLURM_MEM_PER_NODE"] = f"{_bytes_in(memory) / 0.8 / 1000:.3f}K"  # it takes 80%
+            self.guards.variables["SLURM_MEM_PER_NODE"] = f"{bytes_in(memory) / 0.8 / 1000:.3f}K"  # it takes 80%
         return []
 
     def _with_time_limit(self, arguments: list[str]) -> list[str]:
@@ -161,9 +179,3 @@ class _Guarding:
 
 def _as_arguments(commands: list[str]) -> list[str]:
     return [word for command in commands for word in ("-cmd", command)]
-
-
-def _bytes_in(size: str) -> float:
-    unit = size.lstrip("0123456789.")
-    letters = unit.strip().lower()
-    return float(size.removesuffix(unit)) * float(1024 if "i" in letters else 1000) ** _SIZE_UNITS[letters[0]]

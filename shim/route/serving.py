@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # Under a lower `ulimit -v`, Python and the engine run out of room for threads where the binary alone does not.
 LEAST_ADDRESS_SPACE = 1 << 30
+LEAST_DESCRIPTORS = 64
 
 
 class Obstacle(Exception):
@@ -50,7 +51,7 @@ def choose_for_agent(call: Call, verdict: Verdict, *, dry_run: bool) -> Route:
         route: Route = _in_process(call, plan, engine)
     except Exception as error:
         obstacle = error if isinstance(error, Obstacle) else Obstacle("shim-failed", failed_with(error))
-        route = _hand_off(call, served, plan or _plan_for_guards(call, settings, read_stdin), obstacle)
+        route = _hand_off(call, served, plan or _plan_for_guards(call, read_stdin), obstacle)
     call.served = served
     return route
 
@@ -83,6 +84,8 @@ def _load_engine(call: Call) -> Release:
 
     if 0 <= resource.getrlimit(resource.RLIMIT_AS)[0] < LEAST_ADDRESS_SPACE:
         raise Obstacle("engine", "ulimit -v leaves too little memory for the shim's engine")
+    if 0 <= resource.getrlimit(resource.RLIMIT_NOFILE)[0] < LEAST_DESCRIPTORS:
+        raise Obstacle("engine", "ulimit -n leaves too few descriptors for the shim's engine")
     try:
         load_engine()
         from shim.engine.versions import SUPPORTED, VERSION
@@ -135,11 +138,9 @@ def _in_process(call: Call, plan: Plan, engine: Release) -> InProcess:
     return InProcess(plan, build.config)
 
 
-def _plan_for_guards(call: Call, settings: Settings, read_stdin: bool) -> Plan | None:
+def _plan_for_guards(call: Call, read_stdin: bool) -> Plan | None:
     """None leaves the guards to assume the worst."""
     invocation, release = call.invocation, call.real.release if call.real else Release("")
-    if turned_off_by(invocation, call.environment) and not (settings.read_only or settings.timeout):
-        return None
     # Looking at stdin waits for a line, which a binary that refuses its arguments, or prompts, would not.
     read_stdin = read_stdin and invocation.only_runs_scripts and not _lacking_flag(call, release)
     try:
@@ -158,7 +159,7 @@ def _hand_off(call: Call, served: Served, plan: Plan | None, obstacle: Obstacle)
         from shim.route.guards import guard
 
         arguments, guards = guard(call.real, call.invocation, call.environment, plan, served)
-        return HandOff(obstacle.reason, arguments, guards, obstacle.repair)
+        return HandOff(obstacle.reason, arguments, guards, obstacle.repair or _unchecked(call, served, obstacle))
     except Failure as refusal:
         failure = refusal
         if instead := failure.fields.get("hint"):
@@ -169,3 +170,18 @@ def _hand_off(call: Call, served: Served, plan: Plan | None, obstacle: Obstacle)
         failure = Failure("Permission", f"read_only cannot be kept, since {failed_with(error)}")
     served.entry.route = "refused"
     return Refusal(failure)
+
+
+def _unchecked(call: Call, served: Served, obstacle: Obstacle) -> str:
+    """The note for a call that loses its checks to something that the agent could leave out."""
+    if obstacle.kind not in ("flag", "command", "sql") or not obstacle.name or not served.settings.checks:
+        return ""
+    if not call.invocation.only_runs_scripts or not call.real or call.real.release.lacks_flag(obstacle.name):
+        return ""
+    if call.invocation.format_flag and obstacle.kind == "flag" and obstacle.name.lstrip("-") in FLAGS:
+        instead = "-markdown, -csv, -json and no flag have them"
+    elif obstacle.name in (".mode", "box"):
+        instead = ".mode markdown, csv and json have them"
+    else:
+        instead = "a call without it has them"
+    return f"note: {obstacle.reason}, so this call gets no checks or hints; {instead}"

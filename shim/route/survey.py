@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from shim.script.units import DotCommand, Unit
     from shim.sql.statement import Statement
 
-_HARMLESS_VERBS = frozenset({"set", "reset", "use", "load", "install"})
 _COMMANDS_WITH_EFFECTS = ("import", "open", "output", "once", "log", "shell", "system")
 # Binding these again moves a sequence, fetches a URL, fills a table of rejects, or reads a path that we cannot see.
 _BOUND_ONCE = ("nextval", "setval", "://", "rejects", "getvariable", "glob(")
@@ -41,6 +40,10 @@ class Contents:
     def sets(self, setting: str) -> bool:
         return any(each.setting == setting for each in self.statements)
 
+    def resets(self, setting: str) -> bool:
+        named = (each for each in self.statements if each.setting == setting)
+        return any(each.verb == "reset" or each.words[-1] == "default" for each in named)
+
 
 class Survey:
     def __init__(self, invocation: Invocation, plan: Plan | None) -> None:
@@ -55,9 +58,7 @@ class Survey:
 
     @property
     def may_write(self) -> bool:
-        if not self.is_whole or self.all.named(*_COMMANDS_WITH_EFFECTS):
-            return True
-        return not all(map(_only_reads, self.all.statements))
+        return not self.plan or bool(self.all.named(*_COMMANDS_WITH_EFFECTS)) or self.plan.may_write
 
     @property
     def may_redirect_results(self) -> bool:
@@ -78,14 +79,6 @@ class Survey:
 def is_named(command: DotCommand, *names: str) -> bool:
     """An abbreviation counts for every name that it could stand for."""
     return bool(command.name) and any(name.startswith(command.name) for name in names)
-
-
-def _only_reads(statement: Statement) -> bool:
-    if statement.verb in _HARMLESS_VERBS:
-        return True
-    if statement.verb == "explain" and statement.body:
-        return _only_reads(statement.body)
-    return statement.is_query and statement.verb != "call" and statement.calls.isdisjoint(("nextval", "setval"))
 
 
 def _stdin_may_bring_data() -> bool:

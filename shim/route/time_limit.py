@@ -21,6 +21,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.base.settings import Settings
     from shim.real.find import RealBinary
+    from shim.route.pacing import Pacer
     from shim.route.survey import Survey
 
 # An engine that is blocked in a read cannot be interrupted. Its write-ahead log makes it safe to end.
@@ -35,6 +36,7 @@ def limit_time(
     """The arguments, and the watchdog if the binary cannot do without one."""
     has_own_limit = real.release.has("max_execution_time")
     can_set = _setting_would_last_unseen(survey)
+    has_own_limit = has_own_limit and not survey.all.resets("max_execution_time")  # to DuckDB's default, which is none
     if has_own_limit and can_set and (not survey.init.statements or survey.all.sets("max_execution_time")):
         return with_setting(invocation, f"SET max_execution_time = {settings.timeout_ms}"), None
     is_wrapped = not is_plain_binary(real.path)  # a wrapper may not pass our descriptors on
@@ -77,13 +79,10 @@ class Watchdog:
         self._spent = 0.0
         self._cpu_seconds = -1.0
 
-    def connect(self, arguments: list[str]) -> list[str]:
+    def connect(self, arguments: list[str], pacer: Pacer) -> list[str]:
         """Before the binary starts: the arguments that tie it to this watchdog."""
         if not self._reads_log:
-            from shim.route.pacing import Pacer
-
-            self._pacer = Pacer(self._survey, self.allow, paces_files=not self._is_wrapped)
-            return self._pacer.connect(Invocation(arguments))
+            return pacer.time(Invocation(arguments), self.allow, paces_files=not self._is_wrapped)
         self.allow(len(self._survey.init.statements))
         self._log, childs_end = os.pipe()
         os.set_inheritable(childs_end, True)
@@ -93,8 +92,6 @@ class Watchdog:
         """After the binary has started."""
         if self._reads_log:
             _thread.start_new_thread(self._follow_log, ())
-        else:
-            self._pacer.start()
 
     def allow(self, statements: int) -> None:
         self._allowed, self._spent = self._seconds * max(statements, 1), 0.0

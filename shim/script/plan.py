@@ -48,20 +48,19 @@ class Plan:
         self.is_whole = True  # nothing is out of sight
         self.course: list[Unit | tuple[str, str]] = []  # those units, and the flags between them
         self.sources: list[ScriptInput] = []
-        self._are_queries: list[bool] | None = None
-
-    @property
-    def are_queries(self) -> list[bool]:
-        """For each statement in sight."""
-        if self._are_queries is None:
-            chunks = (unit for unit in self.units if isinstance(unit, Chunk))
-            self._are_queries = [statement.is_query for chunk in chunks for statement in chunk.statements]
-        return self._are_queries
 
     @property
     def may_write(self) -> bool:
-        """By the verbs alone."""
-        return not self.is_whole or not all(self.are_queries)
+        """As far as the text of its statements shows. Whatever is out of sight may."""
+        from shim.sql.effects import WRITES, effect_of
+
+        statements = (each for unit in self.units if isinstance(unit, Chunk) for each in unit.statements)
+        return not self.is_whole or any(effect_of(each) == WRITES for each in statements)
+
+    @property
+    def can_pace_stdin(self) -> bool:
+        """Whether the script on stdin can be passed on in parts: no statement reads stdin as data."""
+        return not os.isatty(0) and not any(may_name_stdin(unit.text) for unit in self.units)
 
     def put_back(self) -> None:
         """Leave the descriptors of the scripts that have not begun to run as they were."""

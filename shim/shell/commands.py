@@ -34,6 +34,7 @@ output: Markdown with name:TYPE headers. Past 1000 rows or 10000 bytes, the firs
 everything. A "quoted" cell is a JSON string; \\| is a bar. The footer's hash ignores row order.
 stderr: errors are JSON, with a hint where the fix is known. A note counts rows written, or shows why an answer or \
 a file's reading may be wrong: check it before you report.
+undo: a copy is kept of what a call drops, deletes or overwrites; `duckdb-shim undo` restores it (--list shows all)
 exit status: 1 an error; 3 incomplete: a huge result was stopped early, or reading a file lost data
 tips: .tables: tables with their columns (add %word% to search both); DESCRIBE <query> lists columns without \
 running it; SUMMARIZE <table>; .import FILE TABLE; SET max_execution_time=<ms>; duckdb_functions() has \
@@ -169,6 +170,10 @@ def import_file(session: Session, arguments: list[str]) -> Sequel:
 
 @command("output")
 def redirect_output(session: Session, arguments: list[str]) -> None:
+    _redirect(session, arguments, ".output")
+
+
+def _redirect(session: Session, arguments: list[str], name: str) -> None:
     paths = split_options(arguments)[1]
     if len(paths) > 1:
         raise COMMANDS["output"].misuse()
@@ -176,14 +181,17 @@ def redirect_output(session: Session, arguments: list[str]) -> None:
         from shim.engine.read_only import refuse_overwriting
 
         refuse_overwriting(paths[0], session.read_only_origin)
-    session.output.redirect(paths[0] if paths else "")
+    if paths and paths[0] not in ("stdout", "stderr"):
+        session.replace_file(name, paths[0], lambda: session.output.redirect(paths[0]))
+    else:
+        session.output.redirect(paths[0] if paths else "")
     if paths and len(arguments) > 1:
         session.output.write("\ufeff")
 
 
 @command("once")
 def redirect_once(session: Session, arguments: list[str]) -> None:
-    redirect_output(session, arguments)
+    _redirect(session, arguments, ".once")
     session.output.until_next_command()
 
 
@@ -194,6 +202,7 @@ def print_text(session: Session, arguments: list[str]) -> None:
 
 @command("cd")
 def change_folder(session: Session, arguments: list[str]) -> None:
+    session.safeguard()  # which has to learn the folder, and the databases' paths, before they change
     try:
         os.chdir(arguments[0])
     except OSError as error:

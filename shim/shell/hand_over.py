@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from shim.base.failure import Failure
 from shim.base.flags import FLAGS, OPEN
 from shim.engine import versions
-from shim.engine.locks import keep_turn
+from shim.engine.locks import take_turn
 from shim.engine.snapshots import has_own_tables, snapshot
 from shim.script.commands import full_name
 from shim.script.input import ScriptInput
@@ -57,7 +57,7 @@ def hand_over(
         except Failure as failure:
             raise _refusal(request, f"the session could not be carried over ({failure.message})") from None
         for path in database.writable_files().values():
-            keep_turn(path)
+            take_turn(path)  # or another shim could open it before the real binary does
         database.skip_checkpoint()  # which would renumber rows
         session.close(goes_on=True)
         session.messages.flush_counts(final=True)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 
 from shim.advice.advisers import Advisers
+from shim.advice.counts import count_note
 from shim.advice.subject import Context
 from shim.base.failure import Failure, io_failure
 from shim.engine.catalog import Catalog
-from shim.engine.facts import WRITES
 from shim.engine.outcome import Outcome
 from shim.engine.preparation import Preparer
 from shim.shell.display import Display
@@ -16,18 +16,24 @@ from shim.shell.execute import Executor
 from shim.shell.output_budget import CUT_FOR_AGENT
 from shim.shell.printing import Printer
 from shim.shell.watch import Watch
+from shim.sql.effects import READS, WRITES
+from shim.undo.folder import sweep
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from shim.advice.report import Note
     from shim.base.log import Entry
     from shim.base.settings import Settings
     from shim.engine.database import Database, Opener
+    from shim.engine.facts import Facts
     from shim.reader.verdict import Verdict
     from shim.script.plan import Plan
     from shim.shell.messages import Messages
     from shim.shell.output import Output
     from shim.sql.statement import Statement
+    from shim.undo.safeguard import Safeguard
 
 # Python closes a database that nothing refers to, and that takes time which a call that only read can save.
 _left_open: list[Database] = []
@@ -59,6 +65,8 @@ class Session:
         self._open: tuple[Executor, Advisers] | None = None
         self._created: list[str] = []  # database files that did not exist before
         self._has_written = False
+        self._has_a_file = False  # a database, open or attached
+        self._safeguard: Safeguard | None = None
 
     @property
     def is_open(self) -> bool:
@@ -90,7 +98,7 @@ class Session:
         advisers = Advisers(
             database, catalog, context, on_fault, with_checks=settings.checks, time_limit=settings.timeout or 0
         )
-        self._open = executor, advisers
+        self._open, self._has_a_file = (executor, advisers), bool(path)
         self._track_creation(path, was_missing)
 
     def reopen(self, path: str, *, read_only: bool, anew: bool) -> None:
@@ -103,7 +111,7 @@ class Session:
         self.close()
         if anew and os.path.isfile(path):
             try:
-                os.unlink(path)
+                self.replace_file(".open", path, lambda: os.unlink(path))
             except OSError as error:
                 raise io_failure(f'cannot replace "{path}"', error) from None
         self.open(path, read_only=read_only, was_missing=not os.path.lexists(path))
@@ -115,8 +123,12 @@ class Session:
         facts, path = executor.facts(statement), statement.attached_path
         was_missing = bool(path) and not os.path.lexists(path)
         self._has_written = self._has_written or facts.effect == WRITES
+        self._has_a_file = self._has_a_file or statement.verb == "attach"
+        safeguard = self.safeguard() if self._may_concern_undo(statement, facts) else None
         try:
-            advisers.before(statement, facts)
+            findings = advisers.before(statement, facts)
+            if safeguard:
+                safeguard.before(statement, facts, following, findings[0].text if findings else "")
         except Failure as refusal:
             outcome = Outcome(statement, facts)
             outcome.failure = refusal
@@ -128,8 +140,25 @@ class Session:
             self.messages.flush_counts()
             self.messages.note("the transaction had failed, so COMMIT rolled all of it back")
         self._track_creation(path, was_missing)
-        self._count(outcome)
+        loss = self._follow_for_undo(safeguard, outcome) if safeguard else ""
+        self._count(outcome, is_told=bool(loss))
+        self._tell_loss(loss)
         return outcome
+
+    def safeguard(self) -> Safeguard:
+        """It is loaded for the first step that may concern it, so a call that only reads pays nothing."""
+        if not self._safeguard:
+            from shim.undo.keeper import keeper_of_call
+            from shim.undo.safeguard import Safeguard
+
+            self._safeguard = Safeguard(keeper_of_call(self._settings.undo_bytes), self.verdict.conversation)
+        if self._open and not self._safeguard.is_watching:
+            self._safeguard.watch(self.database, self.executor.probe(0), self._created)
+        return self._safeguard
+
+    def replace_file(self, command: str, path: str, write: Callable[[], None]) -> None:
+        """For a dot command that empties or deletes a file."""
+        self._tell_loss(self.safeguard().around_command(command, path, write))
 
     def hints(self, failure: Failure, statement: Statement) -> list[Note]:
         assert self._open
@@ -169,11 +198,10 @@ class Session:
             self._tell(notes)
         if executor.database.in_transaction and not goes_on:
             self.messages.note("the transaction was still open, so it was rolled back; COMMIT keeps its changes")
-        if is_last and not executor.database.needs_closing:
-            _left_open.append(executor.database)
-            return
-        for warning in executor.database.close():
-            self.messages.insist(f"warning: {warning}")
+        if self._safeguard and not goes_on:
+            self._tell_loss(self._safeguard.close(lambda: self._close_database(executor.database, is_last)))
+        else:
+            self._close_database(executor.database, is_last)
 
     def finish(self) -> None:
         try:
@@ -185,15 +213,51 @@ class Session:
 
                 for path in self._created:
                     self.messages.note(created_note(path, may_look=not self.safe))
-            self.output.restore()
+            try:
+                self.output.restore()
+            finally:
+                self._finish_copies()
+
+    def _close_database(self, database: Database, is_last: bool) -> None:
+        if is_last and not database.needs_closing:
+            _left_open.append(database)
+            return
+        for warning in database.close():
+            self.messages.insist(f"warning: {warning}")
+
+    def _may_concern_undo(self, statement: Statement, facts: Facts) -> bool:
+        if facts.effect == READS:
+            return False
+        if self._safeguard and self._safeguard.is_watching:
+            return True
+        may_write_a_file = facts.runs.verb in ("copy", "export", "explain")
+        return facts.effect == WRITES and (self._has_a_file or may_write_a_file)
+
+    def _follow_for_undo(self, safeguard: Safeguard, outcome: Outcome) -> str:
+        if outcome.facts.runs.verb in ("attach", "detach"):
+            safeguard.watch(self.database, self.executor.probe(0), self._created)
+        return safeguard.after(
+            outcome, "" if outcome.changed is None else count_note(outcome.facts.runs, outcome.changed)
+        )
+
+    def _tell_loss(self, note: str) -> None:
+        if note:
+            self.messages.flush_counts()
+            self.messages.note(note, is_loss=True)
+
+    def _finish_copies(self) -> None:
+        if self._safeguard:
+            self._safeguard.finish()
+            self.entry.copies = self._safeguard.keeper.verdict
+        sweep()
 
     def _printer(self, most_rows: float, describes: bool) -> Printer:
         caps = self.display.caps(self.verdict, self.output)
         return Printer(self.display, self.output, caps, most_rows, describes=describes)
 
-    def _count(self, outcome: Outcome) -> None:
+    def _count(self, outcome: Outcome, *, is_told: bool) -> None:
         if outcome.changed is not None:
-            self.messages.counts.add(outcome.facts.runs, outcome.changed)
+            self.messages.counts.add(outcome.facts.runs, outcome.changed, is_told=is_told)
         if printed := outcome.printed:
             self.is_incomplete = self.is_incomplete or printed.stopped_early
             self.entry.rows_shown += printed.shown

@@ -1,0 +1,1 @@
+"""Keep a copy of what an agent's call destroys, and put it back."""

@@ -1,0 +1,208 @@
+"""Put the items of a step back. What they replace is kept first, and a killed undo can be run again."""
+
+from __future__ import annotations
+
+import os
+from contextlib import ExitStack, suppress
+
+from shim.base.failure import Failure
+from shim.engine.locks import locked, take_turn
+from shim.undo import folder
+from shim.undo.disk import copy, database_stamps, differing
+from shim.undo.keeper import Keeper, stamps_of
+from shim.undo.store import DATABASE, FILES, TABLES, NotKept, measure, steps
+from shim.undo.targets import Target
+from shim.undo.telling import shown_path
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from shim.undo.store import Item, Step
+
+
+class NotRestored(Exception):
+    """Its text is for the user."""
+
+
+def is_within(path: str, folder_path: str) -> bool:
+    return path == folder_path or path.startswith(folder_path.rstrip("/") + "/")
+
+
+def members_of(item: Item, only: str = "") -> list[str]:
+    """Those that an undo replaces or removes, at or under the path `only`."""
+    if item.kind != FILES:
+        return [""] if is_within(item.path, only or "/") else []
+    changed = differing(item.before, stamps_of(item) if item.after is None else item.after)
+    restorable = (member for member in changed if member in item.copied or member not in item.before)
+    return [member for member in restorable if is_within(item.path + member, only or "/")]
+
+
+def changed_since(item: Item, only: str = "") -> str:
+    """A file that is no longer as the call left it; empty if there is none, or it cannot be told."""
+    if item.after is None or item.is_being_restored:
+        return ""
+    changed = differing(item.after, stamps_of(item))
+    if item.kind != FILES:
+        return item.path if changed else ""
+    return next((item.path + member for member in sorted(set(changed) & set(members_of(item, only)))), "")
+
+
+class Restorer:
+    def __init__(self, step: Step, only: str, *, force: bool, note: Callable[[str], None]) -> None:
+        """The caller has claimed the step."""
+        self.replaced = Keeper(0, step.working_folder, is_by_undo=True)
+        self._step = step
+        self._only = only
+        self._force = force
+        self._note = note
+
+    def restore(self) -> list[Item]:
+        """Returns the items that it took from. Raises NotRestored, Failure or OSError."""
+        chosen = [(item, members) for item in self._step.items if (members := members_of(item, self._only))]
+        for item, _ in chosen:
+            self._check(item)
+        try:
+            for item, members in reversed(chosen):
+                self._restore_item(item, members)
+        finally:
+            self.replaced.finish()
+        return [item for item, _ in chosen]
+
+    def _check(self, item: Item) -> None:
+        for member, (size, _) in item.copied.items():
+            kept = self._step.copy_of(item, member)
+            if member in members_of_copy(item) and (not os.path.lexists(kept) or os.lstat(kept).st_size != size):
+                raise NotRestored(f"the copy of {shown_path(item.path + member)} is damaged, so nothing was restored")
+        if item.kind != FILES and os.path.isfile(item.path):
+            with locked(item.path, for_writing=True, note=self._note):
+                pass  # the turn lasts, so no shim opens it from here on
+        if not self._force and (path := changed_since(item, self._only)):
+            raise NotRestored(
+                f"{shown_path(path)} has changed since that call, so nothing was restored; --force restores it anyway,"
+                f" and keeps the present one. The copy is {self._step.copy_of(item, path.removeprefix(item.path))}"
+            )
+
+    def _restore_item(self, item: Item, members: list[str]) -> None:
+        with ExitStack() as locks:
+            if item.kind == TABLES:
+                self._restore_tables(item)
+            elif item.kind == DATABASE:
+                self._restore_database(item, locks)
+            else:
+                self._restore_files(item, members)
+            if item.kind != FILES:
+                _reconnect_earlier_step(item, self._step)
+        self._use_up(item, members)
+
+    def _restore_tables(self, item: Item) -> None:
+        from shim.undo.parts import put_back
+
+        try:
+            put_back(item, self._step.copy_of(item), self._keeping, lambda: self._begin(item), self.replaced)
+        except Failure as failure:
+            where = f"ATTACH '{self._step.copy_of(item)}' (READ_ONLY) has the rows"
+            raise NotRestored(f"{shown_path(item.path)} was left as it is: {failure.message}; {where}") from None
+
+    def _restore_database(self, item: Item, locks: ExitStack) -> None:
+        take_turn(item.path)
+        if os.path.isfile(item.path):
+            locks.enter_context(locked(item.path, for_writing=True, note=self._note))
+            self.replaced.opened(item.path)
+            self._keeping(lambda: self.replaced.keep_database(item.path))
+        self._begin(item)
+        drafts = {member: self._draft(item, member) for member in sorted(item.copied)}
+        locks.enter_context(locked(drafts[""], for_writing=True))  # until its log is beside it
+        # The present log goes first: the old file with that log would be corrupt, and each state here opens.
+        for member in database_stamps(item.path).keys() - {""}:
+            os.unlink(item.path + member)
+        for member, draft in drafts.items():
+            os.replace(draft, item.path + member)
+
+    def _restore_files(self, item: Item, members: list[str]) -> None:
+        target = Target(item.path, is_unlinked=True)
+        target.members = [member for member in members if member in target.stamps]
+        if target.members:
+            self._keeping(lambda: self.replaced.keep_target(target))
+        self._begin(item)
+        for member in target.members:
+            if member not in item.copied:
+                os.unlink(item.path + member)
+                _remove_empty_folders(os.path.dirname(item.path + member), item.path)
+        for member in members:
+            if member in item.copied:
+                with suppress(OSError):
+                    os.rmdir(item.path + member)  # a folder may have taken the file's place
+                os.replace(self._draft(item, member), item.path + member)
+
+    def _keeping(self, keep: Callable[[], object]) -> None:
+        try:
+            keep()
+        except NotKept as reason:
+            if not self._force:
+                raise NotRestored(f"what is there now cannot be kept ({reason}); --force goes ahead") from None
+
+    def _begin(self, item: Item) -> None:
+        if item.after is None and item.kind == FILES:
+            item.after = stamps_of(item)
+        item.is_being_restored = True
+        self._step.save()
+
+    def _draft(self, item: Item, member: str) -> str:
+        """The copy, beside its place and ready to be renamed into it."""
+        parent, name = os.path.split(item.path + member)
+        draft = os.path.join(parent, f".{name[:200]}.undo")
+        os.makedirs(parent, exist_ok=True)
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+        copy(self._step.copy_of(item, member), draft)
+        if not os.path.islink(draft):
+            owner = os.stat(item.path + member if os.path.exists(item.path + member) else parent)
+            with suppress(PermissionError):
+                os.chown(draft, owner.st_uid, owner.st_gid)
+            with open(draft, "rb") as file:
+                os.fsync(file.fileno())
+            os.chmod(draft, item.copied[member][1])
+        os.utime(draft, ns=(item.before[member][1],) * 2, follow_symlinks=False)
+        return draft
+
+    def _use_up(self, item: Item, members: list[str]) -> None:
+        step = self._step
+        is_whole = item.kind != FILES or members == members_of(item)
+        for member in members if not is_whole and item.after is not None else ():
+            for table in (item.before, item.after or {}, item.copied):
+                table.pop(member, None)
+        item.is_being_restored = False
+        if is_whole:
+            step.items.remove(item)
+        step.save()
+        if is_whole:
+            folder.remove(os.path.dirname(step.copy_of(item)))
+        if step.items:
+            step.declare_size(measure(step.location))
+            step.save()
+        else:
+            folder.remove(step.location)
+
+
+def members_of_copy(item: Item) -> list[str]:
+    return members_of(item) if item.kind == FILES else list(item.copied)
+
+
+def _remove_empty_folders(path: str, top: str) -> None:
+    with suppress(OSError):
+        while is_within(path, top) and path != top:
+            os.rmdir(path)
+            path = os.path.dirname(path)
+
+
+def _reconnect_earlier_step(item: Item, restored: Step) -> None:
+    """The database has other stamps now, but is again as the call before left it."""
+    for step in steps():
+        earlier = [each for each in step.items if each.path == item.path and each.after == item.before]
+        if earlier and step.time < restored.time and (claimed := folder.claim(step.location)) is not None:
+            for each in earlier:
+                each.after = database_stamps(item.path)
+            step.save()
+            os.close(claimed)
+            return

@@ -1,0 +1,159 @@
+"""Stands before and after each in-process statement that may destroy something. It has no deadline."""
+
+from __future__ import annotations
+
+import os
+
+from shim.sql.effects import WRITES
+from shim.undo.authorship import Authorship
+from shim.undo.damage import (
+    IN_PLACE,
+    PARTS,
+    REMOVES,
+    Damage,
+    FileWrite,
+    damage_of,
+    file_write_of,
+    located,
+    running_part,
+    unseen_reason,
+)
+from shim.undo.databases import DatabaseGuard
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from shim.engine.database import Database
+    from shim.engine.facts import Facts
+    from shim.engine.outcome import Outcome
+    from shim.engine.probe import Probe
+    from shim.sql.statement import Statement
+    from shim.undo.keeper import Keeper
+    from shim.undo.replacement import Replacement
+
+MOST_REMEMBERED = 50  # of the files that a call has written
+
+
+class Safeguard:
+    """Lives as long as its call. Each method that follows a write returns its note, or an empty text."""
+
+    def __init__(self, keeper: Keeper, conversation: str | None) -> None:
+        self.keeper = keeper
+        self.teller = keeper.teller
+        self._authorship = Authorship(conversation)
+        self._session: tuple[Database, Probe, DatabaseGuard] | None = None
+        self._runs: Statement | None = None
+        self._replacement: Replacement | None = None
+        self._is_routine = False  # it rewrites a file that this conversation has just made
+        self._unseen_target = ""  # why the file that it writes cannot be kept
+        self._written: set[str] = set()
+
+    def watch(self, database: Database, probe: Probe, new: list[str]) -> None:
+        """Before the first write of a session, and after ATTACH or DETACH. `new` are the files that it has made."""
+        if not self._session:
+            guard = DatabaseGuard(database, self.keeper, self._authorship)
+            self._session = database, probe, guard
+        self._session[2].follow_attachments(new)
+
+    @property
+    def is_watching(self) -> bool:
+        return self._session is not None
+
+    def before(self, statement: Statement, facts: Facts, following: Statement | None, finding: str) -> None:
+        """Raises Failure to refuse it. `finding` is what a check has found wrong with it, if anything."""
+        assert self._session
+        database, probe, databases = self._session
+        catalog = probe.catalog
+        self._runs = runs = running_part(statement, catalog.prepared)
+        if write := file_write_of(runs, catalog.texts_of):
+            write.path = write.path or _evaluated(write.expression, probe)
+            home = database.setting("home_directory") if write.path.startswith("~") else ""
+            self._before_file_write(write, [located(file.path) for file in facts.files], home)
+        elif databases.files and facts.effect == WRITES and (damage := _damage_by(runs, facts, database)):
+            from shim.undo.rows import finds_same_rows_twice
+
+            may_pick_rows = finds_same_rows_twice(facts) and probe.sees_sources_of(facts)
+            is_rewrite = _is_rewrite(damage, facts, following)
+            databases.before(damage, may_pick_rows=may_pick_rows, is_rewrite=is_rewrite, finding=finding)
+
+    def after(self, outcome: Outcome, count: str) -> str:
+        """The note takes the place of the statement's `count`."""
+        assert self._session and self._runs
+        note = self._after_file_write(count, has_failed=bool(outcome.failure))
+        return self._session[2].after(outcome, self._runs) or note
+
+    def around_command(self, command: str, path: str, write: Callable[[], None]) -> str:
+        """For `.output`, `.once` and `.open --new`. Raises Failure to refuse it."""
+        self._before_file_write(FileWrite(command, path, REMOVES if command == ".open" else IN_PLACE), [])
+        try:
+            write()
+        finally:
+            note = self._after_file_write()
+        return note
+
+    def _before_file_write(self, write: FileWrite, inputs: list[str], home: str = "") -> None:
+        """Raises Failure to refuse it."""
+        path = located(write.path, home=home) if write.path else ""
+        if not path:
+            self._unseen_target = unseen_reason(write)
+            return
+        is_again = os.path.realpath(path) in self._written
+        self._written.add(os.path.realpath(path))
+        if os.path.lexists(path):
+            from shim.undo.replacement import Replacement
+
+            replacement = Replacement(write, path, inputs)
+            made_it = is_again or self._authorship.made_file(os.path.realpath(path))
+            self._is_routine = made_it and write.way != PARTS and not replacement.own_input
+            replacement.keep(self.keeper)
+            self._replacement = replacement
+
+    def _after_file_write(self, count: str = "", *, has_failed: bool = False) -> str:
+        replacement, self._replacement = self._replacement, None
+        reason, self._unseen_target = self._unseen_target, ""
+        if reason and not has_failed:
+            return self.teller.not_kept(f"{count or 'it wrote a file'}, over any file of that name", reason)
+        if not replacement:
+            return ""
+        self.keeper.settle_links(replacement.items)
+        return "" if self._is_routine and not replacement.fault else replacement.note(self.teller, count)
+
+    def close(self, close_database: Callable[[], None]) -> str:
+        session, self._session = self._session, None
+        if session:
+            return session[2].close(close_database)
+        close_database()
+        return ""
+
+    def finish(self) -> None:
+        """Once the call's files are closed."""
+        self.keeper.finish()
+        for path in list(self._written)[:MOST_REMEMBERED]:
+            self._authorship.add_file(path)
+
+
+def _damage_by(runs: Statement, facts: Facts, database: Database) -> Damage | None:
+    triggers = [text for text in facts.texts if text.creates == "trigger" and text is not runs]
+    if runs.write_verb and any(text.has("delete", "update", "merge", "truncate", "replace") for text in triggers):
+        with_triggers = damage_of(runs) or Damage(runs, "")
+        with_triggers.kind = ""  # so that the whole database is kept
+        return with_triggers
+    damage = damage_of(runs)
+    is_misspelt = damage and not damage.verb and database.syntax_error(runs.text)
+    return None if is_misspelt else damage
+
+
+def _is_rewrite(damage: Damage, facts: Facts, following: Statement | None) -> bool:
+    """Whether it makes something anew from other sources."""
+    if not damage.name:
+        return False
+    if damage.verb == "drop":
+        return bool(following and following.creates and following.target_name == damage.name[-1])
+    return damage.verb == "replace" and damage.name[-1] not in facts.source_names
+
+
+def _evaluated(expression: str, probe: Probe) -> str:
+    probe.allow(float("inf"))
+    rows = probe.ask(f"SELECT ({expression}\n)::VARCHAR") if probe.sees_session else None
+    return rows[0][0] if rows and rows[0][0] else ""

@@ -1,0 +1,54 @@
+"""The words for what a call has destroyed, on any route. The way back is given once a call."""
+
+from __future__ import annotations
+
+import os
+
+from shim.base.failure import Failure
+from shim.values.showing import shown_name
+
+COMMAND = "duckdb-shim undo"
+MOST_NOTES = 10
+
+
+class Teller:
+    def __init__(self) -> None:
+        self.has_given_way_back = False
+        self.has_missed_a_copy = False
+        self.notes_left = MOST_NOTES
+        self._faults: set[str] = set()
+
+    def kept(self, loss: str, what: str) -> str:
+        """The note on a loss that undo makes good. `what` is `it`, `them` or a path."""
+        was_given, self.has_given_way_back = self.has_given_way_back, True
+        if was_given:
+            return self.plain(loss)
+        return self.plain("; ".join(filter(None, (loss, f"{COMMAND} restores {what}"))))
+
+    def not_kept(self, loss: str, fault: str) -> str:
+        """Past the limit of notes too, where the cause is a new one."""
+        self.has_missed_a_copy = True
+        if fault in self._faults:
+            return self.plain(f"{loss}; no copy was kept")
+        self._faults.add(fault)
+        return f"{loss}; no copy was kept, so this cannot be undone ({fault})"
+
+    def plain(self, loss: str) -> str:
+        """Empty once the call has had its share of notes."""
+        if not loss or not (self.notes_left or COMMAND in loss):
+            return ""
+        self.notes_left = max(self.notes_left - 1, 0)
+        return loss
+
+
+def refusal(label: str, evidence: str, fault: str, instead: str) -> Failure:
+    return Failure("Permission", f"{label} was not run: {evidence}, and no copy can be kept ({fault})", hint=instead)
+
+
+def shown_path(path: str) -> str:
+    """Relative to the working folder, if it lies there."""
+    try:
+        relative = os.path.relpath(path)
+    except OSError:
+        relative = path
+    return shown_name(path if relative.startswith("..") else relative)
