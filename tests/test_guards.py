@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 from sandbox import HAND_OFF, commands, notes_in, rows_in
@@ -11,6 +12,12 @@ REAL_ONLY = ".binary off"  # the in-process shell lacks it, and it does nothing
 LOSES_ROWS = "CREATE TABLE bak AS SELECT nope FROM t;\nDELETE FROM t;\n"
 COLUMNS = ", ".join(f"'v{at}_' || range AS c{at}" for at in range(30))
 WIDE = f"SELECT {COLUMNS}, repeat('x', 700) AS long FROM range(1200)"
+
+
+def without_notice(result):
+    """The result without the note that the call has no checks."""
+    result.stderr = re.sub(r"note: .* gets no checks or hints;.*\n", "", result.stderr)
+    return result
 
 
 def rows_left(box):
@@ -40,8 +47,8 @@ def test_nothing_is_written_after_an_error(box, call):
 
 
 def test_a_stopped_script_says_so(latest):
-    assert ".bail off" in notes_in(latest.agent("-box", stdin=LOSES_ROWS, route=HAND_OFF))[0]
-    assert not notes_in(latest.agent("-box", stdin="CREATE TABLE t(a INT);", route=HAND_OFF))
+    assert ".bail off" in notes_in(latest.agent("-box", stdin=LOSES_ROWS, route=HAND_OFF))[-1]
+    assert not notes_in(without_notice(latest.agent("-box", stdin="CREATE TABLE t(a INT);", route=HAND_OFF)))
     latest.write("s.sql", LOSES_ROWS)
     assert "note" not in latest.shell("duckdb -box < s.sql 2>&1 | sort", route=HAND_OFF).stdout
 
@@ -53,7 +60,7 @@ def test_a_script_may_run_on(box, way):
         (box.home / ".duckdbrc").write_text(".bail off\n")
     script = ".bail off\n" * (way == "script") + LOSES_ROWS
     result = box.agent("-no-agent" if way == "no-agent" else "-box", "c.db", stdin=script, route=HAND_OFF)
-    assert rows_left(box) == 0 and not notes_in(result)
+    assert rows_left(box) == 0 and ".bail" not in result.stderr
 
 
 def test_a_script_that_only_reads_runs_on(box):
@@ -103,7 +110,10 @@ def test_the_settings_caps_hold_for_a_models_eyes_only(box):
 def test_duckdbs_own_mode_stays_on_for_a_model(latest):
     latest.ask_real("c.db", "CREATE TABLE t AS SELECT 42")
     arguments = ["c.db", *commands(REAL_ONLY, "FROM t", "FROM range(5000)", "SELECT nope")]
-    ours, direct = latest.agent(*arguments, route=HAND_OFF), latest.real(*arguments, env={"CLAUDECODE": "1"})
+    ours, direct = (
+        without_notice(latest.agent(*arguments, route=HAND_OFF)),
+        latest.real(*arguments, env={"CLAUDECODE": "1"}),
+    )
     assert rows_in(ours)[0] == ["42"] and (ours.stdout, ours.stderr) == (direct.stdout, direct.stderr)
 
 
@@ -142,6 +152,7 @@ def test_nothing_that_we_add_shows(box, flags, init, on_stdin):
     script = "CREATE TABLE t AS SELECT 1 a;\n\n-- why\nFROM t;\n"
     arguments, stdin = (["-html", *flags], script) if on_stdin else (["-html", *flags, "-c", script], "")
     ours, direct = box.agent(*arguments, stdin=stdin, env=env, route=HAND_OFF), box.real(*arguments, stdin=stdin)
+    without_notice(ours)
     assert direct.stdout and (ours.stdout, ours.stderr, ours.returncode) == (direct.stdout, direct.stderr, 0)
 
 

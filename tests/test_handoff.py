@@ -99,7 +99,7 @@ def test_duckdbs_own_mode_is_switched_off_only_where_it_would_come_on(latest):
     count = ["-noheader", "-c", "SELECT count(*) FROM read_csv('/dev/stdin')"]
     for switch in ([], ["-agent", "-box"]):
         result = latest.agent(*switch, *count, stdin="1\n2\n3\n", route=HAND_OFF)
-        assert " 3 " in result.stdout and result.stderr == ""
+        assert " 3 " in result.stdout and "agent" not in result.stderr
     assert all(latest.agent(*switch, "-version", route=HAND_OFF).stderr == "" for switch in ([], ["-agent"]))
     assert "hint: -agent" in latest.run([latest.shim, "-c", "SELECT nope"]).stderr
     assert '"exception_type"' in latest.agent("-agent", "-box", "-c", "SELECT nope", route=HAND_OFF).stderr

@@ -34,7 +34,7 @@ def test_what_a_line_says(latest, path):
     assert call.pop("bytes_left_out") == pytest.approx(len(whole.stdout) - len(result.stdout), rel=0.1)
     assert call == {
         **{"version": 1, "agent": "claude-code", "reader": "agent", "route": "in-process", "reason": "", "status": 1},
-        **{"rows_shown": 41, "rows_left_out": 1460, "errors": ["Catalog"], "checks": ["not-in-null"]},
+        **{"rows_shown": 41, "rows_left_out": 1460, "errors": ["Catalog"], "checks": ["not-in-null"], "copies": ""},
     }
     assert (path.stat().st_mode & 0o777, path.parent.stat().st_mode & 0o777) == (0o600, 0o700)
     page = (ROOT / "docs" / "settings.md").read_text()

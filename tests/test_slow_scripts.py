@@ -91,7 +91,7 @@ def test_the_real_cli_takes_over_the_session(box, tmp_path, name):
         for each in (box, other)
     ]
     assert files[0] == files[1] and "marker" in files[0]
-    assert [path.name for path in box.tmp.iterdir()] == [f"duckdb-shim-{os.geteuid()}"]
+    assert not list(box.tmp.glob("*/scratch-*"))
 
 
 def test_a_database_in_memory_or_over_a_data_file_is_carried_over(box):

@@ -68,12 +68,17 @@ def test_counts_of_rows_written(box):
         UPDATE t SET range = 1 WHERE false; WITH n AS (SELECT 3 v) DELETE FROM t WHERE range < (FROM n);
         MERGE INTO u USING t ON i = range WHEN NOT MATCHED THEN INSERT VALUES (range); COPY t TO 'o.csv'"""
     counts = ["CREATE t: 5", "INSERT t: 1", "UPDATE t: 0", "DELETE t: 3", "MERGE u: 3", "COPY t: 3"]
-    assert notes_in(box.agent("my.db", "-c", script)) == [f"{count} rows" for count in counts]
+    assert [note.partition(";")[0] for note in notes_in(box.agent("my.db", "-c", script))] == [
+        f"{count} rows" for count in counts
+    ]
 
 
 def test_a_long_script_has_its_counts_summed(box):
     script = "CREATE TABLE t(i INT);\n" + "INSERT INTO t VALUES (1), (2);\n" * 300 + "DELETE FROM t;\n"
-    assert notes_in(box.agent("a.db", stdin=script)) == ["INSERT t: 600 rows in 300 statements", "DELETE t: 600 rows"]
+    assert notes_in(box.agent("a.db", stdin=script)) == [
+        "DELETE t: all 600 rows; duckdb-shim undo restores them",
+        "INSERT t: 600 rows in 300 statements",
+    ]
     assert len(notes_in(box.agent("b.db", stdin=script.replace("(2);", "(2); SELECT 1;")))) <= 12
     many = "".join(f"CREATE TABLE t{number} AS FROM range(2);" for number in range(40))
     assert notes_in(box.agent("my.db", "-c", many)) == ["CREATE 80 rows in 40 statements"]

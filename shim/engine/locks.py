@@ -93,6 +93,13 @@ def reading(path: str) -> Iterator[int]:
             yield file.fileno()
 
 
+def is_database(path: str) -> bool:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    with reading(path) as descriptor:
+        return os.pread(descriptor, 4, 8) == b"DUCK"
+
+
 @contextmanager
 def locked(path: str, *, for_writing: bool, note: Callable[[str], None] = lambda text: None) -> Iterator[None]:
     """Hold DuckDB's own lock on a file that the engine does not have open. The turn outlasts it. Raises Failure."""

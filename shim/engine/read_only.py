@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 
 from shim.base.failure import Failure
+from shim.engine.locks import is_database
+from shim.sql.file_writes import EMPTIES, FileWrite, file_write_of, located
 from shim.sql.statement import Statement
 from shim.sql.tokens import is_string, lex, list_items, unquote
 
@@ -19,11 +21,7 @@ def is_in_memory(path: str) -> bool:
 
 
 def _is_database(path: str) -> bool:
-    try:
-        with open(path, "rb") as file:
-            return file.read(12)[8:] == b"DUCK"
-    except OSError:
-        return True
+    return not os.access(path, os.R_OK) or is_database(path)
 
 
 def refusal(what: str, origin: str) -> Failure:
@@ -47,26 +45,21 @@ def refuse_overwriting(path: str, origin: str) -> None:
 def kept_read_only(statement: Statement, origin: str) -> Statement:
     """The statement to run in this one's place. Raises Failure for one that could change a database file."""
     inner = statement.body or statement
-    if inner.verb == "copy" and inner.has("to"):
-        _refuse_copy_over_database(inner, origin)
+    if write := file_write_of(inner, lambda constant: []):
+        _refuse_write_over_database(write, origin)
     if inner.verb == "import" or inner.setting == "import_database":
         _refuse_attaching_in_export(unquote(next(filter(is_string, inner.tokens), "''")), origin)
     return attach_read_only(statement, origin) if inner.verb == "attach" else statement
 
 
-def _refuse_copy_over_database(copy: Statement, origin: str) -> None:
-    at = next((at + 1 for at, word in enumerate(copy.words) if word == "to" and not copy.depths[at]), 0)
-    if not at or not copy.word(at) or copy.copies_database:
-        return
-    if copy.word(at) in ("(", "$", "?"):
-        raise refusal("COPY to a path that is computed", origin)
-    first, last = copy.dotted(at)
-    path = os.path.expanduser("".join(map(unquote, copy.tokens[first : last + 1])))
+def _refuse_write_over_database(write: FileWrite, origin: str) -> None:
+    if not write.path:
+        raise refusal(f"{write.verb} to a path that is computed", origin)
+    path = located(write.path)
     refuse_overwriting(path, origin)
-    if "overwrite" in map(unquote, copy.words[last + 1 :]):  # which empties a folder
-        for folder, _, names in os.walk(path):
-            for name in names:
-                refuse_overwriting(os.path.join(folder, name), origin)
+    for folder, _, names in os.walk(path) if write.way == EMPTIES else ():
+        for name in names:
+            refuse_overwriting(os.path.join(folder, name), origin)
 
 
 def _refuse_attaching_in_export(folder: str, origin: str) -> None:

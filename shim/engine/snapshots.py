@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 
+from shim.base.failure import Failure
+from shim.engine.versions import HAS_TRIGGERS
 from shim.sql.tokens import identifier, literal
 
 TYPE_CHECKING = False
@@ -21,9 +23,32 @@ _TEMPORARY = """
         SELECT index_oid, sql, NULL, database_name FROM system.main.duckdb_indexes()
     ) AS things(oid, sql, name, catalog) WHERE catalog = 'temp' ORDER BY oid
 """
+# What a copy of a database in memory has to have, by the function that lists it.
+_COMPARED = {
+    "tables": "schema_name, table_name, comment",
+    "columns": "schema_name, table_name, column_name, comment, column_default",
+    "constraints": "schema_name, table_name, constraint_text",
+    "indexes": "schema_name, index_name, comment",
+    "sequences": "schema_name, sequence_name, comment",
+    "views": "schema_name, view_name, comment",
+}
 _OWN_TABLES = f"SELECT 1 FROM system.main.duckdb_tables() WHERE temporary OR database_name IN ({_IN_MEMORY})"
 _COLUMNS = """SELECT column_name, data_type FROM system.main.duckdb_columns()
     WHERE database_name = 'temp' AND table_name = {} ORDER BY column_index"""
+
+
+def left_behind(database: Database) -> str:
+    """What this process alone holds, and a snapshot would lose. Empty if there is nothing."""
+    is_own = f"(database_name = 'temp' OR database_name IN ({_IN_MEMORY}))"
+    if HAS_TRIGGERS and database.look_up(f"FROM system.main.duckdb_triggers() WHERE {is_own}") != []:
+        return "a trigger in memory"
+    for listing in ("tables", "columns", "sequences", "indexes"):
+        if (
+            database.look_up(f"FROM system.main.duckdb_{listing}() WHERE database_name = 'temp' AND comment <> ''")
+            != []
+        ):
+            return "a comment on something temporary"
+    return ""
 
 
 def has_own_tables(database: Database) -> bool:
@@ -36,6 +61,8 @@ def snapshot(database: Database, folder: str) -> list[str]:
     for number, (name,) in enumerate(database.fetch(_IN_MEMORY)):
         attach = _attach(database, os.path.join(folder, str(number)))
         database.fetch(f"COPY FROM DATABASE {identifier(name)} TO {_COPY}")
+        if _contents(database, name) != _contents(database, _COPY):
+            raise Failure("Not implemented", f"DuckDB does not copy all that is in {name}")
         if name != "memory" and os.path.basename(database.path).startswith(f"{name}."):
             for view in ("file", name):  # opening a data file makes these again
                 database.fetch(f"DROP VIEW IF EXISTS {_COPY}.{identifier(view)}")
@@ -58,6 +85,11 @@ def snapshot(database: Database, folder: str) -> list[str]:
         database.fetch(f"DETACH {_COPY}")
         restore.append(f"DETACH {_COPY}")
     return restore
+
+
+def _contents(database: Database, name: str) -> list[list[Row]]:
+    queries = (f"SELECT {columns} FROM system.main.duckdb_{listing}()" for listing, columns in _COMPARED.items())
+    return [database.fetch(f"{query} WHERE database_name = {literal(name)} ORDER BY ALL") for query in queries]
 
 
 def stored_columns(columns: list[Row], definition: str) -> dict[str, str]:

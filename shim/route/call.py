@@ -50,6 +50,7 @@ class Guards:
         self.watchdog: Watchdog | None = None
         self.escort: Escort | None = None  # keeps copies for undo
         self.survey: Survey | None = None
+        self.tells_of_closed_pipe = False  # at which the binary dies, with writes still to come
         self.failure_notes: list[str] = []  # told if the binary fails
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from _signal import SIGPIPE  # type: ignore[import-not-found]  # `signal` would load `enum`
 
 from shim.base.failure import Failure
 from shim.base.flags import Invocation
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from shim.route.call import Call, Guards, Route, Served
 
 FAILED = 1
+_CLOSED_PIPE_NOTE = "note: stdout was closed, which ended the real binary; any write after that result was not run"
 
 
 def follow(call: Call, served: Served, route: Route) -> int:
@@ -43,7 +45,8 @@ def _hand_off(call: Call, served: Served, route: HandOff) -> int:
     for descriptor in call.closed_descriptors:  # or the binary would open the database there, and print into it
         os.set_inheritable(descriptor, True)
     guards = route.guards
-    if not (guards.watchdog or guards.escort or guards.failure_notes or served.settings.log):
+    has_work_left = guards.watchdog or guards.escort or guards.failure_notes or guards.tells_of_closed_pipe
+    if not (has_work_left or served.settings.log):
         return become(call.real, route.arguments, call.environment | guards.variables, route.reason)
 
     from shim.real.child import end_like, shell_status
@@ -106,6 +109,8 @@ def _run_watched(call: Call, served: Served, arguments: list[str], guards: Guard
         hint = f"{settings.origins['timeout']} allows a statement {settings.timeout:g} s, so the call was interrupted"
         _report(call, served, Failure("INTERRUPT", "Query exceeded maximum execution time", hint=hint))
         return FAILED
+    if guards.tells_of_closed_pipe and status == -SIGPIPE:
+        tell(_CLOSED_PIPE_NOTE)
     for note in guards.failure_notes if status == FAILED and takes_notes(served.verdict) else ():
         tell(note)
     return status

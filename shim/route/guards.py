@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import stat
 import sys
 
 from shim.base.flags import Invocation
@@ -64,6 +65,7 @@ class _Guarding:
             ),
         ]
         self._escort()
+        self._watch_pipe()
         return self._with_time_limit(arguments)
 
     def _describe(self, name: str, text: str) -> None:
@@ -107,6 +109,12 @@ class _Guarding:
         if escort.has_work:
             self.guards.escort = escort
             self._describe("undo", "what it destroys is copied first" if self._settings.undo else "no copy is kept")
+
+    def _watch_pipe(self) -> None:
+        if self._verdict.reader == AGENT or self._forced is False or not self._survey.invocation.only_runs_scripts:
+            return
+        if stat.S_ISFIFO(os.fstat(1).st_mode):
+            self.guards.tells_of_closed_pipe = self._survey.may_write_later
 
     def _bail(self) -> list[str]:
         survey = self._survey

@@ -61,6 +61,12 @@ class Survey:
         return not self.plan or bool(self.all.named(*_COMMANDS_WITH_EFFECTS)) or self.plan.may_write
 
     @property
+    def may_write_later(self) -> bool:
+        """Whether a write may follow a result. One statement alone, the usual call, need not be read for that."""
+        is_alone = len(self.all.units) == 1 and ";" not in self.all.units[0].text.rstrip("; \n")
+        return not (self.is_whole and is_alone) and self.may_write
+
+    @property
     def may_redirect_results(self) -> bool:
         return not self.is_whole or any(command.arguments for command in self.all.named("output", "once"))
 

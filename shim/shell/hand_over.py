@@ -5,20 +5,22 @@ from __future__ import annotations
 import os
 import shlex
 import tempfile
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from shim.base.failure import Failure
 from shim.base.flags import FLAGS, OPEN
 from shim.engine import versions
 from shim.engine.locks import take_turn
-from shim.engine.snapshots import has_own_tables, snapshot
+from shim.engine.snapshots import has_own_tables, left_behind, snapshot
 from shim.script.commands import full_name
 from shim.script.input import ScriptInput
 from shim.shell.execute import PLANNING_SECONDS
 from shim.sql.statement import Statement
+from shim.undo.folder import SCRATCH, new_entry, remove
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Iterator
 
     from shim.script.plan import Plan, Step
     from shim.shell.flow import HandOver
@@ -46,10 +48,12 @@ def hand_over(
     if obstacle or run_real is None:
         raise _refusal(request, obstacle)
     database = session.database
-    arguments = [database.absolute_path, *["-readonly"] * database.is_read_only, "-init", os.devnull]
+    arguments = [database.absolute_path, "-init", os.devnull]
+    if database.is_read_only:
+        arguments.append("-readonly")
     settled = [step for step in plan.steps if not step.content and (step not in later or _is_opening(step))]
     arguments += [word for step in settled if step.flag not in _NOT_AGAIN for word in _as_typed(step)]
-    with tempfile.TemporaryDirectory(prefix="duckdb-shim-") as folder:
+    with _scratch_folder(request) as folder:
         if database.in_transaction:
             database.fetch("ROLLBACK")
         try:
@@ -66,13 +70,27 @@ def hand_over(
         plan.put_back()
         session.entry.hand_off(request.need.kind, request.need.name)
         session.watch.stand_down()
-        return run_real(arguments + ["-no-stdin"] * (not plan.invocation.reads_stdin))
+        return run_real(arguments if plan.invocation.reads_stdin else [*arguments, "-no-stdin"])
+
+
+@contextmanager
+def _scratch_folder(request: HandOver) -> Iterator[str]:
+    """If we are killed, the next call removes it."""
+    try:
+        folder, claim = new_entry(SCRATCH)
+    except OSError as error:
+        raise _refusal(request, f"the session could not be carried over (TMPDIR: {error.strerror})") from None
+    try:
+        yield folder
+    finally:
+        remove(folder)
+        os.close(claim)
 
 
 def _obstacle(session: Session, journal: Journal) -> str:
     if session.safe:
         return "-safe keeps the session from being carried over"
-    obstacle = journal.obstacle()
+    obstacle = journal.obstacle() or left_behind(session.database)
     if not obstacle and journal.has_used_rowid and has_own_tables(session.database):
         obstacle = "the rowids of tables in memory"
     return obstacle and f"{obstacle} cannot be carried over to it"
@@ -93,7 +111,8 @@ def _prologue(session: Session, journal: Journal, folder: str) -> str:
     transaction = journal.transaction.texts if journal.transaction else []
     statements = [*journal.before_tables, *tables, *later.values(), *transaction]
     lines = [".bail on", f".output {os.devnull}", *(text.rstrip("; \n") + "\n;" for text in statements), ".output"]
-    lines += [f".system rm -r {shlex.quote(folder)}"] * bool(tables)
+    if tables:
+        lines.append(f".system rm -r {shlex.quote(folder)}")
     lines += [each.text for each in journal.commands if versions.RELEASE >= (2, 0) or full_name(each) not in _ONLY_ON_2]
     output = session.output
     if not output.is_stdout:  # opening the file again would empty it
@@ -107,7 +126,9 @@ def _still_applies(session: Session, key: str, text: str) -> bool:
     if body:  # its table may be gone, and then it could not be executed either
         error = session.executor.probe(PLANNING_SECONDS).error_in(body.text)
         return not error or error.kind != "Catalog"
-    return key != "max_execution_time" or versions.HAS_MAX_EXECUTION_TIME
+    if key == "max_execution_time":  # after a RESET, the limit of the settings holds
+        return versions.HAS_MAX_EXECUTION_TIME and not Statement(text).has("reset", "default")
+    return True
 
 
 def _rest_of_scripts(request: HandOver, plan: Plan) -> list[str]:
@@ -141,4 +162,4 @@ def _is_opening(step: Step) -> bool:
 def _as_typed(step: Step) -> list[str]:
     if not step.flag:
         return [step.value]
-    return [f"-{step.flag}", *[step.value] * FLAGS[step.flag].takes_value]
+    return [f"-{step.flag}", step.value] if FLAGS[step.flag].takes_value else [f"-{step.flag}"]

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import os
-
-from shim.engine.facts import READS, VOLATILE_FUNCTIONS
+from shim.base.stamps import stamp_of
+from shim.engine.facts import VOLATILE_FUNCTIONS
 from shim.engine.tracking import BEGINS, ENDS
+from shim.sql.effects import READS
+from shim.sql.statement import Statement
+from shim.sql.tokens import unquote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.engine.database import Database
     from shim.engine.outcome import Outcome
     from shim.script.units import DotCommand
-    from shim.sql.statement import Statement
 
 LONGEST_TRANSACTION = 64 << 20  # in characters
 _SEQUENCES = "SELECT sequence_oid, last_value FROM system.main.duckdb_sequences() ORDER BY ALL"
@@ -44,7 +45,7 @@ class Transaction:
             return
         self._is_volatile = self._is_volatile or facts.has(*VOLATILE_FUNCTIONS)
         for file in facts.files:
-            self._files.setdefault(file.path, _stamp(file.path))
+            self._files.setdefault(file.path, stamp_of(file.path))
         self._size += len(statement.text)
         if not statement.write_verb:
             self.of_session.append(statement)
@@ -64,20 +65,11 @@ class Transaction:
             return self.fault
         if self._database.look_up(_SEQUENCES) != self._sequences:
             return "used a sequence"
-        if any(stamp is None or stamp != _stamp(path) for path, stamp in self._files.items()):
+        if any(stamp is None or stamp != stamp_of(path) for path, stamp in self._files.items()):
             return "read a file that may have changed since"
         if self._has_printed and (self._is_volatile or self._database.look_up(_VOLATILE_DEFAULTS)):
             return "shown rows that may hold a random value or the time"
         return ""
-
-
-def _stamp(path: str) -> object:
-    """None for a pattern, or a file that has gone."""
-    try:
-        status = os.stat(os.path.expanduser(path))
-    except OSError:
-        return None
-    return status.st_ino, status.st_size, status.st_ctime_ns
 
 
 class Journal:
@@ -93,6 +85,7 @@ class Journal:
         self.after_tables: dict[str, str] = {}  # only the last statement about each thing counts
         self.transaction: Transaction | None = None
         self.has_used_rowid = False
+        self._has_prepared_a_variable = False
         self._obstacle = "" if self._is_needed else "the state of a script that changed as it ran"
 
     def obstacle(self) -> str:
@@ -119,6 +112,10 @@ class Journal:
             return
         if "setseed" in outcome.facts.calls or statement.setting == "seed":
             self._obstacle = "the seed of random()"
+        if statement.verb == "prepare" and ("getvariable" in outcome.facts.calls or statement.has("$")):
+            self._has_prepared_a_variable = True
+        elif statement.setting == "variable" and self._has_prepared_a_variable:
+            self._obstacle = "the value that a variable had when a statement was prepared"
         self.has_used_rowid = self.has_used_rowid or "rowid" in statement.words
         if statement.verb in BEGINS and not outcome.failure:
             self.transaction = Transaction(database)
@@ -139,12 +136,24 @@ class Journal:
         kind = statement.creates if statement.creates_temporary else ""
         if statement.verb in ("attach", "detach", "load") or kind in ("secret", "type"):
             self.before_tables.append(statement.text)
+        elif statement.verb == "deallocate":
+            self.after_tables.pop(f"prepare {unquote(statement.words[-1])}", None)
+        elif self._changes_what_is_replayed(statement):
+            self._obstacle = f"the {statement.verb.upper()} of something temporary"
         elif kind in _DEFINITIONS or statement.verb in ("prepare", "use"):
             self._add_last(f"{kind.replace('function', 'macro') or statement.verb} {statement.target_name}", statement)
         elif statement.verb == "drop" and statement.word(1) in _DEFINITIONS:
             self.after_tables.pop(f"{statement.word(1).replace('function', 'macro')} {statement.target_name}", None)
         elif statement.setting not in ("", "variable") and not (statement.verb == "pragma" and statement.calls):
             self._add_last(statement.setting, statement)
+
+    def _changes_what_is_replayed(self, statement: Statement) -> bool:
+        """Whether it alters a temporary view or macro, or drops a secret or a type, that would come back as it was."""
+        names = set(map(unquote, statement.words[2:]))
+        if statement.verb in ("alter", "comment"):
+            return any(key.startswith(_DEFINITIONS) and key.partition(" ")[2] in names for key in self.after_tables)
+        is_drop = statement.verb == "drop" and statement.has("secret", "type")
+        return is_drop and any(Statement(text).creates for text in self.before_tables)
 
     def _add_last(self, key: str, statement: Statement) -> None:
         self.after_tables.pop(key, None)

@@ -109,12 +109,13 @@ class Session:
         if self.read_only_origin and anew and os.path.lexists(path):
             raise refusal(".open --new", self.read_only_origin)
         self.close()
+        was_missing = not os.path.lexists(path)
         if anew and os.path.isfile(path):
             try:
                 self.replace_file(".open", path, lambda: os.unlink(path))
             except OSError as error:
                 raise io_failure(f'cannot replace "{path}"', error) from None
-        self.open(path, read_only=read_only, was_missing=not os.path.lexists(path))
+        self.open(path, read_only=read_only, was_missing=was_missing)
 
     def run(self, statement: Statement, following: Statement | None = None) -> Outcome:
         """Execute a statement between the advisers' questions. `advise` then gives their notes."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 
-from shim.engine.locks import reading
+from shim.engine.locks import is_database, reading
 from shim.undo.folder import store_path
 
 # For each member: its size, the time of its last change and, for a database, a mark of its last checkpoint.
@@ -16,13 +16,6 @@ LOGS = (".wal", ".wal.checkpoint", ".wal.recovery", "-wal", "-journal")
 _CHECKSUMS_OF_HEADERS = (4096, 8192)
 BLOCK = 8 << 20
 LARGE_BYTES = 256_000_000
-
-
-def is_database(path: str) -> bool:
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return False
-    with reading(path) as descriptor:
-        return os.pread(descriptor, 4, 8) == b"DUCK"
 
 
 def is_large(path: str) -> bool:

@@ -8,8 +8,8 @@ import os
 from shim.base.failure import Failure
 from shim.script.scripts import Script
 from shim.script.units import DotCommand
+from shim.sql.file_writes import EMPTIES, REMOVES, RENAMES, unseen_reason
 from shim.undo.cues import may_destroy
-from shim.undo.damage import EMPTIES, REMOVES, RENAMES, unseen_reason
 from shim.undo.disk import database_stamps, is_large
 from shim.undo.lookout import DatabaseRisk, FileRisk, Lookout
 from shim.undo.replacement import Replacement

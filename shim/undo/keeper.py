@@ -8,9 +8,9 @@ from collections import Counter
 from contextlib import contextmanager
 
 from shim.base.failure import Failure
-from shim.engine.locks import hold_open, locked
+from shim.engine.locks import hold_open, is_database, locked
 from shim.undo import folder
-from shim.undo.disk import copy, database_stamps, differing, file_stamps, is_database
+from shim.undo.disk import copy, database_stamps, differing, file_stamps
 from shim.undo.store import DATABASE, FILES, TABLES, Item, NotKept, Step, make_room, measure
 from shim.undo.telling import Teller
 

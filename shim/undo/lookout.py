@@ -8,19 +8,10 @@ from shim.script.commands import split_options
 from shim.script.input import descriptor_named
 from shim.script.scripts import split_bytes
 from shim.script.units import Chunk
+from shim.sql.file_writes import IN_PLACE, REMOVES, FileWrite, file_write_of, located, text_of_expression
 from shim.sql.tokens import is_name, literal, unquote
 from shim.undo.cues import may_destroy
-from shim.undo.damage import (
-    IN_PLACE,
-    REMOVES,
-    Damage,
-    FileWrite,
-    damage_of,
-    file_write_of,
-    located,
-    running_part,
-    text_of_expression,
-)
+from shim.undo.damage import Damage, damage_of, running_part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

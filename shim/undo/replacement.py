@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 from fnmatch import fnmatchcase
 
-from shim.undo.damage import EMPTIES
-from shim.undo.disk import differing, file_stamps, is_database
+from shim.engine.locks import is_database
+from shim.sql.file_writes import EMPTIES
+from shim.undo.disk import differing, file_stamps
 from shim.undo.store import NotKept
 from shim.undo.targets import foreign_members, targets_of
 from shim.undo.telling import refusal, shown_path
@@ -14,7 +15,7 @@ from shim.values.showing import counted, shown_name, some
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from shim.undo.damage import FileWrite
+    from shim.sql.file_writes import FileWrite
     from shim.undo.keeper import Keeper
     from shim.undo.store import Item
     from shim.undo.targets import Target

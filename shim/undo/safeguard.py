@@ -5,19 +5,9 @@ from __future__ import annotations
 import os
 
 from shim.sql.effects import WRITES
+from shim.sql.file_writes import EXPORTS, IN_PLACE, PARTS, REMOVES, FileWrite, file_write_of, located, unseen_reason
 from shim.undo.authorship import Authorship
-from shim.undo.damage import (
-    IN_PLACE,
-    PARTS,
-    REMOVES,
-    Damage,
-    FileWrite,
-    damage_of,
-    file_write_of,
-    located,
-    running_part,
-    unseen_reason,
-)
+from shim.undo.damage import Damage, damage_of, running_part
 from shim.undo.databases import DatabaseGuard
 
 TYPE_CHECKING = False
@@ -47,6 +37,7 @@ class Safeguard:
         self._replacement: Replacement | None = None
         self._is_routine = False  # it rewrites a file that this conversation has just made
         self._unseen_target = ""  # why the file that it writes cannot be kept
+        self._target = ""  # the real path of the file or folder that is about to be written
         self._written: set[str] = set()
 
     def watch(self, database: Database, probe: Probe, new: list[str]) -> None:
@@ -88,9 +79,10 @@ class Safeguard:
         self._before_file_write(FileWrite(command, path, REMOVES if command == ".open" else IN_PLACE), [])
         try:
             write()
-        finally:
-            note = self._after_file_write()
-        return note
+        except BaseException:
+            self._after_file_write(has_failed=True)
+            raise
+        return self._after_file_write()
 
     def _before_file_write(self, write: FileWrite, inputs: list[str], home: str = "") -> None:
         """Raises Failure to refuse it."""
@@ -98,20 +90,24 @@ class Safeguard:
         if not path:
             self._unseen_target = unseen_reason(write)
             return
-        is_again = os.path.realpath(path) in self._written
-        self._written.add(os.path.realpath(path))
+        target = os.path.realpath(path)
         if os.path.lexists(path):
             from shim.undo.replacement import Replacement
 
             replacement = Replacement(write, path, inputs)
-            made_it = is_again or self._authorship.made_file(os.path.realpath(path))
+            made_it = target in self._written or self._authorship.made_file(target)
             self._is_routine = made_it and write.way != PARTS and not replacement.own_input
             replacement.keep(self.keeper)
             self._replacement = replacement
+        self._target = target
 
     def _after_file_write(self, count: str = "", *, has_failed: bool = False) -> str:
         replacement, self._replacement = self._replacement, None
         reason, self._unseen_target = self._unseen_target, ""
+        target, self._target = self._target, ""
+        is_all_new = not replacement or self._is_routine or replacement.write.way not in (PARTS, EXPORTS)
+        if target and is_all_new and not has_failed:
+            self._written.add(target)
         if reason and not has_failed:
             return self.teller.not_kept(f"{count or 'it wrote a file'}, over any file of that name", reason)
         if not replacement:

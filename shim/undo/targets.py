@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import re
 
-from shim.undo.damage import EMPTIES, EXPORTS, IN_PLACE, PARTS, REMOVES, RENAMES
+from shim.sql.file_writes import EMPTIES, EXPORTS, IN_PLACE, PARTS, REMOVES, RENAMES
 from shim.undo.disk import file_stamps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from shim.undo.damage import FileWrite
+    from shim.sql.file_writes import FileWrite
 
 _EXPORT_SCRIPTS = ("schema.sql", "load.sql")
 
