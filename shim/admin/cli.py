@@ -85,7 +85,7 @@ def _run(arguments: list[str], own_prefix: str | None) -> int:
         return doctor(folder, _record(own_prefix), as_json=options.json)
 
     if options.command == "undo":
-        from shim.admin.undo import run
+        from shim.undo.command import run
 
         run(options.path, lists=options.list, clears=options.clear, force=options.force, as_json=options.json)
         return 0

@@ -12,7 +12,7 @@ from shim.admin.changes import give_back, remove_if_empty
 from shim.admin.layout import Layout
 from shim.admin.placed_settings import remove_settings
 from shim.admin.record import AdminError, Record
-from shim.admin.undo import clear
+from shim.undo.command import clear
 from shim.undo.folder import store_path
 
 

@@ -21,8 +21,9 @@ if TYPE_CHECKING:
     from shim.undo.store import Item, Step
 
 
-class NotRestored(Exception):
-    """Its text is for the user."""
+class NotRestored(Failure):
+    def __init__(self, message: str) -> None:
+        super().__init__("Undo", message)
 
 
 def is_within(path: str, folder_path: str) -> bool:
@@ -100,6 +101,8 @@ class Restorer:
 
         try:
             put_back(item, self._step.copy_of(item), self._keeping, lambda: self._begin(item), self.replaced)
+        except NotRestored:
+            raise
         except Failure as failure:
             where = f"ATTACH '{self._step.copy_of(item)}' (READ_ONLY) has the rows"
             raise NotRestored(f"{shown_path(item.path)} was left as it is: {failure.message}; {where}") from None

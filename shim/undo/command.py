@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from shim.admin.record import AdminError
 from shim.sql.tokens import literal
 from shim.undo import folder, store
 from shim.undo.restoring import NotRestored, Restorer, changed_since, members_of
@@ -20,7 +19,7 @@ from shim.values.showing import counted, some
 
 def run(path: str | None, *, lists: bool, clears: bool, force: bool, as_json: bool) -> None:
     if clears and path:
-        raise AdminError("undo --clear removes all copies, and takes no PATH")
+        raise NotRestored("undo --clear removes all copies, and takes no PATH")
     if clears:
         done = clear()
         print(json.dumps({"done": done}) if as_json else done)
@@ -34,17 +33,14 @@ def _undo(path: str | None, *, force: bool, as_json: bool) -> None:
     only = _resolved(path)
     undoable = [step for step in _steps_for(only) if not step.is_by_undo]
     if not undoable:
-        raise AdminError(_nothing_kept(path))
+        raise NotRestored(_nothing_kept(path))
     claimed = folder.claim(undoable[0].location)
     step = store.load(undoable[0].location) if claimed is not None else None
     if step is None:
-        raise AdminError("that call, or another undo, is still running; try again when it has ended")
+        raise NotRestored("that call, or another undo, is still running; try again when it has ended")
     described = [_described(step, item, only) for item in step.items if members_of(item, only)]
     restorer = Restorer(step, only, force=force, note=lambda text: print(f"note: {text}", file=sys.stderr))
-    try:
-        restorer.restore()
-    except NotRestored as reason:
-        raise AdminError(str(reason)) from None
+    restorer.restore()
     replaced = restorer.replaced.step.location if restorer.replaced.step.items else None
     if as_json:
         restored = [{key: each[key] for key in ("path", "kind", "causes", "holds")} for each in described]
