@@ -74,5 +74,6 @@ def test_routes(box, flags, env, ours):
     floor = box.shim.read_text().partition("from shim")[0] + "import __future__, gc, itertools"
     if "engine.database" in ours:
         floor += f", {TO_LOAD_THE_ENGINE}, _json, xxhash; _duckdb.connect().execute('FROM range(1)').fetchall()"
+    floor += "\nfinally: pass"  # the launcher is one `try`
     found = imported(box, box.shim, *flags, "-c", "SELECT 42", env=env) - imported(box, "-c", floor)
     assert found == {"shim", *(f"shim.{name}" for name in ours)}

@@ -5,8 +5,8 @@ from __future__ import annotations
 from shim.engine import versions
 from shim.render.errors import EXCERPT_CHARACTERS, excerpt
 from shim.script.units import Chunk, DotCommand
-from shim.shell.execute import TIMED_OUT
 from shim.shell.messages import Place
+from shim.shell.watch import TIMED_OUT
 from shim.sql.statement import Statement
 from shim.sql.tokens import is_string
 
