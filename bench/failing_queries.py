@@ -58,8 +58,11 @@ class Database:
         if rows == self.rows_at_home(sql):
             return True
         cut = re.fullmatch(r"(?is)select\s+(.*order by\s+(.+?)(?:\s+(?:asc|desc))?)\s+limit\s+1\s*;?", sql.strip())
+        if not cut:
+            return False
+        aliased = re.search(rf"(?i)(\w+\([^()]*\))\s+as\s+{re.escape(cut[2])}\b", sql)
         try:
-            ranked = self.home.execute(f"SELECT {cut[2]}, {cut[1]}").fetchall() if cut else []
+            ranked = self.home.execute(f"SELECT {aliased[1] if aliased else cut[2]}, {cut[1]}").fetchall()
         except sqlite3.Error:
             return False
         return any(row[0] == ranked[0][0] and plain_rows([row[1:]]) == rows for row in ranked)

@@ -3,20 +3,23 @@
 import ast
 import random
 import re
+from contextlib import chdir
 from itertools import chain
 from pathlib import Path
 
 import corpus
 import pytest
 from corpus import edited
-from prepare import ROOT
+from in_process import Call
+from prepare import LATEST, ROOT
 from sandbox import commands, errors_in
 
-from shim.advice.hints.case import Case
-from shim.advice.hints.dialect import as_regex
+from shim.advice.error_case import Case
 from shim.advice.hints.dialect_functions import RENAMED, TEMPLATES
 from shim.advice.hints.dialect_syntax import SYNTAX
-from shim.advice.hints.remarks import REMARKS
+from shim.advice.hints.remarks import BY_BOTH, BY_SYNTAX
+from shim.advice.short_errors import shorten
+from shim.advice.subject import Subject
 from shim.base.failure import Failure
 from shim.sql.statement import Statement
 
@@ -170,13 +173,25 @@ ONLY_WRONG_ON_2 = {
 
 
 def first_hints(box, setup, texts):
-    """For each statement: its hint, "no hint", or nothing where it succeeds."""
-    arguments = (each for text in texts for each in (*fresh(setup, text, texts), text, ".next"))
-    hints, hint = [], ""
-    for error in errors_in(box.agent(*commands(".bail off", *arguments))):
-        hints += [hint] if error.get("name") == "next" else []
+    """For each text: the hint for its first statement, "no hint", or nothing where that succeeds."""
+    firsts = [text.partition("; ")[0] if ";'" not in text else text for text in texts]
+    if box.version != LATEST:
+        return dict(zip(texts, hints_of_one_call(box, setup, firsts), strict=True))
+    with chdir(box.work), Call() as call:
+        call.setup(f"SET TimeZone = 'UTC'; {setup}")
+        replies = map(call.run, firsts)
+        return {
+            text: (reply.hint or "no hint") if reply.error else "" for text, reply in zip(texts, replies, strict=True)
+        }
+
+
+def hints_of_one_call(box, setup, texts):
+    """Only the newest engine runs in this process."""
+    hint = ""
+    for error in errors_in(box.agent(*commands(".bail off", setup, *chain(*((text, ".next") for text in texts))))):
+        if error.get("name") == "next":
+            yield hint
         hint = "" if error.get("name") == "next" else hint or error.get("hint", "no hint")
-    return dict(zip(texts, hints, strict=True))
 
 
 def fresh(setup, text, texts):
@@ -217,7 +232,7 @@ def prepare_for_fixes(box):
 
 def test_each_fix_over_dirty_and_nested_data_gives_the_intended_rows(box):
     prepare_for_fixes(box)
-    cases = FIXES["edits"] | FIXES["edits_on_2" if box.version.startswith("2") else "edits_on_1"]
+    cases = FIXES["edits"] | (FIXES["edits_on_2"] if box.version.startswith("2") else {})
     replies = values_when_fixed(box, FIXES["setup"], first_hints(box, FIXES["setup"], list(cases)))
     wrong = {text: reply for text, reply in replies.items() if as_rows(reply[1]) != cases[text]}
     assert not wrong, "\n".join(map(str, wrong.items()))
@@ -236,14 +251,16 @@ def test_where_no_one_edit_is_right_the_hint_says_what_is_so(box):
 
 def test_every_rule_in_the_tables_has_a_case():
     texts = [*(f"SELECT {each}" for each in EXPRESSIONS), *STATEMENTS, *ONLY_WRONG_ON_1X, *ONLY_WRONG_ON_2]
-    texts += [
-        text.partition("; ")[0] for part in ("edits", "edits_on_1", "edits_on_2", "facts") for text in FIXES[part]
-    ]
+    texts += [text.partition("; ")[0] for part in ("edits", "edits_on_2", "facts") for text in FIXES[part]]
     everything = " ".join(texts).lower().replace("jsonb", "json")
     assert [name for name in [*RENAMED, *(name for name, _ in TEMPLATES)] if f"{name}(" not in everything] == []
-    patterns = [as_regex(row[1]) for row in SYNTAX] + [row[1] for row in REMARKS]
-    codes = [Case(Failure("", ""), text, None).code for text in texts]
-    untried = [each for each in patterns if not any(re.search(each, code) for code in codes)]
+    patterns = [*(row[1].replace(r"\K", "") for row in SYNTAX), *BY_SYNTAX, *(code for _, code in BY_BOTH)]
+    subject = Subject(Statement(""), None, None, None)
+    cases = []
+    for text in texts:
+        subject.statement, subject.failure = Statement(text), Failure("", "")
+        cases.append(Case(subject))
+    untried = [each for each in patterns if not any(case.matches(each) for case in cases)]
     assert not untried, "\n".join(untried)
 
 
@@ -254,7 +271,7 @@ def test_every_rule_in_the_tables_has_a_case():
         (["-c", SETUP, "-c", "WITH m AS (SELECT n, k FROM t) SELECT m.spent FROM m, customers"], "columns of m: n, k"),
         (["-c", SETUP, "-c", "FROM sales"], "tables: customers, t, staging.raw, other.far"),
         (["-c", SETUP, "-c", "BEGIN; SELECT nvl(n, 0) FROM t"], "use coalesce() instead of nvl()"),
-        (["-c", SETUP, "-c", "SELECT s * 2 FROM t"], "s is VARCHAR with text like 'a-b c'"),
+        (["-c", SETUP, "-c", "SELECT s * 2 FROM t"], "s is VARCHAR with text, not numbers"),
         (
             ["-c", "SELECT sum(v) FROM (VALUES ('inf'), ('1'), ('NA')) t(v)"],
             "use sum(TRY_CAST(v AS DOUBLE)) instead of sum(v) (it is VARCHAR; 'NA'",
@@ -269,15 +286,17 @@ def test_every_rule_in_the_tables_has_a_case():
         (["-c", ".mode csv; SELECT 1"], "one argument is one dot command or SQL, never both"),
         (["-c", "SELECT 1;\n.tables"], "one argument is one dot command or SQL, never both"),
         (["-c", "SELECT 1; .tables"], "one argument is one dot command or SQL, never both"),
+        (["-f", "old-mac.sql"], "the script's lines end in CR alone"),
         (["-c", ".tables;"], "use .tables instead of .tables;"),
         (["-c", ".describe t"], "use DESCRIBE instead of .describe"),
         (["-c", "\\dt"], "use SHOW TABLES instead of \\dt"),
     ],
 )
-def test_hints_that_state_a_fact(box, arguments, hint):
-    prepare(box)
-    box.write("shop.duckdb", "")
-    assert errors_in(box.agent(*arguments))[0]["hint"].startswith(hint)
+def test_hints_that_state_a_fact(latest, arguments, hint):
+    prepare(latest)
+    latest.write("shop.duckdb", "")
+    latest.write("old-mac.sql", "SELECT 1;\r.mode csv\rSELECT 2;\r")
+    assert errors_in(latest.agent(*arguments))[0]["hint"].startswith(hint)
 
 
 @pytest.mark.parametrize(
@@ -297,9 +316,9 @@ def test_hints_that_state_a_fact(box, arguments, hint):
         "TOP 1 n FROM t UNION ALL SELECT 9",
     ],
 )
-def test_where_we_do_not_know_we_offer_no_edit(box, expression):
-    hint = errors_in(box.agent("-c", f"{SETUP} SELECT {expression} FROM t"))[0].get("hint", "")
-    assert "instead of" not in hint
+def test_where_we_do_not_know_we_offer_no_edit(call, expression):
+    reply = call.setup(SETUP).run(f"SELECT {expression} FROM t")
+    assert reply.error and "instead of" not in reply.hint
 
 
 @pytest.mark.parametrize(
@@ -314,11 +333,12 @@ def test_where_we_do_not_know_we_offer_no_edit(box, expression):
         'FROM orders WHERE kind = "admins"',
     ],
 )
-def test_a_name_that_may_mean_something_else_is_no_fix(box, text):
-    box.write("sales_2024.csv", "a\n1\n")
+def test_a_name_that_may_mean_something_else_is_no_fix(call, here, text):
+    (here / "sales_2024.csv").write_text("a\n1\n")
     setup = """CREATE SCHEMA staging; CREATE TABLE orders_2024(id INT); CREATE TABLE orders(
         id INT, is_active BOOL, temperature_max INT, price_2024 INT, side_a INT, kind TEXT, admin TEXT)"""
-    assert "instead of" not in errors_in(box.agent("-c", setup, "-c", text))[0]["hint"]
+    hint = call.setup(setup).run(text).hint
+    assert hint and "instead of" not in hint
 
 
 @pytest.mark.parametrize(
@@ -335,11 +355,11 @@ def test_a_name_that_may_mean_something_else_is_no_fix(box, text):
         (["1,200", "1,2,3"], None),
     ],
 )
-def test_a_number_keeps_its_value_or_becomes_null(latest, values, numbers):
+def test_a_number_keeps_its_value_or_becomes_null(call, values, numbers):
     setup, text = f"CREATE TABLE t AS SELECT unnest({values}) AS x;", "SELECT x * 1 FROM t"
-    hint = errors_in(latest.agent("-c", setup + text))[0]["hint"]
+    hint = call.setup(setup).run(text).hint
     if numbers:
-        assert latest.ask_real(":memory:", setup + edited(text, hint)) == numbers.split(), hint
+        assert [cell or "NULL" for (cell,) in call.run(edited(text, hint)).rows] == numbers.split(), hint
     else:
         assert hint.startswith("x is VARCHAR, with numbers in several notations")
 
@@ -365,11 +385,11 @@ def test_a_table_that_went_with_an_earlier_call_is_not_taken_for_its_file(latest
     assert errors_in(latest.agent("-c", "FROM orders", env=env))[0]["hint"].startswith("orders was made in memory")
 
 
-def test_a_value_past_the_sample_is_not_lost_in_silence(latest):
-    setup = "CREATE TABLE t AS SELECT if(range = 1100000, 'oops', range::TEXT) AS x FROM range(1100001);"
-    hint = errors_in(latest.agent("-c", f"{setup} SELECT sum(x) FROM t"))[0]["hint"]
+def test_a_value_past_the_sample_is_not_lost_in_silence(call):
+    call.setup("CREATE TABLE t AS SELECT if(range = 1100000, 'oops', range::TEXT) AS x FROM range(1100001)")
+    hint = call.run("SELECT sum(x) FROM t").hint
     assert hint == "use CAST(x AS DOUBLE) instead of x (it is VARCHAR)"
-    hint = errors_in(latest.agent("-c", f"{setup} SELECT sum(CAST(x AS DOUBLE)) FROM t"))[0]["hint"]
+    hint = call.run("SELECT sum(CAST(x AS DOUBLE)) FROM t").hint
     assert hint == "use TRY_CAST(x AS DOUBLE) instead of CAST(x AS DOUBLE) (it is VARCHAR; 'oops' becomes NULL)"
 
 
@@ -407,9 +427,9 @@ def test_looking_for_a_hint_runs_nothing_and_reads_no_pipe(box):
     assert box.agent(*commands(*texts, last), stdin="1\n2\n").stdout.endswith("| 0 | 1 | 2 |\n")
 
 
-def test_a_hint_is_not_worth_a_long_query(box):
+def test_a_hint_is_not_worth_a_long_query(latest):
     view = "CREATE VIEW slow AS SELECT max(range::TEXT) AS s FROM range(100000000000);"
-    result = box.agent("-c", f"{view} SELECT s + 1 FROM slow; SELECT 1")
+    result = latest.agent("-c", f"{view} SELECT s + 1 FROM slow; SELECT 1")
     assert [error["exception_type"] for error in errors_in(result)] == ["Binder"]
 
 
@@ -418,19 +438,126 @@ def test_the_corpus_of_mistakes(latest):
     corpus.set_up(latest)
     database = latest.work / "shop.duckdb"
     pristine, held, wrong = database.read_bytes(), 0, {}
-    for mistake in corpus.MISTAKES:
+
+    def reply_to(text):
         database.write_bytes(pristine)
-        result = latest.agent(*corpus.arguments_of(mistake))
-        held += corpus.holds_the_fix(mistake, result.stderr)
-        hint = next((error.get("hint", "") for error in errors_in(result)), "")
-        if "meant" in mistake and "sql" in mistake and (fixed := edited(mistake["sql"], hint)) != mistake["sql"]:
-            answers = []
-            for text in (fixed, mistake["meant"]):
-                database.write_bytes(pristine)
-                answers.append(loosely(latest.real(database, "-list", "-noheader", "-c", text).stdout))
+        with chdir(latest.work), Call("shop.duckdb") as call:
+            return call.run(text)
+
+    for mistake in corpus.MISTAKES:
+        if re.search(r"(?m)^\.", mistake.get("meant", "") + "\n" + mistake.get("sql", ".")):  # it needs the shell
+            database.write_bytes(pristine)
+            held += corpus.holds_the_fix(mistake, latest.agent(*corpus.arguments_of(mistake)).stderr)
+            continue
+        reply = reply_to(mistake["sql"])
+        said = [shorten(reply.error.message, reply.hint), reply.hint] if reply.error else reply.texts
+        held += corpus.holds_the_fix(mistake, " ".join(said))
+        if "meant" in mistake and (fixed := edited(mistake["sql"], reply.hint)) != mistake["sql"]:
+            answers = [loosely(str(reply_to(text).rows)) for text in (fixed, mistake["meant"])]
             wrong |= {mistake["name"]: (fixed, *answers)} if answers[0] != answers[1] else {}
     assert not wrong, "\n".join(map(str, wrong.items()))
     assert held >= 0.9 * len(corpus.MISTAKES)
+
+
+GARDEN = """
+    CREATE TABLE beds AS FROM (VALUES (1, 'North', 'clay'), (2, 'South', 'sand'), (3, 'Pond', 'clay')) t(id, bed, soil);
+    CREATE TABLE plants AS FROM (VALUES (1, 'Dock', 1, 90, '9', '0.1'), (2, 'Mint', 2, 35, '100', 'none'),
+        (3, 'Thyme', 2, 15, '2', '20.31'), (4, 'Fern', 2, 50, '1', '7')) t(id, plant, bed_id, cm, tag, speed);
+    CREATE TABLE "show"(n INT); CREATE TABLE Salaries(n INT); CREATE TABLE far AS SELECT DATE '9999-12-31' AS until;
+"""
+JOINED = "FROM beds b JOIN plants p ON p.bed_id = b.id"
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        (
+            f"SELECT b.bed, b.soil, count(*) {JOINED} GROUP BY b.id",
+            "use GROUP BY b.id, b.bed, b.soil instead of GROUP BY b.id",
+        ),
+        (f"SELECT bed {JOINED} GROUP BY b.id ORDER BY count(*)", "use GROUP BY b.id, bed instead of GROUP BY b.id"),
+        (f"SELECT b.* {JOINED} GROUP BY b.id", "use GROUP BY b.id, b.bed, b.soil instead of GROUP BY b.id"),
+        (f"SELECT b.id AS k, 1, max(cm) {JOINED} GROUP BY k ORDER BY bed", "use GROUP BY k, bed instead of GROUP BY k"),
+        (
+            "SELECT bed_id, plant, count(*) FROM plants GROUP BY 1",
+            "use GROUP BY 1, plant instead of GROUP BY 1 (it splits groups; any_value(plant) would not)",
+        ),
+        (
+            "WITH low AS (SELECT bed_id, min(cm), p.plant AS what FROM plants p GROUP BY bed_id) SELECT what FROM low",
+            "arg_min(p.plant, cm) takes it from the row with that min; GROUP BY ALL groups by it",
+        ),
+        ("SELECT count(n) AS total FROM show", 'use "show" instead of show (it is a keyword)'),
+        ("FROM salary", "use Salaries instead of salary"),
+        ("SELECT plnts.id FROM beds JOIN plants ON bed_id = beds.id", "use plants.id instead of plnts.id"),
+        (f"SELECT id_1 {JOINED}", "columns: b.id, bed, soil, p.id, plant, bed_id, cm, tag, speed"),
+        (
+            'FROM plants WHERE bed_id = "North"',
+            """use 'North' instead of "North" (double quotes name a column); bed_id is INTEGER, not text""",
+        ),
+        ("FROM beds WHERE bed IN (SELECT id FROM plants)", "bed is VARCHAR with text, not numbers"),
+    ],
+)
+def test_the_whole_hint(call, text, hint):
+    assert call.setup(GARDEN).run(text).hint == hint
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("SELECT min(cm), plant, id FROM plants", [["15", "Thyme", "3"]]),
+        ("SELECT count(*) FROM plants WHERE cm < (SELECT max(tag) FROM plants)", [["4"]]),
+        ("SELECT id FROM beds WHERE id * 1.0 NOT IN (SELECT tag FROM plants)", [["3"]]),
+        ("SELECT id FROM plants WHERE speed = (SELECT max(CAST(speed AS REAL)) FROM plants)", [["3"]]),
+        ("SUMMARIZE far", [["until", "VARCHAR", "9999-12-31", "9999-12-31", "1", *[None] * 5, "1", "0.00"]]),
+    ],
+)
+def test_the_edit_gives_the_rows_that_were_meant(call, text, rows):
+    assert call.run(edited(text, call.setup(GARDEN).run(text).hint)).rows == rows
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"SELECT sum({value}) FROM users" for value in ("getenv('K')", "getvariable('pw')", "pw", "key")),
+        *(f"SELECT year({value}) FROM users" for value in ("getenv('D')", "key")),
+        "SELECT sum(k) FROM from_outside",
+        "FROM users WHERE pw > 3",
+        "FROM users WHERE pin = 'none'",
+        "SELECT sum(mixed) FROM users",
+    ],
+)
+def test_a_hint_shows_no_value_that_is_a_secret_or_no_category(call, monkeypatch, text):
+    monkeypatch.setenv("K", "hunter")
+    monkeypatch.setenv("D", "03/04/1975")
+    call.setup("""SET VARIABLE pw = 'hunter'; CREATE VIEW from_outside AS SELECT getenv('K') AS k FROM range(9);
+        CREATE TABLE users AS FROM (VALUES ('hunter', 'sk-live-hunter11', 1975, '1'), ('swordfish', 'sk-live-hunter11',
+        1975, 'sk-live-hunter11')) t(pw, key, pin, mixed)""")
+    hint = call.run(text).hint
+    assert not re.search("hunter|swordfish|1975", hint), hint
+
+
+def test_a_hint_cannot_forge_a_line(call):
+    call.setup("CREATE TABLE t AS SELECT 'x\u2028y' AS \"a\nnote: \u202e\", 'x\u2028y' AS b FROM range(3)")
+    hints = [call.run(text).hint for text in ("SELECT nothing FROM t", "SELECT sum(b) FROM t")]
+    assert all(hint.isprintable() for hint in hints) and "note" in hints[0] and "x\\u2028y" in hints[1]
+
+
+def test_a_folder_that_is_not_empty_is_not_overwritten_blindly(box):
+    box.write("data/notes.txt", "mine")
+    box.write("data/y=1/old.csv", "a\n1\n")
+    copy = "COPY (SELECT 1 AS y, 2 AS a) TO 'data' (FORMAT csv, PARTITION_BY y{})"
+    hint = errors_in(box.agent("-c", copy.format("")))[0]["hint"]
+    assert "APPEND" in hint and hint.endswith("OVERWRITE deletes all that is in it: notes.txt, y=1/old.csv")
+    assert box.ask_real(":memory:", copy.format(", APPEND") + "; SELECT count(*) FROM 'data/*/*.csv'") == ["2"]
+
+
+def test_among_many_tables_the_nearest_is_named(call):
+    call.setup("".join(f"CREATE TABLE other_{n}(i INT);" for n in range(20)) + "CREATE TABLE staff_pay(i INT)")
+    assert re.fullmatch(r"tables: staff_pay, .* and 9 more", call.run("FROM staff").hint)
+    call.setup("".join(f"CREATE VIEW view_{n} AS SELECT 1;" for n in range(300)))
+    assert call.run("FROM staf_pay").hint == "use staff_pay instead of staf_pay"
+    reply = call.run("FROM staff_paid_up")
+    assert 'Did you mean "staff_pay"' in shorten(reply.error.message, reply.hint)
 
 
 def loosely(text):

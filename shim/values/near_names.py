@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import re
+from itertools import accumulate
 from typing import TYPE_CHECKING
+
+from shim.values.showing import some
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -32,11 +34,18 @@ def _numbers(name: str) -> list[str]:
     return re.findall(r"\d+", name)
 
 
+def _is_plural(name: str, singular: str) -> bool:
+    """Where that takes more than one letter, as `salaries` and `classes` do."""
+    stem = letters(singular)
+    return len(stem) > 2 and letters(name) in (stem + "es", stem.removesuffix("y") + "ies")
+
+
 def only_slip(typed: str, names: Iterable[str]) -> str | None:
-    """The one name that differs only in case and punctuation, or else by a slip."""
+    """The one name that differs only in case and punctuation, or else in number or by a slip."""
     others = list(names)
-    near = [name for name in others if letters(name) == letters(typed)] or [
-        name for name in others if is_slip(typed, name)
+    near = [name for name in others if letters(name) == letters(typed)]
+    near = near or [
+        name for name in others if _is_plural(typed, name) or _is_plural(name, typed) or is_slip(typed, name)
     ]
     return near[0] if len(set(map(str.lower, near))) == 1 else None
 
@@ -52,18 +61,16 @@ def similar_name(name: str, names: list[str]) -> str | None:
     return next((other for other in sorted(others) if others[other][0] == stem), None)
 
 
-def listed(names: Iterable[str], wanted: str) -> str:
-    """All of them in their order, if they fit; otherwise those most like the one wanted."""
+def listed(names: Iterable[str], wanted: str, most: int = 60) -> str:
+    """All of them in their order, if they fit; otherwise those most like the one wanted, the nearest first."""
     everything = list(names)
-    if len(text := ", ".join(everything)) <= LIST_CHARACTERS:
+    if len(everything) <= most and len(text := ", ".join(everything)) <= LIST_CHARACTERS:
         return text
-    shown, size = [], 0
-    for name in difflib.get_close_matches(wanted, everything, 30, 0):
-        size += len(name) + 4
-        if size > LIST_CHARACTERS:
-            break
-        shown.append(name)
-    return f"{', '.join(shown)} and {len(everything) - len(shown)} more"
+    from difflib import SequenceMatcher
+
+    nearest = sorted(everything, key=lambda name: -SequenceMatcher(None, name.lower(), wanted.lower()).ratio())
+    sizes = accumulate(len(name) + 2 for name in nearest[:most])
+    return some(nearest, max(sum(size <= LIST_CHARACTERS for size in sizes), 1))
 
 
 def similar_file(path: str) -> str | None:

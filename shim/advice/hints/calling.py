@@ -6,13 +6,14 @@ import os
 import re
 from typing import TYPE_CHECKING
 
-from shim.advice.hints.case import Case, Fix
-from shim.advice.names import only_slip, similar_file
+from shim.advice.finding import Fix
 from shim.script.commands import COMMANDS, REAL_ONLY
+from shim.values.near_names import only_slip, similar_file
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from shim.advice.error_case import Case
     from shim.base.failure import Failure
     from shim.script.units import DotCommand
 
@@ -25,13 +26,13 @@ _PSQL = {"dt": "SHOW TABLES", "d": "DESCRIBE", "l": "SHOW DATABASES", "i": ".rea
 
 
 def dot_command_in_sql(case: Case) -> Iterator[Fix]:
-    if case.failure.kind != "Parser":
-        return
     if (psql := re.match(r"\\(\w+)\+?", case.text)) and psql[1] in _PSQL:
         instead = "SHOW TABLES" if case.text.strip() == "\\d" else _PSQL[psql[1]]
         yield Fix(f"use {instead} instead of {psql[0]}")
-    line = re.search(r"(?m)^[ \t]*\.([a-z_]+)", case.text)
+    line = re.search(r"(?:^|[\r\n])[ \t]*\.([a-z_]+)", case.text)
     if line and line[1] in (*COMMANDS, *REAL_ONLY) and case.code[line.start(1) - 1] == ".":
+        if "\r" in case.text and "\n" not in case.text:
+            yield Fix("the script's lines end in CR alone, so it is read as one line: tr '\\r' '\\n' mends that")
         yield Fix(f"{_OWN_ARGUMENT}; in a script, .{line[1]} must start its line, after a finished statement")
 
 
@@ -57,3 +58,6 @@ def hint_for_missing_file(failure: Failure) -> str:
     )
     near = missing and similar_file(missing[1] or missing[2] or "")
     return f"did you mean {near.removeprefix(os.getcwd() + '/')}?" if near else ""
+
+
+RULES = [dot_command_in_sql]

@@ -6,22 +6,26 @@ import re
 from functools import partial
 from typing import TYPE_CHECKING
 
-from shim.advice.hints.case import Case, Fix, replacement, together
-from shim.advice.hints.conversions import as_time
+from shim.advice.finding import Fix
 from shim.advice.hints.dialect_functions import OPERATORS, RENAMED
 from shim.advice.hints.dialect_syntax import SYNTAX, TYPES
-from shim.advice.hints.scopes import clauses_around, query_around
 from shim.advice.hints.translations import filled, translations
-from shim.advice.names import is_slip, letters
+from shim.sql.clauses import query_around
+from shim.sql.edits import edited
 from shim.sql.statement import SET_OPERATORS
 from shim.sql.tokens import is_name
+from shim.values.near_names import is_slip, letters
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from shim.advice.error_case import Case
+    from shim.sql.terms import Term
+
 NEAR_CHARACTERS = 30
 _OF_SEVERAL = {"min()": "least", "max()": "greatest"}
 _NOT_AN_ALIAS = ("where", "group", "order", "limit", "join", "left", "cross", "inner", "on", "union", "with")
+_BEFORE_A_SOURCE = ("from", "join", ",", "lateral")
 # Functions that give a row for each item, and the lists that hold those items.
 ITEMS = {
     "json_array_elements": ["CAST({} AS JSON[])"],
@@ -34,81 +38,101 @@ ITEMS = {
 }
 
 
-def _may_be_dialect(case: Case) -> bool:
-    return case.failure.kind in ("Parser", "Binder", "Catalog") or bool(
-        case.says('not recognized|not handled|format: "now"')
-    )
-
-
 def top(case: Case) -> Iterator[Fix]:
-    found = re.search(
-        r"(?i)\bselect\s+(?:distinct\s+)?(top\s*(?:\(\s*)?(\d+)(?:\s*\))?)(\s+percent\b|\s+with\s+ties\b)?", case.code
-    )
-    if found and not found[3] and not case.statement.has(*SET_OPERATORS):
+    if not case.statement.has("top") or case.statement.has(*SET_OPERATORS):
+        return
+    for found in case.matches(r"\bselect (?:distinct )?(top ?(?:\( ?)?(\d+)\b(?: ?\))?)(?! ?\)| percent| with ties)"):
         end = case.spans[query_around(case.statement, case.token_at(found.start()))[-1]][1]
-        text = f"{case.text[: found.start(1)]}{case.text[found.end(1) : end]} LIMIT {found[2]}{case.text[end:]}"
-        yield Fix(f"use LIMIT {found[2]} at the end instead of {found[1]}", text, found.start(1), found.start(1))
+        text = edited(case.text, [(*found.span(1), ""), (end, end, f" LIMIT {found[2]}")])
+        yield Fix(f"use LIMIT {found[2]} at the end instead of {found[1]}", text)
 
 
 def rows_of_items(case: Case) -> Iterator[Fix]:
-    if not case.says("Function with name"):
-        return
     for call in case.calls():
-        lists = ITEMS.get(call.name.replace("jsonb_", "json_"), []) if call.name in case.message.lower() else []
-        for items in lists:
+        for items in ITEMS.get(_name_of(call), []):
             value = re.sub(r"(?i)^input\s*=>\s*", "", ", ".join(call.arguments))
-            new, last = f"unnest({items.format(value)})", call.last
-            if call.first in clauses_around(case.statement, call.first).get("from", ()):
-                alias = last + 1 + (case.word(last + 1) == "as")
-                has_alias = is_name(case.word(alias) or ".") and case.word(alias) not in _NOT_AN_ALIAS
-                if not has_alias:
-                    new += " AS u(value)"
-                elif case.word(alias + 1) != "(":
-                    name = case.tokens[alias]
-                    new, last = f"{new} AS {name}(value)" if "value" in case.words else f"{new} AS u({name})", alias
-            yield case.replace(call.first - (case.word(call.first - 1) == "lateral"), last, new)
+            new, last = f"unnest({items.format(value)})", call.closing
+            is_source = call.first in case.clause(call.first, "from") and case.word(call.first - 1) in _BEFORE_A_SOURCE
+            alias = last + 1 + (case.word(last + 1) == "as")
+            if is_source and (not is_name(case.word(alias) or ".") or case.word(alias) in _NOT_AN_ALIAS):
+                new += " AS u(value)"
+            elif is_source and case.word(alias + 1) != "(":
+                name, last = case.tokens[alias], alias
+                new += f" AS {name}(value)" if "value" in case.words else f" AS u({name})"
+            if case.says(rf'(?i)name "?{case.word(call.first)}\b'):
+                yield case.replace(call.first - (case.word(call.first - 1) == "lateral"), last, new)
+
+
+def _name_of(call: Term) -> str:
+    return call.op.removesuffix("()").replace("jsonb", "json")
 
 
 def count_since_1970(case: Case) -> Iterator[Fix]:
     """The function takes seconds, but the values may be finer."""
-    for node in (each for each in case.suspects if each.op == "from_unixtime()" and len(each.operands) == 1):
-        if (reading := as_time(case, node.operands[0])) and reading.sql:
-            yield case.replace_node(node, reading.sql, reading.why)
+    for call in (each for each in case.suspects("from_unixtime()") if len(each.operands) == 1):
+        from shim.advice.hints.conversions import as_time
+
+        if (time := as_time(case, call.operands[0])) and time.sql:
+            yield case.replace_term(call, time.sql, time.why)
 
 
 def extreme_of_several(case: Case) -> Iterator[Fix]:
     """SQLite's `max(a, b)`. Here it is an aggregate, which lists the top b values."""
-    if case.failure.kind == "Binder" and case.says(r"aggregate|GROUP BY|'(min|max)\(|\[\]|MIN/MAX"):
-        calls = (node for node in case.nodes if node.op in _OF_SEVERAL and len(node.operands) > 1)
-        renamed = [
-            case.replace_node(node, _OF_SEVERAL[node.op] + case.span(node.first + 1, node.last), "it passes over NULL")
-            for node in calls
-        ]
-        yield from together(case.text, renamed)
+    if case.kind == "Binder" and case.says(r"aggregate|GROUP BY|'(min|max)\(|\[\]|MIN/MAX"):
+        calls = (term for term in case.terms if term.op in _OF_SEVERAL and len(term.arguments) > 1)
+        renamed = {call: _OF_SEVERAL[call.op] + case.span(call.first + 1, call.last) for call in calls}
+        yield from case.together(case.replace_term(call, new, "it passes over NULL") for call, new in renamed.items())
 
 
 def function(case: Case) -> Iterator[Fix]:
-    if not _may_be_dialect(case):
-        return
     for call in case.calls():
-        name = call.name.replace("jsonb", "json")
+        name = _name_of(call)
         for expression, proviso in translations(name, call.arguments, partial(case.type_at, call.first)):
-            yield case.replace(call.first, call.last, expression, proviso)
+            yield case.replace(call.first, call.closing, expression, proviso)
         ours, _, proviso = RENAMED.get(name, name).partition(" -- ")
-        if ours != call.name:
-            fix = case.replace(call.first, call.first, ours, proviso)
-            yield fix._replace(advice=f"use {ours}() instead of {fix.old}()")
+        if ours != case.word(call.first):
+            label = f"use {ours}() instead of {case.tokens[call.first]}()"
+            yield case.replace_all(call.first, call.first, ours, proviso)._replace(label=label)
 
 
 def operator(case: Case) -> Iterator[Fix]:
-    if not _may_be_dialect(case):
-        return
-    for node in case.nodes:
-        templates = OPERATORS.get(node.op.removeprefix("not "), [])
-        negation = "NOT " if node.op.startswith("not ") else ""
-        operands = list(map(case.text_of, node.operands))
-        for expression, proviso in filled(templates, operands, partial(case.type_at, node.first)):
-            yield case.replace_node(node, negation + expression, proviso)
+    for term in case.terms:
+        templates = OPERATORS.get(term.op.removeprefix("not "), [])
+        negation = "NOT " if term.op.startswith("not ") else ""
+        operands = [each.text for each in term.operands] if templates else []
+        for expression, proviso in filled(templates, operands, partial(case.type_at, term.first)):
+            yield case.replace_term(term, negation + expression, proviso)
+
+
+def syntax(case: Case) -> Iterator[Fix]:
+    position, present = case.failure.position, {"", *case.words}
+    for _, pattern, template, *why in (row for row in SYNTAX if row[0] in present):
+        context, _, body = pattern.rpartition(r"\K")
+        for found in case.matches(f"{context}(?P<old>{body})"):
+            numbers = range(found.re.groupindex["old"], found.re.groups + 1)
+            groups = [case.text[found.start(number) : found.end(number)] for number in numbers]
+            start, end = found.span("old")
+            is_near = position is None or start - NEAR_CHARACTERS <= position <= end + NEAR_CHARACTERS
+            if (is_near or case.says("Circular|does not exist")) and (new := template.format(*groups)) != groups[0]:
+                yield case.replace_span(end - len(groups[0].lstrip()), end, new, *why)
+                break
+
+
+def type_name(case: Case) -> Iterator[Fix]:
+    index = case.named_by(r"Type with name (\w+) does not exist")
+    # A bare NUMBER has any scale in Oracle, and none in Snowflake.
+    if (
+        index is not None
+        and case.word(index) in TYPES
+        and (case.word(index) != "number" or case.word(index + 1) == "(")
+    ):
+        yield case.replace(index, index, *TYPES[case.word(index)].split(" -- "))
+
+
+def arrow_lambda(case: Case) -> Iterator[Fix]:
+    if case.says("lambda arrow"):
+        arrows = case.matches(r"(?<=,) ?((\w+) ?->|\(([\w\s,]+)\) ?->)(?!>|\s*')")
+        yield from case.together(case.replace_span(*each.span(1), f"lambda {each[2] or each[3]}:") for each in arrows)
 
 
 def misspelt_function(case: Case) -> Iterator[Fix]:
@@ -116,52 +140,9 @@ def misspelt_function(case: Case) -> Iterator[Fix]:
     said = case.says(r'Function with name (\w+) does not exist!\nDid you mean "(\w+)"')
     if said and (index := case.find(said[1])) is not None:
         typed, near = said[1].lower(), said[2]
-        is_slipped = is_slip(typed, near) and (
-            sorted(typed) == sorted(near) or (len(typed) > 5 and len(typed) != len(near))
-        )
-        if letters(typed) == letters(near) or is_slipped:
+        is_likely = sorted(typed) == sorted(near) or (len(typed) > 5 and len(typed) != len(near))
+        if letters(typed) == letters(near) or (is_likely and is_slip(typed, near)):
             yield case.replace_all(index, index, near)
-
-
-def syntax(case: Case) -> Iterator[Fix]:
-    if not _may_be_dialect(case):
-        return
-    position, present = case.failure.position, {"", *case.words}
-    for _, pattern, template, *why in (row for row in SYNTAX if row[0] in present):
-        for found in re.finditer(as_regex(pattern), case.code):
-            groups = [
-                case.text[slice(*found.span(at))] for at in range(found.re.groupindex["old"], found.re.groups + 1)
-            ]
-            start, end = found.span("old")
-            is_near = position is None or start - NEAR_CHARACTERS <= position <= end + NEAR_CHARACTERS
-            if (is_near or case.says("Circular|does not exist")) and (new := template.format(*groups)) != groups[0]:
-                yield replacement(case.text, end - len(groups[0].lstrip()), end, new, *why)
-                break
-
-
-def as_regex(pattern: str) -> str:
-    space = r"(?:(?<!\s)\s+)"  # only from the start of a run, or a long comment would take quadratic time
-    context, _, body = pattern.replace(" ", space).rpartition(r"\K")
-    return f"(?is){context}(?P<old>{body})"
-
-
-def type_name(case: Case) -> Iterator[Fix]:
-    said = case.says(r"Type with name (\w+) does not exist")
-    if said and said[1].lower() in TYPES and (index := case.find(said[1])) is not None:
-        # A bare NUMBER has any scale in Oracle, and none in Snowflake.
-        if said[1].lower() == "number" and case.word(index + 1) != "(":
-            yield Fix("write BIGINT or HUGEINT for whole numbers, and DECIMAL(38, places) for exact fractions")
-        yield case.replace(index, index, *TYPES[said[1].lower()].split(" -- "))
-    if said := case.says(r"is of type (\w+), trying to drop type (\w+)"):
-        yield Fix(f"it is a {said[1].lower()}: DROP {said[1].upper()} drops it")
-
-
-def arrow_lambda(case: Case) -> Iterator[Fix]:
-    if not case.says("lambda arrow"):
-        return
-    arrows = re.finditer(r"(?<=,)\s*((\w+)\s*->|\(([\w\s,]+)\)\s*->)(?!>|\s*')", case.code)
-    edits = [replacement(case.text, *each.span(1), f"lambda {each[2] or each[3].strip()}:") for each in arrows]
-    yield from together(case.text, edits)
 
 
 RULES = [

@@ -78,39 +78,39 @@ _IGNORES_CASE = " -- it ignores case but not accents"
 
 # "names/number of arguments", and templates. The first that suits the arguments, and that the engine accepts, is
 # offered. After an argument's number may stand:
-#   {0:term}          a method of `translations.Argument`, which checks the argument and writes it
+#   {0:operand}       a method of `translations.Argument`, which checks the argument and writes it
 #   {0:INTEGER}       the type that it must have, from `translations.TYPES`
 #   {0:pattern java}  the notations of `date_patterns` in which it may be a date pattern
 #   {0:=month}        the word that it must be; nothing is written
 _TEMPLATES = {
     # NULL and conditions.
-    "nvl2/3": ["CASE WHEN {0:term} IS NOT NULL THEN {1} ELSE {2} END"],
-    "isnull/1": ["({0:term} IS NULL)"],
+    "nvl2/3": ["CASE WHEN {0:operand} IS NOT NULL THEN {1} ELSE {2} END"],
+    "isnull/1": ["({0:operand} IS NULL)"],
     "ifnull/3": ["coalesce({0}, {1}, {2})"],
     "zeroifnull/1": ["coalesce({0}, 0)"],
     "nullifzero/1": ["nullif({0}, 0)"],
     "if/2": ["if({0}, {1}, NULL)"],
     # Numbers.
-    "safe_divide try_divide/2": ["({0:term} / nullif({1}, 0))"],
-    "div0/2": ["if({1:term} = 0, 0, {0:term} / {1:term})"],
-    "ieee_divide/2": ["({0:term} / {1:term})"],
+    "safe_divide try_divide/2": ["({0:operand} / nullif({1}, 0))"],
+    "div0/2": ["if({1:operand} = 0, 0, {0:operand} / {1:operand})"],
+    "ieee_divide/2": ["({0:operand} / {1:operand})"],
     "div/2": [
         "({0:INTEGER} // {1:positive})",
         "({0:INTEGER} // nullif({1:INTEGER}, 0))",
-        "trunc({0:term} / nullif({1}, 0))",
+        "trunc({0:operand} / nullif({1}, 0))",
     ],
     "square/1": ["pow({0}, 2)"],
     "width_bucket/4": [
-        "CASE WHEN {0:term} < {1:term} THEN 0 WHEN {0:term} >= {2:term} THEN {3:term} + 1"
-        " ELSE floor(({0:term} - {1:term}) * {3:term} / ({2:term} - {1:term}))::INT + 1 END"
+        "CASE WHEN {0:operand} < {1:operand} THEN 0 WHEN {0:operand} >= {2:operand} THEN {3:operand} + 1"
+        " ELSE floor(({0:operand} - {1:operand}) * {3:operand} / ({2:operand} - {1:operand}))::INT + 1 END"
     ],
     # Aggregates.
     "total/1": ["coalesce(sum({0}), 0)"],
     "sumif sum_if/2": ["coalesce(sum({0}) FILTER ({1}), 0)"],
     **{f"{name}if/2": [name + "({0}) FILTER ({1}) -- NULL for no rows"] for name in ("avg", "min", "max")},
     "uniq uniqexact countdistinct count_distinct approx_distinct/1": ["count(DISTINCT {0})"],
-    "collect_list grouparray/1": ["list({0}) FILTER ({0:term} IS NOT NULL) -- NULL for no rows"],
-    "collect_set/1": ["list(DISTINCT {0}) FILTER ({0:term} IS NOT NULL) -- NULL for no rows"],
+    "collect_list grouparray/1": ["list({0}) FILTER ({0:operand} IS NOT NULL) -- NULL for no rows"],
+    "collect_set/1": ["list(DISTINCT {0}) FILTER ({0:operand} IS NOT NULL) -- NULL for no rows"],
     "percentile percentile_cont/2": ["quantile_cont({0:DECIMAL}::DOUBLE, {1})", "quantile_cont({0}, {1})"],
     "percentile_disc percentile_approx approx_percentile/2": ["quantile_disc({0}, {1})"],
     "quantile_cont/2": ["quantile_cont({0}, {1:percentage})"],
@@ -166,7 +166,7 @@ _TEMPLATES = {
         "strftime({0}, {1:pattern oracle java strftime})",
         "strftime(CAST({0} AS TIMESTAMP), {1:pattern oracle java strftime})",
         "format({1:digits}, round({0:DECIMAL}, {1:places})::DOUBLE)",
-        "format({1:digits}, {0:term}::DOUBLE)",
+        "format({1:digits}, {0:operand}::DOUBLE)",
     ],
     "date_format/2": [
         "strftime({0}, {1:pattern mysql java mysql_clock})",
@@ -176,9 +176,9 @@ _TEMPLATES = {
         "strftime({0}, {1:pattern net})",
         "format({1:digits}, {0:INTEGER}::DOUBLE)",
         "format({1:digits}, round({0:DECIMAL}, {1:places})::DOUBLE)",
-        "format({1:digits}, {0:term}::DOUBLE) -- a half may round the other way",
+        "format({1:digits}, {0:operand}::DOUBLE) -- a half may round the other way",
     ],
-    "format_number/2": ["format({1:digits}, {0:term}::DOUBLE) -- a half may round the other way"],
+    "format_number/2": ["format({1:digits}, {0:operand}::DOUBLE) -- a half may round the other way"],
     "format_date format_timestamp format_datetime/2": ["strftime({1}, {0:pattern strftime})"],
     "formatdatetime/2": ["strftime({0}, {1:pattern clickhouse})"],
     "from_unixtime/2": ["strftime(to_timestamp({0}), {1:pattern mysql java})"],
@@ -194,65 +194,65 @@ _TEMPLATES = {
     "date/3": ["make_date({0:INTEGER}, {1}, {2})"],
     # Counts of time.
     "unix_timestamp unixepoch/0": ["floor(epoch(now()))::BIGINT"],
-    "unixepoch unix_seconds/1": ["floor(epoch({0:term}))::BIGINT"],
-    "unix_timestamp/1": ["floor(epoch({0:term}))::BIGINT -- whole seconds, negative before 1970"],
-    "time_to_sec/1": ["floor(epoch({0:term}::TIME))::INT"],
-    "julianday/1": ["(julian({0:term}::TIMESTAMP) - 0.5)"],
+    "unixepoch unix_seconds/1": ["floor(epoch({0:operand}))::BIGINT"],
+    "unix_timestamp/1": ["floor(epoch({0:operand}))::BIGINT -- whole seconds, negative before 1970"],
+    "time_to_sec/1": ["floor(epoch({0:operand}::TIME))::INT"],
+    "julianday/1": ["(julian({0:operand}::TIMESTAMP) - 0.5)"],
     # Arithmetic on times.
     "dateadd timestampadd date_add timeadd/3": [
-        "({2:term} + INTERVAL {1:count} {0:keyword})",
-        "({0:term} + INTERVAL {1:count} {2:keyword})",
+        "({2:operand} + INTERVAL {1:count} {0:keyword})",
+        "({0:operand} + INTERVAL {1:count} {2:keyword})",
     ],
-    "date_sub subdate timestamp_sub datetime_sub/2": ["({0:term} - {1:term})"],
-    "dateadd adddate timestamp_add datetime_add/2": ["({0:term} + {1:term})"],
-    "add_months/2": ["({0:term} + INTERVAL {1:count} MONTH) -- a month's last day need not stay the last"],
+    "date_sub subdate timestamp_sub datetime_sub/2": ["({0:operand} - {1:operand})"],
+    "dateadd adddate timestamp_add datetime_add/2": ["({0:operand} + {1:operand})"],
+    "add_months/2": ["({0:operand} + INTERVAL {1:count} MONTH) -- a month's last day need not stay the last"],
     "datediff date_diff/2": ["date_diff('day', {1}, {0})"],
     "datediff/3": ["date_diff({0:boundary}, {1}, {2}) -- it counts boundaries crossed; date_sub counts whole units"],
     "date_diff datetime_diff/3": ["date_diff({2:boundary}, {1}, {0})", "date_diff({0:boundary}, {1}, {2})"],
     "timestampdiff/3": [
-        "{0:=year}year(age({2:term}, {1:term}))",
-        "{0:=month}(year(age({2:term}, {1:term})) * 12 + month(age({2:term}, {1:term})))",
-        "{0:=quarter}(year(age({2:term}, {1:term})) * 4 + month(age({2:term}, {1:term})) // 3)",
+        "{0:=year}year(age({2:operand}, {1:operand}))",
+        "{0:=month}(year(age({2:operand}, {1:operand})) * 12 + month(age({2:operand}, {1:operand})))",
+        "{0:=quarter}(year(age({2:operand}, {1:operand})) * 4 + month(age({2:operand}, {1:operand})) // 3)",
         "date_sub({0:fixed_unit}, {1}, {2}) -- it counts whole units",
     ],
     "timestamp_diff/3": ["date_sub({2:fixed_unit}, {1}, {0})"],
     "date_trunc datetrunc timestamp_trunc datetime_trunc/2": ["date_trunc({1:unit}, {0})", "date_trunc({0:unit}, {1})"],
-    "trunc/2": ["date_trunc({1:unit_of_trunc}, {0})"],
+    "trunc/2": ["date_trunc({1:trunc_unit}, {0})"],
     "trunc/1": ["date_trunc('day', {0})"],
     **{f"tostartof{unit}/1": [f"date_trunc('{unit}', {{0}})"] for unit in ("year", "quarter", "month", "day", "hour")},
     "tomonday/1": ["date_trunc('week', {0})"],
     "datepart date_part extract/2": ["date_part({0:unit}, {1})", "{0:=weekday|dw}(dayofweek({1}) + 1) -- Sunday is 1"],
-    "generate_series/2": ["generate_series({0:MOMENT}, {1:term}, INTERVAL 1 DAY)"],
-    "generate_date_array/2": ["generate_series({0:term}, {1:term}, INTERVAL 1 DAY)::DATE[]"],
-    "generate_date_array/3": ["generate_series({0:term}, {1:term}, {2})::DATE[]"],
+    "generate_series/2": ["generate_series({0:MOMENT}, {1:operand}, INTERVAL 1 DAY)"],
+    "generate_date_array/2": ["generate_series({0:operand}, {1:operand}, INTERVAL 1 DAY)::DATE[]"],
+    "generate_date_array/3": ["generate_series({0:operand}, {1:operand}, {2})::DATE[]"],
     # Time zones. AT TIME ZONE takes a TIMESTAMPTZ to the zone, but a TIMESTAMP from it.
     "utc_timestamp getutcdate sysutcdatetime/0": ["(now() AT TIME ZONE 'UTC')"],
-    "convert_timezone/2": ["({1:term}::TIMESTAMPTZ AT TIME ZONE {0:zone})"],
-    "convert_timezone/3": ["({2:term}::TIMESTAMP AT TIME ZONE {0:source_zone} AT TIME ZONE {1:zone})"],
+    "convert_timezone/2": ["({1:operand}::TIMESTAMPTZ AT TIME ZONE {0:zone})"],
+    "convert_timezone/3": ["({2:operand}::TIMESTAMP AT TIME ZONE {0:source_zone} AT TIME ZONE {1:zone})"],
     "convert_tz/3": [
-        "{1:=utc|+00:00}({0:term}::TIMESTAMP + INTERVAL {2:offset}) -- also before 1970",
-        "({0:term}::TIMESTAMP - INTERVAL {1:offset} + INTERVAL {2:offset}) -- also before 1970",
-        "({0:term}::TIMESTAMP AT TIME ZONE {1:source_zone} AT TIME ZONE {2:zone}) -- also before 1970",
+        "{1:=utc|+00:00}({0:operand}::TIMESTAMP + INTERVAL {2:offset}) -- also before 1970",
+        "({0:operand}::TIMESTAMP - INTERVAL {1:offset} + INTERVAL {2:offset}) -- also before 1970",
+        "({0:operand}::TIMESTAMP AT TIME ZONE {1:source_zone} AT TIME ZONE {2:zone}) -- also before 1970",
     ],
     "from_utc_timestamp/2": [
         "({0:TIMESTAMPTZ} AT TIME ZONE {1:zone})",
-        "({0:term}::TIMESTAMP AT TIME ZONE 'UTC' AT TIME ZONE {1:zone})",
+        "({0:operand}::TIMESTAMP AT TIME ZONE 'UTC' AT TIME ZONE {1:zone})",
     ],
-    "to_utc_timestamp/2": ["({0:term}::TIMESTAMP AT TIME ZONE {1:source_zone} AT TIME ZONE 'UTC')"],
+    "to_utc_timestamp/2": ["({0:operand}::TIMESTAMP AT TIME ZONE {1:source_zone} AT TIME ZONE 'UTC')"],
     # Lists.
     "size/1": ["len({0})", "cardinality({0})"],
     "array_upper/2": ["{1:=1}nullif(len({0}), 0)"],
     "sort_array/1": ["list_sort({0}, 'ASC', 'NULLS FIRST')"],
     "array_join/2": ["array_to_string({0}, {1}) -- NULL for no items"],
-    "array_remove/2": ["list_filter({0}, lambda x: x IS DISTINCT FROM {1:term})"],
-    "array_union/2": ["list_distinct({0:term} || {1:term}) -- in any order, without NULL"],
+    "array_remove/2": ["list_filter({0}, lambda x: x IS DISTINCT FROM {1:operand})"],
+    "array_union/2": ["list_distinct({0:operand} || {1:operand}) -- in any order, without NULL"],
     "array_except/2": [
         "list_distinct(list_filter({0}, lambda x: NOT list_contains({1}, x))) -- in any order, without NULL"
     ],
     "any_match exists/2": ["(len(list_filter({0}, {1})) > 0) -- it passes over NULL items"],
     "explode_outer/1": ["unnest(if(len({0}) > 0, {0}, [NULL]))"],
     # JSON.
-    "json_unquote/1": ["({0:term} ->> '$') -- JSON's null gives NULL"],
+    "json_unquote/1": ["({0:operand} ->> '$') -- JSON's null gives NULL"],
     "json_length json_size/1": ["(json_array_length({0}) + len(json_keys({0}))) -- a scalar gives 0"],
     "json_length json_size/2": ["(json_array_length({0}, {1}) + len(json_keys({0}, {1}))) -- a scalar gives 0"],
     "json_extract_array json_query_array/2": ["CAST(json_extract({0}, {1}) AS JSON[])"],

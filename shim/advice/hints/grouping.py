@@ -4,132 +4,195 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shim.advice.hints.case import Case, Fix, together
-from shim.advice.hints.scopes import clauses_around, query_around, sources_at
+from shim.advice.finding import Fix
+from shim.sql.clauses import clauses_around, query_around, text_between
+from shim.sql.scopes import from_clause_at
 from shim.sql.statement import SET_OPERATORS
+from shim.sql.terms import Term
 from shim.sql.tokens import list_items
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.hints.expressions import Node
+    from shim.advice.error_case import Case
 
+MOST_ITEMS = 30
+MOST_ADDED = 4
 _TOTALS = ("sum()", "count()", "avg()", "min()", "max()", "median()", "stddev()")
 
 
 def missing_group(case: Case) -> Iterator[Fix]:
     said = case.says(r'column "?(.+?)"? must appear in the GROUP BY clause')
-    at = case.at if case.at is not None or not said else case.find(said[1])
-    around = [node for node in case.nodes if at is not None and node.first <= at <= node.last]
-    if not said or at is None or not around:
+    if not said:
         return
-    clauses, column = clauses_around(case.statement, at), case.text_of(around[0])
-    windows = [node for node in around if _is_window(case, node)]
+    stars = (term.first for term in case.terms if _is_star(case, term))
+    at = case.at or case.find(said[1]) or next(stars, 0)
+    clauses, around = clauses_around(case.statement, at), [term for term in case.terms if term.holds(at)]
+    if "select" not in clauses or not around:
+        return
+    column, windows = around[0], [term for term in around if _is_window(case, term)]
     if windows and "group" in clauses:
-        yield from _window_over_groups(case, windows[0], around[0])
+        yield from _window_over_groups(case, windows[0], column)
     elif at in clauses.get("having", ()):
-        yield Fix(f"a condition on single rows belongs in WHERE; or aggregate it, as max({column})")
-    elif at in clauses.get("order", ()):
-        yield Fix(f"order by an aggregate, such as min({column}) or max({column})")
-    elif "select" in clauses:
-        yield from _ungrouped_item(case, clauses, around[-1], column)
+        yield Fix(f"a condition on single rows belongs in WHERE; or aggregate it, as max({column.text})")
+    elif "group" in clauses:
+        yield from _beside_groups(case, clauses, column)
+    elif at in clauses["select"]:
+        yield from _beside_totals(case, clauses)
+    if at in clauses.get("order", ()):
+        yield Fix(f"order by an aggregate, such as min({column.text}) or max({column.text})")
 
 
-def _is_window(case: Case, node: Node) -> bool:
-    return node.op.endswith("()") and case.word(case.statement.closing(node.first + 1) + 1) == "over"
+def _is_star(case: Case, term: Term) -> bool:
+    return case.words[term.last + 1 : term.last + 3] == [".", "*"]
 
 
-def _window_over_groups(case: Case, window: Node, column: Node) -> Iterator[Fix]:
+def _is_window(case: Case, term: Term) -> bool:
+    return term.op.endswith("()") and case.word(term.closing + 1) == "over"
+
+
+def _window_over_groups(case: Case, window: Term, column: Term) -> Iterator[Fix]:
     for summed in window.operands if window.op == "sum()" else ():
-        if summed.first <= column.first <= summed.last:
-            yield case.replace_node(window, case.with_operands(window, {summed: f"sum({case.text_of(summed)})"}))
-    name = case.text_of(column)
+        if summed.holds(column.first):
+            yield case.replace_term(window, window.text_with({summed: f"sum({summed.text})"}))
+    name = column.text
     yield Fix(f"a window sees the groups, not the rows: put an aggregate in it, such as sum({name}) or max({name})")
 
 
-def _ungrouped_item(case: Case, clauses: dict[str, range], item: Node, column: str) -> Iterator[Fix]:
-    group, select = clauses.get("group"), clauses["select"]
-    totals = [node for node in case.nodes if node.op in _TOTALS and node.first in select and not _is_window(case, node)]
-    is_beside_total = any(item.first <= node.first <= item.last for node in totals)
-    shows_total = _shows_its_own_total(case, select, totals)
-    if [node.op for node in totals] in (["min()"], ["max()"]) and totals[0].operands and not shows_total:
-        # SQLite takes the column from the row with the extreme, and elsewhere a key has been left out.
-        extreme = f"arg_{totals[0].op[:3]}({case.text_of(item)}, {case.text_of(totals[0].operands[0])})"
-        yield Fix(f"{extreme} takes it from the row with that {totals[0].op[:3]}; GROUP BY ALL groups by it")
-    elif group is None:
-        if not is_beside_total and not shows_total:
-            end = case.spans[max(clauses[word][-1] for word in ("select", "from", "where") if word in clauses)][1]
-            yield Fix("add GROUP BY ALL", f"{case.text[:end]} GROUP BY ALL{case.text[end:]}", end, end + 13)
-        edits = [
-            case.replace_node(each, f"{case.text_of(each)} OVER ()", "the total beside each row") for each in totals
-        ]
-        yield from together(case.text, edits)
-    elif is_beside_total:
-        yield Fix(f"aggregate {column} too, as any_value({column}) or max({column}); or group by it")
-    elif not any(node.op.endswith("()") and node.first in select for node in case.nodes) and "having" not in clauses:
-        keys = case.span(group.start + 2, group[-1])
-        yield Fix(
-            f"for one row of each group, write SELECT DISTINCT ON ({keys}) … ORDER BY; or use any_value({column})"
-        )
-    elif case.word(group.start + 2) not in ("rollup", "cube", "grouping", "all"):
-        if _selects_every_key(case, select, group):
-            yield case.replace(group.start, group[-1], "GROUP BY ALL")
-        yield case.replace(group.start, group[-1], f"{case.span(group.start, group[-1])}, {case.text_of(item)}")
+def _items(case: Case, clause: range) -> list[Term]:
+    """The expressions that a clause lists, without their aliases or directions."""
+    start = clause.start + (1 if case.word(clause.start) == "select" else 2)
+    start += case.word(start) == "distinct"
+    outermost = {term.first: term for term in case.terms}
+    firsts = (start + item.start for item in list_items(case.words[start : clause.stop]))
+    return [outermost[first] for first in firsts if first in outermost][:MOST_ITEMS]
 
 
-def _items(case: Case, tokens: range) -> list[list[str]]:
-    words = case.words[tokens.start : tokens.stop]
-    return [words[item.start : item.stop] for item in list_items(words)]
+def _totals(case: Case, tokens: range) -> list[Term]:
+    """The aggregates among these tokens that belong to their own query."""
+    totals = (term for term in case.terms if term.op in _TOTALS and term.first in tokens)
+    own = query_around(case.statement, tokens.start)
+    return [term for term in totals if not _is_window(case, term) and query_around(case.statement, term.first) == own]
 
 
-def _shows_its_own_total(case: Case, select: range, totals: list[Node]) -> bool:
-    """As in `SELECT amount, avg(amount)`, where groups would only repeat the amount."""
-    summed = (each for node in totals if node.op != "count()" for each in node.operands)
-    return any(case.words[each.first : each.last + 1] in _items(case, select[1:]) for each in summed)
+def _is_of_one_row(case: Case, item: Term) -> bool:
+    """Whether it needs a table, and holds no aggregate or window, which WHERE would refuse."""
+    needs_table = not case.columns_of(f"SELECT {item.text}")
+    return needs_table and bool(case.columns_of(f"{case.query_at(item.first, '1')} WHERE ({item.text}) IS NULL"))
 
 
-def _selects_every_key(case: Case, select: range, group: range) -> bool:
-    """Otherwise GROUP BY ALL would merge groups."""
-    selected = _items(case, select[1:])
-    return all(
-        "".join(key).isdecimal() or any(key in (item, item[:-2], item[-1:]) for item in selected)
-        for key in _items(case, group[2:])
+def _beside_totals(case: Case, clauses: dict[str, range]) -> Iterator[Fix]:
+    """For a query with aggregates and no GROUP BY."""
+    items, totals = _items(case, clauses["select"]), _totals(case, clauses["select"])
+    bare = [item for item in items if _is_of_one_row(case, item)]
+    # In `SELECT amount, avg(amount)`, groups would only repeat the amount.
+    summed = {each.text for total in totals if total.op != "count()" for each in total.operands}
+    if bare and summed.isdisjoint(item.text for item in bare):
+        if (extreme := _only_extreme(totals)) and extreme.first < bare[0].first:  # keys are written first
+            why = f"from the row with that {extreme.op[:3]}, as in SQLite; GROUP BY ALL would group by it"
+            changed = {item: _from_row_of(extreme, item.text) for item in bare}
+            whole = Term(case.statement, "", extreme.first, bare[-1].last)
+            yield case.replace_term(whole, whole.text_with(changed), why)
+        elif extreme:
+            yield _either_row_or_group(extreme, bare[0].text)
+        last = max(clauses[word][-1] for word in ("select", "from", "where") if word in clauses)
+        end = case.spans[last][1]
+        yield case.replace_span(end, end, " GROUP BY ALL")._replace(label="add GROUP BY ALL")
+    yield from case.together(
+        case.replace_term(each, f"{each.text} OVER ()", "the total beside each row") for each in totals
     )
+
+
+def _only_extreme(totals: list[Term]) -> Term | None:
+    return totals[0] if len(totals) == 1 and totals[0].op in ("min()", "max()") and totals[0].operands else None
+
+
+def _from_row_of(extreme: Term, item: str) -> str:
+    return f"arg_{extreme.op[:3]}({item}, {extreme.operands[0].text})"
+
+
+def _either_row_or_group(extreme: Term, item: str) -> Fix:
+    """SQLite takes the column from the row with the extreme, and elsewhere a key has been left out."""
+    return Fix(
+        f"{_from_row_of(extreme, item)} takes it from the row with that {extreme.op[:3]}; GROUP BY ALL groups by it"
+    )
+
+
+def _beside_groups(case: Case, clauses: dict[str, range], column: Term) -> Iterator[Fix]:
+    """Where each group has one value of the missing columns, grouping by them too changes nothing."""
+    group, selected = clauses["group"], _items(case, clauses["select"])
+    if case.word(group.start + 2) in ("rollup", "cube", "grouping", "all", ""):
+        return
+    keys = [_key(case, each, selected) for each in _items(case, group)]
+    items = [*selected, *(_items(case, clauses["order"]) if "order" in clauses else [])]
+    bare = [item.text for item in items if not _is_star(case, item) and _is_of_one_row(case, item)]
+    for star in (item for item in selected if _is_star(case, item)):
+        bare += [f"{star.text}.{case.quote(name)}" for name in case.columns(star.first, f"{star.text}.*")]
+    if not any(item.holds(column.first) and (item.text in bare or item is column) for item in items):
+        bare.append(column.text)  # it stands beside an aggregate
+    missing = [text for text in dict.fromkeys(bare) if text.lower() not in map(str.lower, keys)]
+    if not missing or not keys:
+        return
+    new = ", ".join([case.span(group.start, group[-1]), *missing])
+    if len(missing) > MOST_ADDED and set(map(str.lower, keys)) <= set(map(str.lower, bare)):
+        new = "GROUP BY ALL"  # which would merge groups if a key were not selected
+    fix = case.replace(group.start, group[-1], new)
+    splits = _splits_a_group(case, clauses, keys, missing)
+    totals = _totals(case, query_around(case.statement, group.start))
+    if splits is False:
+        yield fix
+    elif extreme := _only_extreme(totals):
+        yield _either_row_or_group(extreme, missing[0])
+    elif not totals and splits:
+        first_rows = f"SELECT DISTINCT ON ({', '.join(keys)}) … ORDER BY"
+        yield Fix(f"for one row of each group, write {first_rows}; or use any_value({missing[0]})")
+    elif column.first in clauses["select"]:
+        yield fix._replace(why=f"it {'splits' if splits else 'may split'} groups; any_value({missing[0]}) would not")
+
+
+def _key(case: Case, key: Term, selected: list[Term]) -> str:
+    """What a key of GROUP BY stands for, which may be a position or an alias."""
+    for position, item in enumerate(selected, 1):
+        alias = case.word(item.last + 2 if case.word(item.last + 1) == "as" else item.last + 1)
+        if key.text.lower() in (str(position), alias):
+            return item.text
+    return key.text
+
+
+def _splits_a_group(case: Case, clauses: dict[str, range], keys: list[str], missing: list[str]) -> bool | None:
+    """None where the data cannot be asked."""
+    where = clauses.get("where", range(0))
+    rows = f"{case.query_at(clauses['group'].start, '1')} {text_between(case.statement, where.start, where.stop)}"
+    query = f"{rows} GROUP BY {', '.join(keys)} HAVING count(DISTINCT row({', '.join(missing)})) > 1 LIMIT 1"
+    answer = case.probe.ask(query) if case.is_cheap(query) else None
+    return None if answer is None else bool(answer)
 
 
 def aggregate_in_wrong_place(case: Case) -> Iterator[Fix]:
     if case.at is None:
         return
-    clauses = clauses_around(case.statement, case.at)
-    totals = [node for node in case.suspects if node.op in _TOTALS]
-    if case.says("GROUP BY clause cannot contain aggregates") and (group := clauses.get("group")):
+    group, totals = case.clause(case.at, "group"), case.suspects(*_TOTALS)
+    if case.says("GROUP BY clause cannot contain aggregates") and group:
         yield case.replace(group.start, group[-1], "GROUP BY ALL")
-    elif case.says("WHERE clause cannot contain aggregates") and totals and "group" not in clauses:
-        total = case.text_of(totals[0])
-        yield Fix(f"put the aggregate in a subquery: (SELECT {total} FROM {sources_at(case.statement, case.at)[:80]})")
+    elif case.says("WHERE clause cannot contain aggregates") and totals and not group:
+        sources = from_clause_at(case.statement, case.at)
+        yield Fix(
+            f"put the aggregate in a subquery: (SELECT {totals[0].text} FROM {sources if len(sources) < 80 else '…'})"
+        )
     elif case.says("aggregate function calls cannot be nested") and len(totals) > 1:
-        inner, outer = map(case.text_of, totals[:2])
+        inner, outer = totals[0].text, totals[1].text
         yield Fix(f"compute {inner} in a subquery, and aggregate that; or {outer} OVER () puts it beside each group")
 
 
 def columns_of_a_union(case: Case) -> Iterator[Fix]:
-    if not case.says("same number of result columns"):
+    operator = next((at for at, word in enumerate(case.words[:-2]) if word in SET_OPERATORS), None)
+    if not operator or not case.says("same number of result columns"):
         return
-    operators = [at for at, word in enumerate(case.words[:-2]) if word in SET_OPERATORS]
-    sides = [query_around(case.statement, at) for at in (operators[0] - 1, operators[0] + 2)] if operators else []
-    texts = [case.span(side[case.word(side[0]) == "all"], side[-1]) for side in sides]
-    names = [", ".join(case.probe.columns_of(text)) for text in texts]
-    found = (
-        f"the sides give ({names[0]}) and ({names[1]}); " if names and all(names) and len("".join(names)) < 250 else ""
-    )
-    yield Fix(f"{found}select as many on each, or match them with UNION ALL BY NAME, which fills in NULL")
+    sides = [query_around(case.statement, at) for at in (operator - 1, operator + 2)]
+    names = [", ".join(case.columns_of(case.span(side[case.word(side[0]) == "all"], side[-1]))) for side in sides]
+    found = f"the sides give ({names[0]}) and ({names[1]}); " if all(names) and len("".join(names)) < 250 else ""
+    by_name = ", or match them with UNION ALL BY NAME, which fills in NULL" if case.word(operator) == "union" else ""
+    yield Fix(f"{found}select as many on each{by_name}")
 
 
-def several_rows(case: Case) -> Iterator[Fix]:
-    if case.says("More than one row returned by a subquery"):
-        is_compared = any(case.words[at : at + 3] == ["=", "(", "select"] for at in range(len(case.words)))
-        test = "test with IN (SELECT …) instead of =; or " if is_compared else ""
-        yield Fix(f"{test}aggregate in the subquery (max, sum, list), or end it with ORDER BY … LIMIT 1")
-
-
-RULES = [missing_group, aggregate_in_wrong_place, columns_of_a_union, several_rows]
+RULES = [missing_group, aggregate_in_wrong_place, columns_of_a_union]

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import os
 import re
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
-from shim.advice.hints.case import Case, Fix
-from shim.advice.names import listed, only_slip
-from shim.sql.sources import is_file_reader
-from shim.sql.tokens import is_name, literal, unquote
+from shim.advice.finding import Fix
+from shim.sql.tokens import literal, unquote
+from shim.values.near_names import listed, only_slip
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
+
+    from shim.advice.error_case import Case
 
 _OPTIONS_OF_OTHERS = {
     **dict.fromkeys(("na_values", "null_values", "na", "null", "nullvalue", "null_value", "null_string"), "nullstr"),
@@ -41,38 +43,28 @@ _READER_OF = {
 _DATABASES = (".duckdb", ".ddb", ".db", ".sqlite", ".sqlite3")
 
 
-def unknown_option_of_copy(case: Case) -> Iterator[Fix]:
-    said = case.says(r'Unrecognized option (?:for CSV \w+ )?"(\w+)"')
-    index = case.find(said[1]) if said else None
-    if index is not None and case.word(index) in _OPTIONS_OF_OTHERS:
-        yield case.replace(index, index, _OPTIONS_OF_OTHERS[case.word(index)].upper())
-
-
 def unknown_option(case: Case) -> Iterator[Fix]:
-    said = case.says(r'Invalid named parameter "(\w+)" for function "?(\w+)')
-    if not said or (index := case.find(said[1])) is None:
+    index = case.named_by(r'Unrecognized option (?:for CSV \w+ )?"(\w+)"|Invalid named parameter "(\w+)"')
+    if index is None:
         return
-    query = f"SELECT DISTINCT unnest(parameters) FROM duckdb_functions() WHERE function_name = {literal(said[2])}"
-    known = sorted(name for (name,) in case.ask(query) if is_name(name))
-    for near in filter(None, (_OPTIONS_OF_OTHERS.get(said[1].lower()), only_slip(said[1], known))):
+    name, candidates = case.word(index), re.findall(r"(?m)^ +(\w+) ", case.message)
+    for near in filter(None, (_OPTIONS_OF_OTHERS.get(name), only_slip(name, candidates))):
         yield case.replace(index, index, near)
-    if said[1].lower() in _NO_OPTION:
-        yield Fix(_NO_OPTION[said[1].lower()])
+    if name in _NO_OPTION:
+        yield Fix(_NO_OPTION[name])
 
 
 def wrong_option_value(case: Case) -> Iterator[Fix]:
     if said := case.says(r'Unrecognized option "(header|delimiter)" for (parquet|json)'):
         yield Fix(f"leave out {said[1].upper()}, which only CSV files have")
-    if case.says("columns requires a struct") and (index := case.find("columns")) is not None:
-        yield Fix(
-            "names=['a', 'b'] renames the columns, and columns={'a': 'INTEGER'} also types them; SELECT picks some"
-        )
+    if case.says("columns requires a struct"):
+        yield Fix("names=['a', 'b'] renames the columns, and columns={'a': 'INTEGER'} also types them")
     if case.says("format must be one of|Expected top-level JSON array") and (index := case.find("format")) is not None:
         last = next((at for at in range(index, len(case.words)) if case.words[at][0] == "'"), index)
         yield case.replace(index, last, "format='auto'")
     if case.says("Copy Function with name tsv") and (index := case.find("tsv")) is not None:
         yield case.replace(index - 1, index, "FORMAT csv, DELIMITER '\\t'")
-    if case.says("COLUMN_TYPES error") and (files := case.facts.files):
+    if case.says("COLUMN_TYPES error") and (files := case.subject.facts.files):
         names = case.probe.columns_of(f"FROM read_csv({literal(files[0].path)})")
         yield from [Fix(f"columns: {listed(map(case.quote, names), '')}")] if names else []
 
@@ -86,26 +78,16 @@ def wrong_reader(case: Case) -> Iterator[Fix]:
         for reader in [_READER_OF[ending]] if ending in _READER_OF else ["read_parquet", "read_json", "read_csv"]:
             if index is not None:
                 yield case.replace(index, index, f"{reader}({case.tokens[index]})")
-    if case.failure.kind not in ("Invalid Input", "Catalog", "Binder", "IO"):
-        return
-    for call in (each for each in case.calls() if each.arguments and each.arguments[0][0] == "'"):
-        paths = [each for each in call.arguments if each[0] == "'"]
-        reader = _READER_OF.get(os.path.splitext(unquote(paths[0]))[1].lower(), "")
-        is_unknown = case.says(f"Table Function with name {re.escape(call.name)} does not exist")
-        is_other = is_file_reader(call.name) and call.name.startswith(("read_csv", "read_json", "read_parquet"))
-        if reader and (
-            is_unknown or (is_other and not call.name.startswith(reader) and not paths[0].endswith(".txt'"))
-        ):
+    for call in case.calls():
+        name, paths = case.word(call.first), list(takewhile(lambda each: each[0] == "'", call.arguments))
+        reader = _READER_OF.get(os.path.splitext(unquote(paths[0]))[1].lower(), "") if paths else ""
+        is_unknown = case.says(f"(?i)Table Function with name {re.escape(name)} does not exist")
+        is_reader = name.startswith(("read_csv", "read_json", "read_parquet"))
+        if reader and (is_unknown or (is_reader and not name.startswith(reader) and not paths[0].endswith(".txt'"))):
             yield case.replace(call.first, call.first, reader)
-        elif is_other and len(paths) > 1:
-            listed_paths = ", ".join([f"[{', '.join(paths)}]", *call.arguments[len(paths) :]])
-            yield case.replace(call.first, call.last, f"{call.name}({listed_paths})")
+        elif is_reader and len(paths) > 1:
+            arguments = ", ".join([f"[{', '.join(paths)}]", *call.arguments[len(paths) :]])
+            yield case.replace(call.first, call.closing, f"{name}({arguments})")
 
 
-def missing_folder(case: Case) -> Iterator[Fix]:
-    said = case.says(r'Cannot open file "(.+)/[^/]+": No such file')
-    if said and case.statement.verb == "copy":
-        yield Fix(f"COPY makes no folder: create {said[1]} first, with mkdir")
-
-
-RULES = [unknown_option_of_copy, unknown_option, wrong_option_value, wrong_reader, missing_folder]
+RULES = [unknown_option, wrong_option_value, wrong_reader]

@@ -6,12 +6,13 @@ from typing import TYPE_CHECKING
 
 from shim.advice.files.call import PARQUET, READ_FAILED, calls_in
 from shim.advice.files.files import files_named
-from shim.advice.hints.case import Case, Fix
-from shim.advice.numbers import Shape, shape_of
+from shim.advice.finding import Fix
+from shim.values.numbers import Shape, shape_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from shim.advice.error_case import Case
     from shim.advice.files.call import Call
 
 MOST_READS = 4
@@ -52,7 +53,7 @@ def later_column(case: Case) -> Iterator[Fix]:
 
 
 def _reads(case: Case) -> list[Call]:
-    calls = calls_in(case.facts.runs, case.probe.exact_facts(case.facts).files)[:MOST_READS]
+    calls = calls_in(case.subject.facts.runs, case.probe.exact_facts(case.subject.facts).files)[:MOST_READS]
     return [call for call in calls if files_named(call.paths)]
 
 

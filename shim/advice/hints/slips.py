@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from shim.advice.hints.case import Case, Fix
-from shim.advice.hints.scopes import CLAUSES, clauses_around, query_around
-from shim.advice.names import is_slip
+from shim.advice.finding import Fix
 from shim.render.errors import excerpt
+from shim.sql.clauses import AFTER_SELECT, clauses_around, outermost
 from shim.sql.statement import SET_OPERATORS
 from shim.sql.tokens import identifier, is_name
+from shim.values.near_names import is_slip
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from shim.advice.error_case import Case
+
 # Not DELETE, DROP or UPDATE, where a wrong guess costs data.
 _KEYWORDS = """select from where group order having limit distinct between union join inner left create table insert
     into values describe summarize partition qualify when then else like with""".split()
+_AFTER_AN_ALIAS = (",", ")", "", "as", *AFTER_SELECT)
 _JOINED = {
     "groupby": "GROUP BY",
     "orderby": "ORDER BY",
@@ -28,26 +32,18 @@ _JOINED = {
 
 def _near(case: Case) -> list[int]:
     """The parser may get a word or two past the mistake."""
-    at = case.at if case.failure.kind == "Parser" else None
-    return [] if at is None else [each for each in (at, at - 1, at - 2) if each >= 0]
-
-
-def _if_it_parses(case: Case, fix: Fix) -> Iterator[Fix]:
-    """A guess is only believed where the parser then gets well past it."""
-    error = case.probe.syntax_error(fix.statement)
-    if error is None or (error.position or 0) > fix.end + 4:
-        yield fix
+    return [] if case.at is None else [each for each in (case.at, case.at - 1, case.at - 2) if each >= 0]
 
 
 def misspelt_keyword(case: Case) -> Iterator[Fix]:
     for at in _near(case):
         word = case.word(at)
-        meant = [each.upper() for each in _KEYWORDS if word not in _KEYWORDS and is_slip(word, each)]
-        meant += [_JOINED[word]] if word in _JOINED else []
-        for keyword in meant if word.isalpha() else []:
-            yield from _if_it_parses(case, case.replace(at, at, keyword))
-        if word in ("group", "order", "partition") and case.word(at + 1) not in ("by", ""):
-            yield from _if_it_parses(case, case.replace(at, at + 1, f"{case.tokens[at]} BY {case.tokens[at + 1]}"))
+        if word in _JOINED:
+            yield case.replace(at, at, _JOINED[word])
+        elif word.isalpha() and word not in _KEYWORDS:
+            yield from (case.replace(at, at, each.upper()) for each in _KEYWORDS if is_slip(word, each))
+        elif word in ("group", "order", "partition") and case.word(at + 1) not in ("by", ""):
+            yield case.replace(at, at + 1, f"{case.tokens[at]} BY {case.tokens[at + 1]}")
 
 
 def clauses_out_of_order(case: Case) -> Iterator[Fix]:
@@ -55,8 +51,10 @@ def clauses_out_of_order(case: Case) -> Iterator[Fix]:
         clauses = clauses_around(case.statement, at)
         written = [word for word in clauses if word != "select"]
         word = case.word(at)
-        if word in CLAUSES and case.word(at - 1) != "over" and written != sorted(written, key=CLAUSES.index):
-            names = (each.upper() + " BY" * (each in ("group", "order")) for each in sorted(written, key=CLAUSES.index))
+        if word in AFTER_SELECT and case.word(at - 1) != "over" and written != sorted(written, key=AFTER_SELECT.index):
+            names = (
+                each.upper() + " BY" * (each in ("group", "order")) for each in sorted(written, key=AFTER_SELECT.index)
+            )
             yield Fix(f"the clauses go in this order: {', '.join(names)}")
         elif word == "where" and clauses.get("where", range(at, at)).start < at:
             yield Fix("a query has one WHERE: join the conditions with AND")
@@ -68,86 +66,75 @@ def clauses_out_of_order(case: Case) -> Iterator[Fix]:
 
 def unmatched(case: Case) -> Iterator[Fix]:
     """Where the missing half belongs cannot be known."""
-    if not _near(case):
-        return
     depths = case.statement.depths
     if min(depths) < 0:
         at = depths.index(-1)
         yield Fix(f"one ) too many, or a ( is missing, at: {case.span(max(at - 5, 0), at)[-40:]}")
     elif case.words.count("(") > case.words.count(")"):
-        unclosed: list[int] = []
-        for at, word in enumerate(case.words):
-            unclosed = [*unclosed, at] if word == "(" else unclosed[:-1] if word == ")" else unclosed
-        at = unclosed[-1]
+        lowest_after = list(accumulate(reversed([*depths[1:], len(depths)]), min))[::-1]
+        at = max((at for at, word in enumerate(case.words) if word == "(" and lowest_after[at] > depths[at]), default=0)
         yield Fix(f"a ) is missing: nothing closes {excerpt(case.text[case.spans[max(at - 1, 0)][0] :])}")
     elif case.words.count("case") > case.words.count("end"):
         yield Fix("a CASE lacks its END")
 
 
 def commas(case: Case) -> Iterator[Fix]:
-    for at in _near(case)[:2]:
+    for at in filter(None, _near(case)[:2]):
         word, before, after = case.word(at), case.word(at - 1), case.word(at + 1)
-        if word == "," and at and (before in (",", "(") or after in (*CLAUSES, "select", ")", "")):
-            kept = case.tokens[at - 1]
-            yield from _if_it_parses(case, case.replace(at - 1, at, kept))
+        if word == "," and (before in (",", "(") or after in (*AFTER_SELECT, "select", ")", "")):
+            yield case.replace(at - 1, at, case.tokens[at - 1])
         elif before == ")" and word == "with" and after:
-            yield from _if_it_parses(
-                case, case.replace(at - 1, at + 1, f"), {case.tokens[at + 1]}", "one WITH serves all")
-            )
+            yield case.replace(at - 1, at + 1, f"), {case.tokens[at + 1]}", "one WITH serves all")
         elif before == ")" and after == "as" and case.word(at + 2) == "(":
-            yield from _if_it_parses(case, case.replace(at - 1, at + 1, f"), {case.span(at, at + 1)}"))
-        elif at > 1 and at in clauses_around(case.statement, at).get("select", ()) and _starts_an_item(case, at):
-            yield from _if_it_parses(case, case.replace(at - 1, at, f"{case.tokens[at - 1]}, {case.tokens[at]}"))
+            yield case.replace(at - 1, at + 1, f"), {case.span(at, at + 1)}")
+        elif at > 1 and _is_in_select_list(case, at) and _starts_an_item(case, at):
+            yield case.replace(at - 1, at, f"{case.tokens[at - 1]}, {case.tokens[at]}")
+
+
+def _is_in_select_list(case: Case, at: int) -> bool:
+    return at in outermost(case.statement, case.clause(at, "select"))
 
 
 def _starts_an_item(case: Case, at: int) -> bool:
     """A call or a column, right after another item of the same list."""
-    is_outermost = case.statement.depths[at] == case.statement.depths[query_around(case.statement, at)[0]]
     follows_item = case.word(at - 1) not in ("select", "distinct", "as") and case.word(at - 1)[-1] not in ",.+-*/|=<>("
-    if not (is_outermost and follows_item and is_name(case.word(at))):
+    if not (follows_item and is_name(case.word(at))):
         return False
     return case.word(at + 1) in ("(", ".") or case.word(at) in ("case", *map(str.lower, case.columns(at)))
 
 
 def alias(case: Case) -> Iterator[Fix]:
     """One that is a keyword, starts with a digit or has several words."""
-    for at in _near(case):
-        first = next((each + 1 for each in range(at, max(at - 4, 0), -1) if case.word(each) == "as"), None)
-        last = first
-        while last is not None and case.word(last + 1) not in (",", ")", "", "as", *CLAUSES) and last < at + 4:
-            last += 1
-        is_selected = first in clauses_around(case.statement, at).get("select", ())
-        if (
-            first
-            and last
-            and case.word(last)
-            and is_selected
-            and not {"(", ".", ")"} & set(case.words[first : last + 1])
-        ):
-            yield from _if_it_parses(case, case.replace_all(first, last, identifier(case.span(first, last))))
-        word = case.tokens[at]
-        if at and word.isidentifier() and case.word(at + 1) in (",", "from") and case.word(at) not in ("end", "null"):
-            is_unit = case.word(at - 1).isdecimal() and case.word(at - 2) in ("+", "-")
-            fix = case.replace(at - 1, at, f"{case.tokens[at - 1]} AS {case.quote(word)}", "this alias needs AS")
-            yield from _if_it_parses(case, fix) if not is_unit else ()
+    for at in filter(None, _near(case)):
+        if not _is_in_select_list(case, at):
+            continue
+        first = next((each + 1 for each in range(at, max(at - 4, 0), -1) if case.word(each) == "as"), 0)
+        stop = next((each for each in range(first + 1, at + 6) if case.word(each) in _AFTER_AN_ALIAS), 0)
+        if first and stop > at and case.word(first) and all(word[0] not in '(.)"' for word in case.words[first:stop]):
+            yield case.replace_all(first, stop - 1, identifier(case.span(first, stop - 1)))
+        is_unit = case.word(at - 1).isdecimal() and case.word(at - 2) in ("+", "-")
+        is_last = case.word(at + 1) in (",", "from") and case.word(at) not in ("end", "null")
+        if case.tokens[at].isidentifier() and is_last and not is_unit:
+            yield case.replace(
+                at - 1, at, f"{case.tokens[at - 1]} AS {case.quote(case.tokens[at])}", "this alias needs AS"
+            )
 
 
 def keyword_as_name(case: Case) -> Iterator[Fix]:
-    """Only a name that the statement itself gives: others are quoted by what the catalog says."""
-    for at in _near(case):
-        word = case.word(at)
-        is_given = any(case.word(each - 1) == "as" for each, other in enumerate(case.words) if other == word)
-        is_new_column = case.statement.creates == "table" and case.word(at - 1) in ("(", ",")
-        if at and word.isalpha() and word != "select" and (is_given or is_new_column) and case.quote(word) != word:
-            fix = case.replace(
-                at - 1,
-                at,
-                case.span(at - 1, at).removesuffix(case.tokens[at]) + identifier(case.tokens[at]),
-                "a keyword",
-            )
-            yield from _if_it_parses(case, fix)
-        elif word.isalpha() and case.quote(word) != word and case.word(at + 1) == ".":
-            yield Fix(f"{case.tokens[at]} is a keyword: choose another alias, or write {identifier(case.tokens[at])}")
+    """A name that the statement itself gives, or a table's. A column is quoted by what the catalog says."""
+    for at in filter(None, _near(case)):
+        token, before = case.tokens[at], case.word(at - 1)
+        if not token.isalpha() or case.word(at) == "select":
+            continue
+        is_given = any(case.word(each - 1) == "as" for each, word in enumerate(case.words) if word == case.word(at))
+        is_new_column = case.statement.creates == "table" and before in ("(", ",")
+        is_source = before in ("from", "join", "into", "update") or case.word(at + 1) == "."
+        if is_source and case.columns_of(f"FROM {identifier(token)}"):
+            yield case.replace_all(at, at, identifier(token), "it is a keyword")
+        elif (is_given or is_new_column) and case.quote(token) != token:
+            yield case.replace(at - 1, at, case.span(at - 1, at).removesuffix(token) + identifier(token), "a keyword")
+        elif case.word(at + 1) == "." and case.quote(token) != token:
+            yield Fix(f"{token} is a keyword: choose another alias, or write {identifier(token)}")
 
 
 RULES = [misspelt_keyword, clauses_out_of_order, unmatched, commas, alias, keyword_as_name]

@@ -54,7 +54,7 @@ class Argument:
             return ""
         if kind in TYPES:
             _require(self._has_type(kind))
-            return self.term()
+            return self.operand()
         if kind.startswith("pattern "):
             return self._pattern(kind.split()[1:])
         return str(getattr(self, kind)())
@@ -80,7 +80,7 @@ class Argument:
             self._provisos.append("names are not padded")
         return literal(pattern)
 
-    def term(self) -> str:
+    def operand(self) -> str:
         """Fit to stand beside an operator, where a bare string would have no type."""
         if re.fullmatch(r"'\d{4}-\d\d-\d\d'", self.text):
             return f"DATE {self.text}"
@@ -102,7 +102,7 @@ class Argument:
             self._provisos.append("ISO weeks start on Monday")
         return literal(self.keyword().lower())
 
-    def unit_of_trunc(self) -> str:
+    def trunc_unit(self) -> str:
         """For TRUNC, 'D' and 'DAY' are the first day of the week in Oracle, and the day itself in Snowflake."""
         _require(self.text.lower() not in ("'d'", "'day'"))
         return self.unit()
@@ -130,7 +130,7 @@ class Argument:
         if self.text == "'+00:00'":
             return "'UTC'"
         self._matching(_ZONE)
-        return self.term()
+        return self.operand()
 
     def source_zone(self) -> str:
         self._unless(r"'(UTC|GMT|\+00:00)'", "an hour that the clocks repeat or skip may be read otherwise")
@@ -234,7 +234,7 @@ def _decode(arguments: list[str]) -> Iterator[str]:
     for at in range(1, len(arguments) - 1, 2):
         # DECODE matches NULL with NULL.
         equals = "=" if re.fullmatch(r"[\d.]+|'[^']*'", arguments[at]) else "IS NOT DISTINCT FROM"
-        branches.append(f"WHEN {{0:term}} {equals} {{{at}:term}} THEN {{{at + 1}}}")
+        branches.append(f"WHEN {{0:operand}} {equals} {{{at}:operand}} THEN {{{at + 1}}}")
     if len(arguments) % 2 == 0:
         branches.append(f"ELSE {{{len(arguments) - 1}}}")
     yield f"CASE {' '.join(branches)} END"
@@ -274,11 +274,11 @@ def _struct(arguments: list[str]) -> Iterator[str]:
 def _json_path(arrow: str, arguments: list[str]) -> Iterator[str]:
     keys = arguments[1:]
     if keys and all(re.fullmatch(r"'[\w -]+'", key) for key in keys):
-        yield f"({{0:term}} {arrow} '/{'/'.join(map(unquote, keys))}')"
+        yield f"({{0:operand}} {arrow} '/{'/'.join(map(unquote, keys))}')"
 
 
 def _sqlite_moment(form: str, arguments: list[str]) -> Iterator[str]:
-    moment = "{0:term}" if arguments[0].lower() == "'now'" else "{0:term}::TIMESTAMP"
+    moment = "{0:operand}" if arguments[0].lower() == "'now'" else "{0:operand}::TIMESTAMP"
     proviso, is_first_of_month = "", False
     for modifier in map(str.lower, arguments[1:]):
         if shift := re.fullmatch(r"'([-+]?)(\d+) (year|month|day|hour|minute|second)s?'", modifier):
@@ -291,7 +291,7 @@ def _sqlite_moment(form: str, arguments: list[str]) -> Iterator[str]:
             moment = f"date_trunc('{start[1]}', {moment})"
             is_first_of_month = start[1] != "day"
         elif modifier == "'unixepoch'":
-            moment = "make_timestamp({0:term}::BIGINT * 1000000)"
+            moment = "make_timestamp({0:operand}::BIGINT * 1000000)"
         else:
             return
     yield form.format(moment) + proviso

@@ -6,9 +6,10 @@ it does not know. It reads `->` as it is meant, and not as DuckDB does, where it
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from shim.sql.tokens import OPENING, is_name, is_string
+from shim.sql.edits import edited
+from shim.sql.tokens import OPENING, is_name, is_string, list_items, unquote
 
 if TYPE_CHECKING:
     from shim.sql.statement import Statement
@@ -34,46 +35,83 @@ _TYPED_LITERALS = ("date", "time", "timestamp", "timestamptz")
 _UNITS = ("year", "quarter", "month", "week", "day", "hour", "minute", "second", "millisecond")
 
 
-class Node(NamedTuple):
-    # An operator such as `not like`, a function as `sum()`, `cast`, `case`, an opening bracket, or nothing for a leaf.
-    op: str
-    first: int
-    last: int
-    operands: tuple[Node, ...] = ()
+class Term:
+    """An expression, by its first and last token."""
+
+    def __init__(self, statement: Statement, op: str, first: int, last: int, *operands: Term) -> None:
+        # An operator such as `not like`, a function as `sum()`, `cast`, `case`, an opening bracket, or nothing for a
+        # leaf. A subquery is a `query`, whose operand is what it selects, if that is one item.
+        self.op = op
+        self.first = first
+        self.last = last
+        self.operands = operands
+        self._statement = statement
 
     @property
-    def bare(self) -> Node:
-        """Without brackets around it."""
+    def text(self) -> str:
+        return self._statement.text_of(self.first, self.last)
+
+    @property
+    def string(self) -> str | None:
+        """The value of a string literal."""
+        token = self._statement.tokens[self.first]
+        return unquote(token) if self.first == self.last and token[0] == "'" else None
+
+    @property
+    def bare(self) -> Term:
+        """The term without the brackets around it."""
         return self.operands[0].bare if self.op == "(" and len(self.operands) == 1 else self
 
+    @property
+    def closing(self) -> int:
+        """The bracket that ends a call's arguments. A FILTER or an OVER may follow it."""
+        return self._statement.closing(self.first + 1)
 
-def expressions_of(statement: Statement) -> list[Node]:
-    """Each comes before those that hold it."""
+    @property
+    def arguments(self) -> list[str]:
+        """Those of a call as they are written, also where they are no expressions."""
+        first = self.first + 2
+        items = list_items(self._statement.words[first : self.closing])
+        return [self._statement.text_of(first + item[0], first + item[-1]) for item in items if item]
+
+    def holds(self, index: int) -> bool:
+        return self.first <= index <= self.last
+
+    def text_with(self, changed: dict[Term, str]) -> str:
+        """Its text, with other texts in the place of some terms inside it."""
+        spans = self._statement.spans
+        start = spans[self.first][0]
+        edits = [(spans[each.first][0] - start, spans[each.last][1] - start, new) for each, new in changed.items()]
+        return edited(self.text, edits)
+
+
+def terms_of(statement: Statement) -> list[Term]:
+    """Each term comes before those that hold it."""
     reader = _Reader(statement)
     reader.scan(0, len(statement.tokens))
-    return reader.nodes
+    return reader.terms
 
 
 class _Reader:
     def __init__(self, statement: Statement) -> None:
-        self.nodes: list[Node] = []
+        self.terms: list[Term] = []
         self._statement = statement
         self._word = statement.word
 
-    def scan(self, at: int, stop: int) -> tuple[Node, ...]:
+    def scan(self, at: int, stop: int) -> tuple[Term, ...]:
         found = []
         while at < stop:
-            node = self._expression(at, 0)
-            found += [node] if node else []
-            at = node.last + 1 if node else at + 1
+            term = self._expression(at, 0)
+            found += [term] if term else []
+            at = term.last + 1 if term else at + 1
         return tuple(found)
 
-    def _add(self, op: str, first: int, last: int, *operands: Node) -> Node:
-        self.nodes.append(Node(op, first, last, operands))
-        return self.nodes[-1]
+    def _add(self, op: str, first: int, last: int, *operands: Term) -> Term:
+        self.terms.append(Term(self._statement, op, first, last, *operands))
+        return self.terms[-1]
 
-    def _expression(self, at: int, weaker: int) -> Node | None:
-        left = self._term(at)
+    def _expression(self, at: int, weaker: int) -> Term | None:
+        left = self._suffixed(at)
         while left:
             operator, after = self._operator(left.last + 1)
             strength = _STRENGTH.get(operator.removeprefix("not "), 0)
@@ -89,7 +127,7 @@ class _Reader:
         return left
 
     def _operator(self, at: int) -> tuple[str, int]:
-        """With the token after it."""
+        """The operator that starts at a token, and the token after it."""
         if self._word(at) == "not":
             return f"not {self._word(at + 1)}", at + 2
         if self._word(at) == "is":
@@ -99,30 +137,32 @@ class _Reader:
                 return self._statement.text_of(at, last), last + 1
         return self._word(at), at + 1
 
-    def _term(self, at: int) -> Node | None:
-        node = self._primary(at)
-        while node:
-            after = node.last + 1
+    def _suffixed(self, at: int) -> Term | None:
+        term = self._primary(at)
+        while term:
+            after = term.last + 1
             if self._word(after) == "[":
                 close = self._statement.closing(after)
-                node = self._add("[]", at, close, node, *self.scan(after + 1, close))
+                term = self._add("[]", at, close, term, *self.scan(after + 1, close))
             elif self._word(after) == self._word(after + 1) == ":" and self._word(after + 2):
-                node = self._add("cast", at, self._end_of_type(after + 2), node)
+                term = self._add("cast", at, self._end_of_type(after + 2), term)
             elif self._word(after) == "." and is_name(self._word(after + 1) or "."):
-                node = self._add(".", at, self._with_brackets(after + 1), node)
+                term = self._add(".", at, self._with_brackets(after + 1), term)
             else:
                 break
-        return node
+        return term
 
-    def _primary(self, at: int) -> Node | None:
+    def _primary(self, at: int) -> Term | None:
         word, following = self._word(at), self._word(at + 1)
         if not word or word in _STRUCTURE:
             return None
         if word in OPENING:
             close = self._statement.closing(at)
             inside = self.scan(at + 1, close)
-            is_query = following in ("select", "from", "with")
-            return self._add("", at, close) if is_query else self._add(word, at, close, *inside)
+            if following not in ("select", "from", "with"):
+                return self._add(word, at, close, *inside)
+            selects_one = following == "select" and inside and self._word(inside[0].last + 1) in ("from", "as", ")")
+            return self._add("query", at, close, *(inside[:1] if selects_one else ()))
         if word == "-":
             operand = self._primary(at + 1)
             return operand and self._add("", at, operand.last)
@@ -139,7 +179,7 @@ class _Reader:
             return self._call(at)
         return self._add("", at, self._statement.dotted(at)[1]) if is_name(word) or is_string(word) else None
 
-    def _call(self, at: int) -> Node:
+    def _call(self, at: int) -> Term:
         last = self._statement.closing(at + 1)
         arguments = self.scan(at + 2, last)
         if self._word(at) in ("cast", "try_cast") and arguments:
@@ -152,13 +192,13 @@ class _Reader:
                 last = end + (clause == "over" and end == last + 1 and bool(self._word(end + 1)))
         return self._add(f"{self._word(at)}()", at, last, *arguments)
 
-    def _case(self, at: int) -> Node:
+    def _case(self, at: int) -> Term:
         """Its operands are its results."""
         results, last = [], at
         while self._word(last + 1) not in ("end", ")", ""):
-            node = self._expression(last + 1, 0)
-            results += [node] if node and self._word(last) in ("then", "else") else []
-            last = node.last if node else last + 1
+            term = self._expression(last + 1, 0)
+            results += [term] if term and self._word(last) in ("then", "else") else []
+            last = term.last if term else last + 1
         return self._add("case", at, last + (self._word(last + 1) == "end"), *results)
 
     def _with_brackets(self, at: int) -> int:

@@ -1,0 +1,73 @@
+"""Which hints are looked for, and in which order. The first whose fix holds wins, so the particular ones come first.
+
+Each file lists its `RULES`: functions from a `Case` to fixes. A fix without SQL states a fact, and is not tried.
+"""
+
+from __future__ import annotations
+
+import re
+import sys
+from functools import partial
+from typing import TYPE_CHECKING
+
+from shim.advice.error_case import Case
+from shim.advice.error_trial import MISMATCH, tried
+from shim.advice.finding import Finding, Fix, Rule
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from shim.advice.subject import Subject
+    from shim.base.failure import Failure
+
+# Each file, and what the error's kind and message must hold for it to be loaded.
+_FOR_TEXT = {
+    "calling": "^Parser",
+    "quoting": "",
+    "dialect": '^(Parser|Binder|Catalog)|not recognized|not handled|format: "now"',
+    "readers": "^(Binder|Catalog|IO|Invalid Input|Not implemented)(?!: (Table with|Referenced|Scalar Function))",
+}
+# These can also mend what another rule has written: `to_date(x)` becomes a cast, and the cast then gets x's layout.
+_FOR_VALUES = {
+    "nested": "^(?!Catalog)",
+    "casts": "^(Conversion|Invalid Input|Out of Range)|format specifier",
+    "operands": f"^Conversion|{MISMATCH}",
+}
+_FOR_NAMES = {
+    "reading": "^(?!Catalog|Parser)",
+    "tables": "^(Catalog|Binder)(?!: (Referenced|Scalar Function))|^IO",
+    "columns": "^(Parser|Binder|Catalog)",
+    "grouping": "^(Binder|Invalid Input)",
+    "slips": "^Parser",
+    "remarks": "",
+}
+
+
+def for_error(subject: Subject) -> list[Rule]:
+    files = _cued(_FOR_TEXT | _FOR_VALUES | _FOR_NAMES, subject.once(Case).failure)
+    return [Rule(file, partial(_findings, file), _trial) for file in files]
+
+
+def _cued(cues: dict[str, str], failure: Failure) -> list[str]:
+    return [file for file, cue in cues.items() if re.search(cue, f"{failure.kind}: {failure.message}")]
+
+
+def _findings(file: str, subject: Subject) -> Iterator[Finding]:
+    for name, fix in _fixes(file, subject.once(Case)):
+        yield Finding("", [fix], name=name)
+
+
+def _fixes(file: str, case: Case) -> Iterator[tuple[str, Fix]]:
+    module = f"shim.advice.hints.{file}"
+    __import__(module)
+    for rule in sys.modules[module].RULES:
+        for fix in rule(case):
+            yield rule.__name__, fix
+
+
+def _mends(case: Case) -> Iterator[Fix]:
+    return (fix for file in _cued(_FOR_VALUES, case.failure) for _, fix in _fixes(file, case))
+
+
+def _trial(subject: Subject, fix: Fix) -> Fix | None:
+    return tried(subject.once(Case), fix, _mends)
