@@ -16,11 +16,14 @@ from shim.admin.environment import obstacle_to
 from shim.admin.record import Record
 from shim.base.failure import Failure
 from shim.base.log import require_own_file
+from shim.base.private_folder import require_private
 from shim.base.releases import Release
-from shim.base.settings import TIMEOUT_VARIABLE, load_settings, settings_files
+from shim.base.settings import TIMEOUT_VARIABLE, Settings, load_settings, settings_files
 from shim.base.settings_file import read_file
 from shim.real.find import REAL_VARIABLE, NoRealBinary, RealBinary, Recorded, find_real, is_shim
 from shim.route.explanation import engine_version
+from shim.undo import folder as copies
+from shim.undo.store import SHARE_OF_FREE_SPACE, as_size, size_of
 
 OK, WARNING, FAILURE = "ok", "warn", "FAIL"
 REINSTALL = "run `duckdb-shim install`"
@@ -124,8 +127,29 @@ def _settings(environment: dict[str, str]) -> Iterator[Check]:
         return
     for warning in settings.warnings:
         yield Check(WARNING, "settings", warning.removeprefix("warning: "), f"mend or unset {TIMEOUT_VARIABLE}")
+    yield _undo(settings)
     if settings.log:
         yield _log(Path(settings.log))
+
+
+def _undo(settings: Settings) -> Check:
+    """Makes nothing, like the check of the log."""
+    store = copies.store_path()
+    if not settings.undo:
+        return Check(OK, "undo", f"turned off in {settings.origins['undo']}")
+    try:
+        if os.path.lexists(store):
+            require_private(store)
+        disk = os.statvfs(os.path.dirname(store))
+        if not os.access(os.path.dirname(store), os.W_OK):
+            raise PermissionError(0, "it cannot be written")
+    except OSError as error:
+        return Check(
+            WARNING, "undo", f"no copy can be kept in {store}: {error.strerror}", "set TMPDIR to another folder"
+        )
+    used = sum(map(size_of, copies.entries()))
+    room = min(settings.undo_bytes, (disk.f_bavail * disk.f_frsize + used) // SHARE_OF_FREE_SPACE)
+    return Check(OK, "undo", f"copies take {as_size(used)} of {as_size(room)} in {store}")
 
 
 def _log(path: Path) -> Check:

@@ -70,7 +70,9 @@ def _call(line: bytes) -> dict[str, Any] | None:
 
 
 def _summarise(logs: list[str]) -> dict[str, Any]:
-    totals = dict.fromkeys(("calls", "failures", "calls_caught", "calls_cut", *AMOUNTS), 0)
+    totals = dict.fromkeys(
+        ("calls", "failures", "calls_caught", "calls_cut", "calls_kept", "calls_not_kept", *AMOUNTS), 0
+    )
     kinds: dict[str, Counter[str]] = {name: Counter() for name in ("agents", "routes", "hand_offs", "caught", *LISTS)}
     first, last, seconds, skipped = None, None, 0.0, 0
     for call in _calls_in(logs):
@@ -85,6 +87,8 @@ def _summarise(logs: list[str]) -> dict[str, Any]:
         totals["failures"] += call["status"] not in NOT_FAILED
         totals["calls_caught"] += bool(caught)
         totals["calls_cut"] += bool(call["rows_left_out"] or call["bytes_left_out"])
+        totals["calls_kept"] += call.get("copies") == "kept"
+        totals["calls_not_kept"] += call.get("copies") == "not kept"
         for name in AMOUNTS:
             totals[name] += call[name]
         for name in LISTS:
@@ -116,6 +120,9 @@ def _lines(summary: dict[str, Any]) -> Iterator[str]:
         yield share("output held back", summary["calls_cut"])
         for unit in ("rows", "bytes"):
             yield f"{summary[f'{unit}_left_out']:>12,}  {unit} left out, {summary[f'{unit}_shown']:,} shown"
+        yield share("copies kept for undo", summary["calls_kept"])
+        if summary["calls_not_kept"]:
+            yield share("destroyed without a copy", summary["calls_not_kept"])
         yield share("handed off", summary["routes"].get("hand-off", 0))
         yield from _ranking(summary["hand_offs"])
     else:

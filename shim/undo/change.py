@@ -85,6 +85,8 @@ class Change:
         if self.damage.only_reshapes:
             return None
         stored, database = self.stored, self._database
+        if self.damage.statement.has("cascade"):
+            return keeper.keep_database(file.path)
         if not (stored and stored.definition and file.can_be_kept_in_part and self._is_committed(stored)):
             return keeper.keep_database(file.path)
         # In a transaction, another connection sees the rows that were there before it, and only those need keeping.

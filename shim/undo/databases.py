@@ -49,7 +49,7 @@ class DatabaseGuard:
         self._pending: Change | None = None
         self._is_routine = False  # the pending change rewrites what this conversation has just made
         self._uncommitted: Counter[str] = Counter()  # destroying statements, by the path of their database
-        self._awaits_commit = ""  # the path for which the way back is due then
+        self._awaits_commit = False  # before the way back is given, which a rollback would make false
         self._untold = 0
 
     def follow_attachments(self, new: list[str]) -> None:
@@ -153,7 +153,7 @@ class DatabaseGuard:
             return teller.plain(f"{loss}, all from this call" if damage.verb == "drop" else loss)
         path = shown_path(change.files[0].path)
         if self._database.in_transaction:
-            self._awaits_commit = path
+            self._awaits_commit = True
             return teller.plain(loss)
         if self._has_added and self._keeper.leaves_out_log(change.files[0].path) and not change.items[0].parts:
             return teller.kept(loss, f"{path} as it was before this call")
@@ -175,11 +175,11 @@ class DatabaseGuard:
         self._has_uncommitted_schema = self._database.has_uncommitted_schema
 
     def _end_transaction(self, *, is_committed: bool) -> str:
-        path, self._awaits_commit = self._awaits_commit, ""
+        is_due, self._awaits_commit = self._awaits_commit, False
         if not is_committed:
             self._keeper.damages.subtract(self._uncommitted)
         self._uncommitted.clear()
-        return self._teller.kept("", f"{path} as it was before this call") if is_committed and path else ""
+        return self._teller.kept("", "what the transaction destroyed") if is_committed and is_due else ""
 
     def _release(self, file: DatabaseFile) -> None:
         if file.path:

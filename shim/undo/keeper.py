@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+import time
 from collections import Counter
 from contextlib import contextmanager
 
@@ -77,15 +78,20 @@ class Keeper:
         item.after = None
         if self.has_whole(path):
             return item
-        with self.keeping():
-            if path in self._at_opening:
+        if path in self._at_opening:
+            with self.keeping():
                 if not self.leaves_out_log(path):
                     item.before = database_stamps(path)
                 self._copy(item, list(item.before), may_link=False)
-            else:
-                with locked(path, for_writing=False):
-                    item.before = database_stamps(path)
-                    self._copy(item, list(item.before), may_link=may_link and len(item.before) == 1)
+            return item
+        self._require_budget()
+        try:
+            # The lock comes first, so that the steps of calls in parallel have the order of their writes.
+            with locked(path, for_writing=False), self.keeping():
+                item.before = database_stamps(path)
+                self._copy(item, list(item.before), may_link=may_link and len(item.before) == 1)
+        except (OSError, Failure) as error:
+            raise NotKept(_cause_of(error)) from None
         return item
 
     def keep_target(self, target: Target, *, may_link: bool = True) -> Item:
@@ -114,18 +120,16 @@ class Keeper:
     @contextmanager
     def keeping(self) -> Iterator[None]:
         """Opens the step, saves its record afterwards, and turns what goes wrong into NotKept."""
-        if not self.budget and not self.step.is_by_undo:
-            raise NotKept("undo is turned off")
+        self._require_budget()
         try:
             if self._claim is None:
                 folder.sweep()
                 self.step.location, self._claim = folder.new_entry(folder.STEP)
+                self.step.time = time.time()
             yield
             self.step.save()
-        except OSError as error:
-            raise NotKept(f"{error.filename or folder.store_path()}: {error.strerror}") from None
-        except Failure as failure:
-            raise NotKept(failure.message.partition("\n")[0]) from None
+        except (OSError, Failure) as error:
+            raise NotKept(_cause_of(error)) from None
 
     def reserve(self, size: int) -> None:
         """Inside `keeping`. Raises NotKept."""
@@ -182,6 +186,10 @@ class Keeper:
             return "not kept"
         return "kept" if self.step.items else ""
 
+    def _require_budget(self) -> None:
+        if not self.budget and not self.step.is_by_undo:
+            raise NotKept("undo is turned off")
+
     def _item(self, kind: str, path: str, stamps: Stamps | None = None) -> Item:
         if (kind, path) not in self._items:
             before = stamps or self._at_opening.get(path) or database_stamps(path)
@@ -226,3 +234,9 @@ class Keeper:
         is_harmed = item.kind == FILES or self.step.is_by_undo or self.damages[item.path] > 0
         if not (changed and is_harmed and (item.copied or item.parts)):
             self._forget(item)
+
+
+def _cause_of(error: OSError | Failure) -> str:
+    if isinstance(error, Failure):
+        return error.message.partition("\n")[0]
+    return f"{error.filename or folder.store_path()}: {error.strerror}"

@@ -9,6 +9,7 @@ from shim.script.input import descriptor_named
 from shim.script.scripts import split_bytes
 from shim.script.units import Chunk
 from shim.sql.file_writes import IN_PLACE, REMOVES, FileWrite, file_write_of, located, text_of_expression
+from shim.sql.statement import Statement
 from shim.sql.tokens import is_name, literal, unquote
 from shim.undo.cues import may_destroy
 from shim.undo.damage import Damage, damage_of, running_part
@@ -16,7 +17,6 @@ from shim.undo.damage import Damage, damage_of, running_part
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.script.units import DotCommand, Unit
-    from shim.sql.statement import Statement
 
 
 class DatabaseRisk:
@@ -160,12 +160,18 @@ class Lookout:
             self.risks.append(FileRisk(FileWrite("ATTACH", "", IN_PLACE), "", []))
         self._attach(unquote(options[1]) if options[:1] == ["as"] and options[1:] else _name_of(name), name)
 
-    def _evaluate(self, expression: str) -> list[str]:
-        """Only a variable that the script has set to a constant."""
-        forms = {f"getvariable({literal(name)})": value for name, value in self._variables.items()}
-        forms |= {f"${name}": value for name, value in self._variables.items()}
-        value = forms.get("".join(expression.lower().split()))
-        return [value] if value else []
+    def _evaluate(self, constant: str) -> list[str]:
+        """Only strings, and variables that the script has set to one, joined by `||`."""
+        expression, changes = Statement(constant), []
+        for at, word in enumerate(expression.words):
+            if word in ("getvariable", "$"):
+                name_at, last = (at + 1, at + 1) if word == "$" else (at + 2, at + 3)
+                value = self._variables.get(unquote(expression.word(name_at) or " "))
+                if not value or not expression.word(last):
+                    return []
+                changes.append((at, last, literal(value)))
+        text = text_of_expression(expression.text_with(changes), lambda rest: [])
+        return [text] if text else []
 
 
 def _ends_value(words: list[str], bracket: int) -> bool:

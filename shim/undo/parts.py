@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from shim.base.failure import Failure
 from shim.engine.database import Opener
 from shim.engine.snapshots import stored_columns
+from shim.engine.versions import HAS_TRIGGERS
 from shim.sql.tokens import identifier, literal
 from shim.undo.disk import make_folders
 from shim.undo.rows import selection_of
@@ -44,6 +45,7 @@ _BLOCKS = """SELECT count(DISTINCT block) FROM (
     SELECT unnest(list_append(additional_block_ids, block_id)) AS block FROM system.main.pragma_storage_info({}))"""
 _COMMENTS = """SELECT NULL, comment FROM system.main.duckdb_tables() WHERE {0} AND comment IS NOT NULL UNION ALL
     SELECT column_name, comment FROM system.main.duckdb_columns() WHERE {0} AND comment IS NOT NULL"""
+_REFERENCES = "FROM system.main.duckdb_constraints() WHERE lower(referenced_table) = lower({})"
 _INDEXES = "SELECT sql FROM system.main.duckdb_indexes() WHERE {}"
 
 
@@ -70,9 +72,10 @@ def keep_large(
         part = _Part(database, damage, stored)
         earlier = sum(each["name"] == stored.name_in_file for each in item.parts)
         size = part.choose(may_pick_rows)
+        is_costly = part.is_entangled()
     except Failure:
         return keeper.keep_database(path)
-    is_costly = size > LARGEST_SHARE * os.path.getsize(path) or earlier >= MOST_PARTS_OF_A_TABLE
+    is_costly = is_costly or size > LARGEST_SHARE * os.path.getsize(path) or earlier >= MOST_PARTS_OF_A_TABLE
     if is_costly:
         with suppress(NotKept):
             return keeper.keep_database(path)
@@ -87,7 +90,7 @@ def keep_large(
 def put_back(
     item: Item, copy: str, keeping: Callable[[Callable[[], object]], None], begin: Callable[[], None], replaced: Keeper
 ) -> None:
-    """Restore all parts in one transaction, after `replaced` has kept the rows that they replace. Raises Failure."""
+    """Restore all tables in one transaction, after `replaced` has kept the rows that they replace. Raises Failure."""
     if not os.path.isfile(item.path):
         raise Failure("IO", "it is gone, and only a part of it was kept")
     database = Opener(print).open(item.path)
@@ -97,12 +100,36 @@ def put_back(
         begin()
         if os.path.exists(copy):
             database.fetch(f"ATTACH {literal(copy)} AS {KEPT} (READ_ONLY)")
-        database.fetch("BEGIN")
-        for text in (text for part in reversed(item.parts) for text in part["restore"]):
-            database.fetch(text)
-        database.fetch("COMMIT")
+        views = [part for part in reversed(item.parts) if part["kind"] == "view"]
+        _run(database, [part for part in reversed(item.parts) if part not in views])
+        _restore_views(database, views)
     finally:
         database.close()
+
+
+def _run(database: Database, parts: list[dict[str, Any]]) -> None:
+    database.fetch("BEGIN")
+    try:
+        for text in (text for part in parts for text in part["restore"]):
+            database.fetch(text)
+    except Failure:
+        database.fetch("ROLLBACK")
+        raise
+    database.fetch("COMMIT")
+
+
+def _restore_views(database: Database, views: list[dict[str, Any]]) -> None:
+    """Each once those that it reads are there."""
+    failures = []
+    for view in views:
+        try:
+            _run(database, [view])
+        except Failure as failure:
+            failures.append((view, failure))
+    if failures and len(failures) == len(views):
+        raise failures[0][1]
+    if failures:
+        _restore_views(database, [view for view, _ in failures])
 
 
 def _keep_replaced(item: Item, copy: str, database: Database, replaced: Keeper) -> None:
@@ -156,9 +183,23 @@ class _Part:
         blocks: int = fetch(_BLOCKS.format(literal(stored.full_name)))[0][0]
         return int(blocks * _BLOCK_BYTES * min(rows / total, 1))
 
+    def is_entangled(self) -> bool:
+        """Whether a trigger or a foreign key could keep it from being put back by itself."""
+        stored, fetch = self._stored, self._database.fetch
+        if HAS_TRIGGERS and fetch(f"FROM system.main.duckdb_triggers() WHERE {stored.condition}"):
+            return True
+        is_plain = self._selection and self._damage.verb in ("delete", "update")
+        return not is_plain and bool(fetch(_REFERENCES.format(literal(stored.name))))
+
     def save(self, path: str, taken: set[str]) -> dict[str, Any]:
         stored = self._stored
-        record = {"name": stored.name_in_file, "is_whole": not self._selection, "table": "", "replaces": ""}
+        record = {
+            "kind": stored.kind,
+            "name": stored.name_in_file,
+            "is_whole": not self._selection,
+            "table": "",
+            "replaces": "",
+        }
         if stored.kind != "table":
             drop = f"DROP {stored.kind.upper()} IF EXISTS {stored.name_in_file}"
             return record | {"what": f"{stored.kind} {shown_name(stored.name)}", "restore": [drop, stored.definition]}

@@ -104,8 +104,9 @@ class Restorer:
         except NotRestored:
             raise
         except Failure as failure:
+            cause = failure.message.partition("\n")[0]
             where = f"ATTACH '{self._step.copy_of(item)}' (READ_ONLY) has the rows"
-            raise NotRestored(f"{shown_path(item.path)} was left as it is: {failure.message}; {where}") from None
+            raise NotRestored(f"{shown_path(item.path)} was not fully restored: {cause}; {where}") from None
 
     def _restore_database(self, item: Item, locks: ExitStack) -> None:
         take_turn(item.path)
