@@ -487,6 +487,11 @@ JOINED = "FROM beds b JOIN plants p ON p.bed_id = b.id"
             "arg_min(p.plant, cm) takes it from the row with that min; GROUP BY ALL groups by it",
         ),
         ("SELECT count(n) AS total FROM show", 'use "show" instead of show (it is a keyword)'),
+        ("SELECT max(cm) FROM plants ORDER BY id", "remove ORDER BY id (without GROUP BY there is one row)"),
+        (
+            f"FROM beds WHERE id IN (SELECT tag {JOINED} WHERE tag != '' GROUP BY tag HAVING count(*) > 0)",
+            "use SELECT CAST(tag AS DOUBLE) FROM instead of SELECT tag FROM (it is VARCHAR)",
+        ),
         ("FROM salary", "use Salaries instead of salary"),
         ("SELECT plnts.id FROM beds JOIN plants ON bed_id = beds.id", "use plants.id instead of plnts.id"),
         (f"SELECT id_1 {JOINED}", "columns: b.id, bed, soil, p.id, plant, bed_id, cm, tag, speed"),

@@ -26,11 +26,16 @@ SAMPLED_ROWS = 100_000
 SAMPLED_VALUES = 500
 CHEAP_ROWS = 5_000_000  # for a question that joins or groups
 MOST_SOURCES = 8
+LONGEST_QUOTED = 80
 _KEYWORDS: set[str] = set()  # asked for once
 
 
 def reasons(whys: Iterable[str]) -> str:
     return "; ".join(dict.fromkeys(part for why in whys for part in why.split("; ") if part))
+
+
+def _length_in_common(a: list[str], b: list[str]) -> int:
+    return next((at for at, pair in enumerate(zip(a, b, strict=False)) if pair[0] != pair[1]), min(len(a), len(b)))
 
 
 class Case:
@@ -173,7 +178,22 @@ class Case:
         return Fix(label, edited(self.text, [(start, end, new)]), why, (start, end, new))
 
     def replace(self, first: int, last: int, new: str, why: str = "") -> Fix:
-        return self.replace_span(self.spans[first][0], self.spans[last][1], new, why)
+        fix = self.replace_span(self.spans[first][0], self.spans[last][1], new, why)
+        if new and len(self.span(first, last)) > LONGEST_QUOTED:
+            return fix._replace(label=self._narrowed(first, last, Statement(new)) or fix.label)
+        return fix
+
+    def _narrowed(self, first: int, last: int, new: Statement) -> str:
+        """A label that quotes only the tokens that change, and as many beside them as make the place plain."""
+        old = self.tokens[first : last + 1]
+        before = _length_in_common(old, new.tokens)
+        after = _length_in_common(old[before:][::-1], new.tokens[before:][::-1])
+        while before or after:
+            before, after = max(before - 1, 0), max(after - 1, 0)
+            quoted = self.span(first + before, last - after)
+            if self.text.count(quoted) == 1:
+                return f"use {new.text_of(before, len(new.tokens) - 1 - after)} instead of {quoted}"
+        return ""
 
     def replace_term(self, term: Term, new: str, why: str = "") -> Fix:
         return self.replace(term.first, term.last, new, why)

@@ -39,12 +39,15 @@ ITEMS = {
 
 
 def top(case: Case) -> Iterator[Fix]:
-    if not case.statement.has("top") or case.statement.has(*SET_OPERATORS):
+    if "top" not in case.words:
         return
-    for found in case.matches(r"\bselect (?:distinct )?(top ?(?:\( ?)?(\d+)\b(?: ?\))?)(?! ?\)| percent| with ties)"):
+    for found in case.matches(r"\bselect (?:distinct )?(top ?(?:\( ?(\d+) ?\)|(\d+)\b))( percent| with ties)?"):
+        if found[4] or case.statement.has(*SET_OPERATORS):
+            yield Fix("write LIMIT n, or LIMIT n%, at the end; for ties, QUALIFY rank() OVER (ORDER BY …) <= n")
+        limit = f"LIMIT {found[2] or found[3]}"
         end = case.spans[query_around(case.statement, case.token_at(found.start()))[-1]][1]
-        text = edited(case.text, [(*found.span(1), ""), (end, end, f" LIMIT {found[2]}")])
-        yield Fix(f"use LIMIT {found[2]} at the end instead of {found[1]}", text)
+        text = edited(case.text, [(*found.span(1), ""), (end, end, f" {limit}")])
+        yield Fix(f"use {limit} at the end instead of {found[1]}", text)
 
 
 def rows_of_items(case: Case) -> Iterator[Fix]:

@@ -74,12 +74,14 @@ _RENAMED_FROM = {
 }
 RENAMED = {name: ours for ours, names in _RENAMED_FROM.items() for name in names.split()}
 
+_BOUNDARIES = " -- it counts boundaries crossed; date_sub counts whole units"
 _IGNORES_CASE = " -- it ignores case but not accents"
 
 # "names/number of arguments", and templates. The first that suits the arguments, and that the engine accepts, is
 # offered. After an argument's number may stand:
 #   {0:operand}       a method of `translations.Argument`, which checks the argument and writes it
 #   {0:INTEGER}       the type that it must have, from `translations.TYPES`
+#   {0:as DOUBLE}     a type to which it is cast, unless it has it
 #   {0:pattern java}  the notations of `date_patterns` in which it may be a date pattern
 #   {0:=month}        the word that it must be; nothing is written
 _TEMPLATES = {
@@ -117,6 +119,7 @@ _TEMPLATES = {
     # Casts.
     "convert/2": [
         "CAST(trunc({1:FRACTION}) AS {0:integer_type})",
+        "left(CAST({1:TIMESTAMP} AS VARCHAR), {0:length}) -- the year comes first",
         "CAST({1} AS {0:type})",
         "CAST({0} AS {1:type})",
     ],
@@ -166,7 +169,7 @@ _TEMPLATES = {
         "strftime({0}, {1:pattern oracle java strftime})",
         "strftime(CAST({0} AS TIMESTAMP), {1:pattern oracle java strftime})",
         "format({1:digits}, round({0:DECIMAL}, {1:places})::DOUBLE)",
-        "format({1:digits}, {0:operand}::DOUBLE)",
+        "format({1:digits}, {0:as DOUBLE})",
     ],
     "date_format/2": [
         "strftime({0}, {1:pattern mysql java mysql_clock})",
@@ -176,9 +179,9 @@ _TEMPLATES = {
         "strftime({0}, {1:pattern net})",
         "format({1:digits}, {0:INTEGER}::DOUBLE)",
         "format({1:digits}, round({0:DECIMAL}, {1:places})::DOUBLE)",
-        "format({1:digits}, {0:operand}::DOUBLE) -- a half may round the other way",
+        "format({1:digits}, {0:as DOUBLE}) -- a half may round the other way",
     ],
-    "format_number/2": ["format({1:digits}, {0:operand}::DOUBLE) -- a half may round the other way"],
+    "format_number/2": ["format({1:digits}, {0:as DOUBLE}) -- a half may round the other way"],
     "format_date format_timestamp format_datetime/2": ["strftime({1}, {0:pattern strftime})"],
     "formatdatetime/2": ["strftime({0}, {1:pattern clickhouse})"],
     "from_unixtime/2": ["strftime(to_timestamp({0}), {1:pattern mysql java})"],
@@ -193,11 +196,12 @@ _TEMPLATES = {
     "parse_timestamp parse_datetime/2": ["strptime({1}, {0:pattern strftime})"],
     "date/3": ["make_date({0:INTEGER}, {1}, {2})"],
     # Counts of time.
+    "datetime/0": ["date_trunc('second', now() AT TIME ZONE 'UTC')"],
     "unix_timestamp unixepoch/0": ["floor(epoch(now()))::BIGINT"],
     "unixepoch unix_seconds/1": ["floor(epoch({0:operand}))::BIGINT"],
     "unix_timestamp/1": ["floor(epoch({0:operand}))::BIGINT -- whole seconds, negative before 1970"],
-    "time_to_sec/1": ["floor(epoch({0:operand}::TIME))::INT"],
-    "julianday/1": ["(julian({0:operand}::TIMESTAMP) - 0.5)"],
+    "time_to_sec/1": ["floor(epoch({0:as TIME}))::INT"],
+    "julianday/1": ["(julian({0:as TIMESTAMP}) - 0.5)"],
     # Arithmetic on times.
     "dateadd timestampadd date_add timeadd/3": [
         "({2:operand} + INTERVAL {1:count} {0:keyword})",
@@ -207,8 +211,11 @@ _TEMPLATES = {
     "dateadd adddate timestamp_add datetime_add/2": ["({0:operand} + {1:operand})"],
     "add_months/2": ["({0:operand} + INTERVAL {1:count} MONTH) -- a month's last day need not stay the last"],
     "datediff date_diff/2": ["date_diff('day', {1}, {0})"],
-    "datediff/3": ["date_diff({0:boundary}, {1}, {2}) -- it counts boundaries crossed; date_sub counts whole units"],
-    "date_diff datetime_diff/3": ["date_diff({2:boundary}, {1}, {0})", "date_diff({0:boundary}, {1}, {2})"],
+    "datediff/3": ["date_diff({0:boundary}, {1}, {2})" + _BOUNDARIES],
+    "date_diff datetime_diff/3": [
+        "date_diff({2:boundary}, {1}, {0})",
+        "date_diff({0:boundary}, {1}, {2})" + _BOUNDARIES,
+    ],
     "timestampdiff/3": [
         "{0:=year}year(age({2:operand}, {1:operand}))",
         "{0:=month}(year(age({2:operand}, {1:operand})) * 12 + month(age({2:operand}, {1:operand})))",
@@ -227,18 +234,18 @@ _TEMPLATES = {
     "generate_date_array/3": ["generate_series({0:operand}, {1:operand}, {2})::DATE[]"],
     # Time zones. AT TIME ZONE takes a TIMESTAMPTZ to the zone, but a TIMESTAMP from it.
     "utc_timestamp getutcdate sysutcdatetime/0": ["(now() AT TIME ZONE 'UTC')"],
-    "convert_timezone/2": ["({1:operand}::TIMESTAMPTZ AT TIME ZONE {0:zone})"],
-    "convert_timezone/3": ["({2:operand}::TIMESTAMP AT TIME ZONE {0:source_zone} AT TIME ZONE {1:zone})"],
+    "convert_timezone/2": ["({1:as TIMESTAMPTZ} AT TIME ZONE {0:zone})"],
+    "convert_timezone/3": ["({2:as TIMESTAMP} AT TIME ZONE {0:source_zone} AT TIME ZONE {1:zone})"],
     "convert_tz/3": [
-        "{1:=utc|+00:00}({0:operand}::TIMESTAMP + INTERVAL {2:offset}) -- also before 1970",
-        "({0:operand}::TIMESTAMP - INTERVAL {1:offset} + INTERVAL {2:offset}) -- also before 1970",
-        "({0:operand}::TIMESTAMP AT TIME ZONE {1:source_zone} AT TIME ZONE {2:zone}) -- also before 1970",
+        "{1:=utc|+00:00}({0:as TIMESTAMP} + INTERVAL {2:offset}) -- also before 1970",
+        "({0:as TIMESTAMP} - INTERVAL {1:offset} + INTERVAL {2:offset}) -- also before 1970",
+        "({0:as TIMESTAMP} AT TIME ZONE {1:source_zone} AT TIME ZONE {2:zone}) -- also before 1970",
     ],
     "from_utc_timestamp/2": [
         "({0:TIMESTAMPTZ} AT TIME ZONE {1:zone})",
-        "({0:operand}::TIMESTAMP AT TIME ZONE 'UTC' AT TIME ZONE {1:zone})",
+        "({0:as TIMESTAMP} AT TIME ZONE 'UTC' AT TIME ZONE {1:zone})",
     ],
-    "to_utc_timestamp/2": ["({0:operand}::TIMESTAMP AT TIME ZONE {1:source_zone} AT TIME ZONE 'UTC')"],
+    "to_utc_timestamp/2": ["({0:as TIMESTAMP} AT TIME ZONE {1:source_zone} AT TIME ZONE 'UTC')"],
     # Lists.
     "size/1": ["len({0})", "cardinality({0})"],
     "array_upper/2": ["{1:=1}nullif(len({0}), 0)"],

@@ -39,6 +39,8 @@ def missing_group(case: Case) -> Iterator[Fix]:
         yield from _beside_groups(case, clauses, column)
     elif at in clauses["select"]:
         yield from _beside_totals(case, clauses)
+    elif at in clauses.get("order", ()) and _totals(case, clauses["select"]):
+        yield case.replace(clauses["order"].start, clauses["order"][-1], "", "without GROUP BY there is one row")
     if at in clauses.get("order", ()):
         yield Fix(f"order by an aggregate, such as min({column.text}) or max({column.text})")
 
@@ -85,9 +87,7 @@ def _beside_totals(case: Case, clauses: dict[str, range]) -> Iterator[Fix]:
     """For a query with aggregates and no GROUP BY."""
     items, totals = _items(case, clauses["select"]), _totals(case, clauses["select"])
     bare = [item for item in items if _is_of_one_row(case, item)]
-    # In `SELECT amount, avg(amount)`, groups would only repeat the amount.
-    summed = {each.text for total in totals if total.op != "count()" for each in total.operands}
-    if bare and summed.isdisjoint(item.text for item in bare):
+    if bare and not _sums_any(totals, [item.text for item in bare]):
         if (extreme := _only_extreme(totals)) and extreme.first < bare[0].first:  # keys are written first
             why = f"from the row with that {extreme.op[:3]}, as in SQLite; GROUP BY ALL would group by it"
             changed = {item: _from_row_of(extreme, item.text) for item in bare}
@@ -101,6 +101,11 @@ def _beside_totals(case: Case, clauses: dict[str, range]) -> Iterator[Fix]:
     yield from case.together(
         case.replace_term(each, f"{each.text} OVER ()", "the total beside each row") for each in totals
     )
+
+
+def _sums_any(totals: list[Term], columns: list[str]) -> bool:
+    """As in `SELECT amount, avg(amount)`, where groups would only repeat the amount."""
+    return any(each.text in columns for total in totals if total.op != "count()" for each in total.operands)
 
 
 def _only_extreme(totals: list[Term]) -> Term | None:
@@ -128,8 +133,9 @@ def _beside_groups(case: Case, clauses: dict[str, range], column: Term) -> Itera
     bare = [item.text for item in items if not _is_star(case, item) and _is_of_one_row(case, item)]
     for star in (item for item in selected if _is_star(case, item)):
         bare += [f"{star.text}.{case.quote(name)}" for name in case.columns(star.first, f"{star.text}.*")]
-    if not any(item.holds(column.first) and (item.text in bare or item is column) for item in items):
-        bare.append(column.text)  # it stands beside an aggregate
+    is_beside_total = not any(item.holds(column.first) and (item.text in bare or item is column) for item in items)
+    if is_beside_total:
+        bare.append(column.text)
     missing = [text for text in dict.fromkeys(bare) if text.lower() not in map(str.lower, keys)]
     if not missing or not keys:
         return
@@ -143,7 +149,10 @@ def _beside_groups(case: Case, clauses: dict[str, range], column: Term) -> Itera
         yield fix
     elif extreme := _only_extreme(totals):
         yield _either_row_or_group(extreme, missing[0])
-    elif not totals and splits:
+    elif is_beside_total or _sums_any(totals, missing):
+        window = f"OVER (PARTITION BY {', '.join(keys)})"
+        yield Fix(f"aggregate {column.text} too; or keep every row, with {window} in place of GROUP BY")
+    elif not totals and splits and all(item.text in bare for item in selected):
         first_rows = f"SELECT DISTINCT ON ({', '.join(keys)}) … ORDER BY"
         yield Fix(f"for one row of each group, write {first_rows}; or use any_value({missing[0]})")
     elif column.first in clauses["select"]:

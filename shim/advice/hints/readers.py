@@ -47,7 +47,7 @@ def unknown_option(case: Case) -> Iterator[Fix]:
     index = case.named_by(r'Unrecognized option (?:for CSV \w+ )?"(\w+)"|Invalid named parameter "(\w+)"')
     if index is None:
         return
-    name, candidates = case.word(index), re.findall(r"(?m)^ +(\w+) ", case.message)
+    name, candidates = case.word(index), re.findall(r"\w+", case.message.partition("\n")[2])
     for near in filter(None, (_OPTIONS_OF_OTHERS.get(name), only_slip(name, candidates))):
         yield case.replace(index, index, near)
     if name in _NO_OPTION:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _VARIABLES = "for a variable: SET VARIABLE x = …, read with getvariable('x')"
 _REPLACING = "CREATE OR REPLACE discards the old one; IF NOT EXISTS keeps it"
+_ZONES = "t AT TIME ZONE 'Asia/Tokyo' gives the local time of a TIMESTAMPTZ, and reads a TIMESTAMP as local time"
 _SEQUENCES = "no column counts by itself: run CREATE SEQUENCE ids, and give it INTEGER DEFAULT nextval('ids')"
 _COUNTING_COLUMN = r"^create (\w+ )*table\b.*\b(auto_?increment|(big)?serial|identity)\b"
 
@@ -57,7 +58,7 @@ BY_MESSAGE = {
     "name to_char": "strftime(x, '%Y-%m-%d') formats a time, and format('{:,.2f}', x) a number; quarter(x) is 1 to 4",
     "name to_number": "CAST(regexp_replace(s, '[$,]', '', 'g') AS DOUBLE) reads a formatted number",
     "name convert ": "write CAST(x AS type); strftime(x, format) and strptime(text, format) convert times",
-    "name (convert_t|.*_utc_timestamp)": "AT TIME ZONE 'Asia/Tokyo' takes a TIMESTAMPTZ there, a TIMESTAMP from there",
+    "name (convert_t|.*_utc_timestamp)": _ZONES,
     "name months_between": "date_sub('month', earlier, later) counts whole months, and date_diff their boundaries",
     "name (charindex|locate|patindex)": "strpos(s, part) finds text, and regexp_matches(s, pattern) tests a pattern",
     "name stuff ": "write left(s, start - 1) || new || substr(s, start + length)",
@@ -79,7 +80,6 @@ BY_SYNTAX = {
     r"^insert into \S+ set\b": "write INSERT INTO t (a, b) VALUES (…)",
     r"^(load data|bulk insert)\b": "COPY t FROM 'file.csv' loads a file",
     r"\bconnect by\b": "write a WITH RECURSIVE query; range(n) gives numbered rows",
-    r"\btop ?\(?\d+": "write LIMIT n, or LIMIT n%, at the end; for ties, QUALIFY rank() OVER (ORDER BY …) <= n",
     r"\bpivot ?\((?!.*\bin\b)": "PIVOT t ON x USING sum(y) finds the values itself; in FROM, list them: FOR x IN (…)",
     r"^(?!.*\b(cross|natural|positional|on|using)\b).*\bjoin\b": "a JOIN needs ON or USING; CROSS JOIN pairs all rows",
     r"\( ?\+ ?\)": "write LEFT JOIN … ON in place of (+)",

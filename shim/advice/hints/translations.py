@@ -33,6 +33,7 @@ TYPES = {
     "DECIMAL": "DECIMAL.*",
     "FRACTION": "DECIMAL.*|DOUBLE|FLOAT",
     "MOMENT": "DATE|TIMESTAMP.*|VARCHAR",
+    "TIMESTAMP": "TIMESTAMP",
     "TIMESTAMPTZ": "TIMESTAMP WITH TIME ZONE",
 }
 
@@ -55,12 +56,14 @@ class Argument:
         if kind in TYPES:
             _require(self._has_type(kind))
             return self.operand()
+        if kind.startswith("as "):
+            return self.operand() if self._has_type(kind[3:]) else f"{self._bracketed()}::{kind[3:]}"
         if kind.startswith("pattern "):
             return self._pattern(kind.split()[1:])
         return str(getattr(self, kind)())
 
     def _has_type(self, name: str) -> bool:
-        return bool(re.fullmatch(TYPES[name], self._type_of(self.text)))
+        return bool(re.fullmatch(TYPES.get(name, name), self._type_of(self.text)))
 
     def _matching(self, pattern: str) -> re.Match[str]:
         if found := re.fullmatch(pattern, self.text, re.IGNORECASE | re.DOTALL):
@@ -86,6 +89,9 @@ class Argument:
             return f"DATE {self.text}"
         if re.fullmatch(r"'\d{4}-\d\d-\d\d[ T][\d:.]+'", self.text):
             return f"TIMESTAMP {self.text}"
+        return self._bracketed()
+
+    def _bracketed(self) -> str:
         if self.text.lower() == "'now'":
             return "(now() AT TIME ZONE 'UTC')"
         is_simple = re.fullmatch(_SIMPLE, self.text) or re.fullmatch(r"(?i)interval \S+ \w+", self.text)
@@ -278,7 +284,7 @@ def _json_path(arrow: str, arguments: list[str]) -> Iterator[str]:
 
 
 def _sqlite_moment(form: str, arguments: list[str]) -> Iterator[str]:
-    moment = "{0:operand}" if arguments[0].lower() == "'now'" else "{0:operand}::TIMESTAMP"
+    moment = "{0:operand}" if arguments[0].lower() == "'now'" else "{0:as TIMESTAMP}"
     proviso, is_first_of_month = "", False
     for modifier in map(str.lower, arguments[1:]):
         if shift := re.fullmatch(r"'([-+]?)(\d+) (year|month|day|hour|minute|second)s?'", modifier):
@@ -291,7 +297,7 @@ def _sqlite_moment(form: str, arguments: list[str]) -> Iterator[str]:
             moment = f"date_trunc('{start[1]}', {moment})"
             is_first_of_month = start[1] != "day"
         elif modifier == "'unixepoch'":
-            moment = "make_timestamp({0:operand}::BIGINT * 1000000)"
+            moment = "make_timestamp({0:as BIGINT} * 1000000)"
         else:
             return
     yield form.format(moment) + proviso
