@@ -1,10 +1,13 @@
 """The runner isolates a rule that trips, tries fixes, keeps the budget, and lets no guard give way."""
 
 import itertools
+import os
 import resource
+import subprocess
 
 import pytest
 from in_process import Call
+from sandbox import commands
 
 from shim.advice import budget
 from shim.advice.finding import LOSS, REFUSAL, Finding, Fix, Rule
@@ -136,3 +139,16 @@ def test_a_guard_that_cannot_finish_refuses_unless_the_statement_fails_by_itself
 def test_a_statement_that_was_not_run_keeps_its_secrets(latest, skipped):
     result = latest.agent(stdin=f"SELECT nope;\n{skipped}\n", route=None)
     assert "hunter2" not in result.stderr and result.returncode == 1
+
+
+@pytest.mark.parametrize(
+    "costly",
+    ["len(range(40000000))", "levenshtein(repeat('a', 1000000), repeat('b', 1000000))"],
+    ids=["gigabytes", "hours that cannot be interrupted"],
+)
+def test_a_costly_trial_of_a_hint_is_given_up_and_the_script_goes_on(box, costly):
+    script = commands(".bail off", f"SELECT nvl({costly}, 0)", "SELECT 7")
+    process = box.start_agent(*script, stdin=subprocess.DEVNULL)
+    assert process.stdout.read().endswith(b"| 7 |\n") and b'"Catalog"' in process.stderr.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    assert os.waitstatus_to_exitcode(status) == 1 and usage.ru_maxrss < 450_000

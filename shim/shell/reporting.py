@@ -43,7 +43,7 @@ def report(
     session.watch.stop_if_signalled()
     session.messages.flush_counts()
     if not session.messages.plain:
-        from shim.advice.hints.messages import shorten
+        from shim.advice.short_errors import shorten
 
         failure.message = shorten(failure.message, failure.fields.get("hint", ""))
     session.messages.error(failure, _place(failure, script, unit, statement))
