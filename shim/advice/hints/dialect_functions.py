@@ -65,7 +65,6 @@ _RENAMED_FROM = {
     "json_object": "json_build_object",
     "json_object -- it keeps keys whose value is NULL": "object_construct",
     "json_array": "json_build_array",
-    "json_group_array": "json_agg json_arrayagg",
     "json_group_object": "json_object_agg json_objectagg",
     "json_extract -- it gives scalars too": "json_query",
     "json_extract_string": "get_json_object",
@@ -259,6 +258,7 @@ _TEMPLATES = {
     "any_match exists/2": ["(len(list_filter({0}, {1})) > 0) -- it passes over NULL items"],
     "explode_outer/1": ["unnest(if(len({0}) > 0, {0}, [NULL]))"],
     # JSON.
+    "json_agg json_arrayagg/1": ["to_json(list({0}))"],
     "json_unquote/1": ["({0:operand} ->> '$') -- JSON's null gives NULL"],
     "json_length json_size/1": ["(json_array_length({0}) + len(json_keys({0}))) -- a scalar gives 0"],
     "json_length json_size/2": ["(json_array_length({0}, {1}) + len(json_keys({0}, {1}))) -- a scalar gives 0"],

@@ -34,7 +34,6 @@ _FOR_VALUES = {
     "operands": f"^Conversion|{MISMATCH}",
 }
 _FOR_NAMES = {
-    "reading": "^(?!Catalog|Parser)",
     "tables": "^(Catalog|Binder)(?!: (Referenced|Scalar Function))|^IO",
     "columns": "^(Parser|Binder|Catalog)",
     "grouping": "^(Binder|Invalid Input)",
