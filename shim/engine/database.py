@@ -123,6 +123,7 @@ class Database:
         self.has_set_time_limit = False
         self.has_own_state = False  # a temporary object, a variable or a setting, which another connection would miss
         self.has_only_read = True
+        self.has_stuck_question = False  # of ours, on another connection, where nothing can interrupt it
         self.checkpoints_at_close = True
         self.time_limit_ms = 0  # the one in force; 1.x has none of its own
         self.operators_limits: dict[str, Any] = {}  # from the settings file, by the engine's names
@@ -225,6 +226,8 @@ class Database:
             self.look_up("ROLLBACK")
         files = self.writable_files() if self.checkpoints_at_close and not self.has_only_read else {}
         warnings = [warning for name, path in files.items() if (warning := self._checkpoint(name, path))]
+        if self.has_stuck_question:
+            return warnings  # closing would wait for it, and all is on disk
         try:
             self.connection.close()
         except ENGINE_ERRORS as error:
