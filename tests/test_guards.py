@@ -225,3 +225,45 @@ def test_why_names_each_guard_and_setting(latest):
     assert facts["settings"]["max_rows"] == {"value": None, "origin": "default"}
     text = latest.run([latest.admin, "why", "-c", ".shell touch ran"], env=env).stdout
     assert "route: refused (read_only is set" in text and os.listdir(latest.work) == ["s.toml"]
+
+
+def test_a_call_without_checks_says_so_once_a_conversation(latest):
+    env = {"CLAUDE_CODE_SESSION_ID": "1"}
+    assert not latest.agent("-version", env=env, route=HAND_OFF).stderr
+    (note,) = notes_in(latest.agent("-box", "-c", "SELECT 1", env=env, route=HAND_OFF))
+    assert "no checks" in note and "-csv" in note
+    assert not latest.agent("-table", "-c", "SELECT 1", env=env, route=HAND_OFF).stderr
+
+
+def test_a_box_in_a_file_has_whole_cells_or_says_that_it_has_not(box):
+    box.shell("""duckdb -box -c "SELECT repeat('x', 200)" > long; duckdb -box -c "SELECT 1" > short""", route=HAND_OFF)
+    assert "x" * 200 in (box.work / "long").read_text()
+    assert (box.work / "short").read_text() == box.real("-box", "-c", "SELECT 1").stdout
+    result = box.shell("""duckdb -box -c "CREATE TABLE t AS SELECT repeat('x', 200); FROM t" > out""", route=HAND_OFF)
+    is_cut = "x" * 200 not in (box.work / "out").read_text()
+    assert (result.returncode, "has cut cells" in result.stderr) == ((3, True) if is_cut else (0, False))
+
+
+def test_a_write_that_a_closed_pipe_has_cost_is_said(latest):
+    call = "duckdb -box c.db -c 'FROM range(200000)' -c 'CREATE TABLE t(a INT)' | head -1"
+    assert "was not run" in latest.shell(call, route=HAND_OFF).stderr
+
+
+@pytest.mark.parametrize("write", ["COPY (SELECT 1) TO 'file://{}'", "SET log_query_path = '{}'"])
+def test_read_only_knows_every_way_to_name_a_database(latest, write):
+    latest.ask_real("kept.db", "CREATE TABLE t AS SELECT 1")
+    before = (latest.work / "kept.db").read_bytes()
+    env = {"DUCKDB_SHIM_CONFIG": str(latest.write("s.toml", 'read_only = true\nlog = "calls.jsonl"'))}
+    result = latest.agent("-c", write.format(latest.work / "kept.db"), "-c", "SELECT 1", env=env, route=None)
+    assert "read_only" in result.stderr and (latest.work / "kept.db").read_bytes() == before
+    latest.agent("kept.db", "-c", "DELETE FROM t", env=env)
+    assert "hints given: 0" not in latest.run([latest.admin, "stats"], env=env).stdout
+
+
+def test_a_reset_does_not_lift_the_time_limit(latest):
+    call = commands("RESET max_execution_time", "SELECT max(hash(range)) FROM range(1000000000000)")
+    assert "INTERRUPT" in latest.agent("-box", *call, env={"DUCKDB_AGENT_TIMEOUT": "0.2"}, route=HAND_OFF).stderr
+
+
+def test_few_descriptors_are_enough(latest):
+    assert "42" in latest.shell("ulimit -n 8; duckdb -c 'SELECT 42'", route=None).stdout

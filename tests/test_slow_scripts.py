@@ -182,3 +182,30 @@ def test_a_script_that_writes_its_own_next_part(box):
 def test_a_slow_script_on_a_descriptor(box):
     script = "echo 'CREATE TABLE k AS SELECT 5;'; sleep 2.5; printf '.headers off\\n.mode quote\\nFROM k;\\n'"
     assert box.shell(f"duckdb -f <({script}) -c 'SELECT 6'", route=None).stdout == "5\n6\n"
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "CREATE TABLE t(a INT); CREATE TABLE u(a INT); CREATE TRIGGER g AFTER INSERT ON t FOR EACH STATEMENT DELETE FROM u;",
+        "CREATE TEMP TABLE t(a INT); COMMENT ON COLUMN t.a IS 'in cents';",
+        "CREATE TEMP VIEW v AS SELECT 1; ALTER VIEW v RENAME TO w;",
+        "SET VARIABLE n = 1; PREPARE p AS SELECT getvariable('n'); SET VARIABLE n = 2;",
+    ],
+)
+def test_what_would_not_arrive_whole_stops_the_script(latest, first):
+    status, stdout, stderr = converse(latest, first, ".mode box\nSELECT 'went on';\n")
+    assert (status, stdout) == (1, "") and "cannot be carried over" in stderr
+
+
+def test_the_tables_of_a_hand_over_that_was_killed_are_swept(latest):
+    left = latest.tmp / f"duckdb-shim-undo-{os.geteuid()}" / "scratch-1-1"
+    left.parent.mkdir(0o700)
+    left.mkdir()
+    latest.agent("-c", "SELECT 1")
+    assert not left.exists()
+
+
+def test_a_write_after_a_late_hand_over_and_a_closed_pipe_is_not_lost_in_silence(latest):
+    script = "echo 'FROM range(200000);'; sleep 1; printf '.mode box\\nSELECT 1;\\nCREATE TABLE t(a INT);\\n'"
+    assert "was not run" in latest.shell(f"({script}) | duckdb my.db | head -1", route=None).stderr

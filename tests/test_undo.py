@@ -2,17 +2,22 @@
 
 import json
 import os
+import random
 import shutil
 import time
 
 import pytest
+from machine import needs_root
 from sandbox import HAND_OFF, commands, errors_in, notes_in
 
+from shim.script.scripts import split_command
 from shim.sql.file_writes import file_write_of
 from shim.sql.statement import Statement
 from shim.undo.cues import may_destroy
 from shim.undo.damage import damage_of
 from shim.undo.disk import LARGE_BYTES
+from shim.undo.lookout import Lookout
+from shim.undo.rows import selection_of
 
 BOOKS = "CREATE TABLE books AS SELECT range AS id, 'n' || range AS name FROM range(100); CREATE VIEW v AS FROM books"
 TOWNS = "id,town\n1,Ghent\n2,Liege\n"
@@ -83,7 +88,7 @@ def test_what_destroys(text):
         "PREPARE p AS DELETE FROM t",
         "CALL checkpoint()",
         "FORCE CHECKPOINT",
-        "COPY t TO 'lake' (PARTITION_BY a)",
+        "COPY t TO 'lake' (PARTITION_BY a, APPEND)",
         "COPY t TO 'lake' (PARTITION_BY a, OVERWRITE false)",
     ],
 )
@@ -349,3 +354,45 @@ def test_why_and_stats_know_of_copies(shop):
     assert "guard: undo" in why.stdout and not store_of(shop).exists()
     shop.agent("s.db", "-c", "DROP TABLE books")
     assert "copies kept for undo: 1 call" in shop.run([shop.admin, "stats"]).stdout
+
+
+def test_broken_sql_breaks_no_guard():
+    chance = random.Random(1)
+    texts = [
+        "COPY (FROM t) TO (getvariable('p') || $q) WITH (FORMAT csv, PARTITION_BY (a, \"b\"), FILENAME_PATTERN 'x{i}')",
+        "EXPORT DATABASE d TO 'dump' (FORMAT parquet); SET log_query_path = 'a'; SET VARIABLE p TO 'a'",
+        "ATTACH IF NOT EXISTS 'a' || '.db' AS a (READ_ONLY false); DROP MACRO TABLE IF EXISTS a.m",
+        "WITH w AS (SELECT 1) UPDATE a.t x SET (a, b) = (1, 2) FROM w WHERE true RETURNING *",
+        "INSERT OR REPLACE INTO t AS x BY NAME (a) VALUES (1) ON CONFLICT DO UPDATE SET a = 1",
+        "MERGE INTO t USING u ON a WHEN MATCHED THEN UPDATE SET a = 1; ALTER TABLE t ALTER COLUMN a SET DATA TYPE INT",
+        "PREPARE p AS DELETE FROM t USING u WHERE ?; EXPLAIN ANALYZE EXECUTE p(1); COMMENT ON COLUMN t.a IS ''",
+    ]
+    for _ in range(3000):
+        tokens = [token for token in Statement(chance.choice(texts)).tokens if chance.random() > 0.15]
+        text = " ".join(tokens[: chance.randint(1, 40)])
+        chunk = split_command(text)
+        Lookout("s.db", is_read_only=False).read([chunk])
+        for damage in filter(None, map(damage_of, chunk.statements if text[:1] != "." else [])):
+            assert damage.label or not damage.verb
+            assert damage.verb == "alter" or not damage.altered_column
+            if damage.verb in ("delete", "update", "merge", "insert"):
+                selection = selection_of(damage, {"a": "INT"}, [["a"]])
+                assert selection is None or "FROM" in selection.query("1")
+
+
+def test_of_a_large_folder_only_the_partitions_that_are_written_are_kept(latest):
+    with_settings(latest, 'undo = "1MB"')
+    os.truncate(latest.write("lake/day=a%20b/data_0.csv", ""), LARGE_BYTES)
+    latest.write("lake/day=c%2Fd/data_0.csv", "old")
+    result = latest.agent("-c", "COPY (SELECT 'c/d' AS day, 1) TO 'lake' (PARTITION_BY day, OVERWRITE_OR_IGNORE)")
+    assert "replaced lake/day=c%2Fd/data_0.csv; duckdb-shim undo" in result.stderr and undo(latest).returncode == 0
+    assert (latest.work / "lake/day=c%2Fd/data_0.csv").read_text() == "old"
+
+
+@needs_root
+def test_copies_give_way_to_a_write_that_needs_their_space(latest):
+    rows = "SELECT repeat('x', 999) FROM range"
+    script = f"""mount -t tmpfs -o size=100m none {latest.tmp} && cd {latest.tmp} && head -c 20000000 /dev/zero > a.csv
+        duckdb -c "COPY (SELECT 1) TO 'a.csv'" && duckdb -c "COPY ({rows}(95000)) TO 'b.csv'" && duckdb-shim undo"""
+    result = latest.run(["unshare", "--mount", "bash", "-c", script], env={"CLAUDECODE": "1"})
+    assert "restores it" in result.stderr and "COPY 95000 rows" in result.stderr and "nothing to undo" in result.stderr

@@ -23,7 +23,8 @@ from shim.base.settings_file import read_file
 from shim.real.find import REAL_VARIABLE, NoRealBinary, RealBinary, Recorded, find_real, is_shim
 from shim.route.explanation import engine_version
 from shim.undo import folder as copies
-from shim.undo.store import SHARE_OF_FREE_SPACE, as_size, size_of
+from shim.undo.space import SHARE_OF_FREE_SPACE, free_bytes
+from shim.undo.store import as_size, size_of
 
 OK, WARNING, FAILURE = "ok", "warn", "FAIL"
 REINSTALL = "run `duckdb-shim install`"
@@ -140,7 +141,7 @@ def _undo(settings: Settings) -> Check:
     try:
         if os.path.lexists(store):
             require_private(store)
-        disk = os.statvfs(os.path.dirname(store))
+        free = free_bytes()
         if not os.access(os.path.dirname(store), os.W_OK):
             raise PermissionError(0, "it cannot be written")
     except OSError as error:
@@ -148,7 +149,7 @@ def _undo(settings: Settings) -> Check:
             WARNING, "undo", f"no copy can be kept in {store}: {error.strerror}", "set TMPDIR to another folder"
         )
     used = sum(map(size_of, copies.entries()))
-    room = min(settings.undo_bytes, (disk.f_bavail * disk.f_frsize + used) // SHARE_OF_FREE_SPACE)
+    room = min(settings.undo_bytes, (free + used) // SHARE_OF_FREE_SPACE)
     return Check(OK, "undo", f"copies take {as_size(used)} of {as_size(room)} in {store}")
 
 

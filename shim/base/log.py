@@ -10,6 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
+    from shim.base.failure import Failure
+
     # Not `str`: the sentence that explains a hand-off may quote the call, and must not fit here.
     Reason = Literal[
         "command",
@@ -56,6 +58,15 @@ class Entry:
         """`cause` is a flag, dot command or extension as a table of ours names it, and never as the call does."""
         self.route = "hand-off"
         self._reason = f"{reason} {cause}".strip()
+
+    def add_own_hint(self, failure: Failure) -> None:
+        """For an error whose hint comes from the shim's settings or guards, and not from a rule."""
+        if "hint" not in failure.fields:
+            return
+        if failure.kind == "INTERRUPT":
+            self.hints.append("timeout")
+        else:
+            self.hints.append("read_only" if "read_only" in failure.message + failure.fields["hint"] else "guard")
 
     def write(self, status: int) -> None:
         """Writes once, and never fails or waits."""

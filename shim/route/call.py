@@ -51,6 +51,7 @@ class Guards:
         self.escort: Escort | None = None  # keeps copies for undo
         self.survey: Survey | None = None
         self.tells_of_closed_pipe = False  # at which the binary dies, with writes still to come
+        self.holds_box = False  # back, to see whether its cells were cut
         self.failure_notes: list[str] = []  # told if the binary fails
 
 

@@ -46,12 +46,20 @@ def _hand_off(call: Call, served: Served, route: HandOff) -> int:
         os.set_inheritable(descriptor, True)
     guards = route.guards
     has_work_left = guards.watchdog or guards.escort or guards.failure_notes or guards.tells_of_closed_pipe
-    if not (has_work_left or served.settings.log):
+    if not (has_work_left or guards.holds_box or served.settings.log):
         return become(call.real, route.arguments, call.environment | guards.variables, route.reason)
 
     from shim.real.child import end_like, shell_status
 
-    status = _run_child(call, served, route.arguments, guards, route.reason)
+    def run(arguments: list[str]) -> int:
+        return _run_child(call, served, arguments, guards, route.reason)
+
+    if guards.holds_box and (survey := guards.survey):
+        from shim.route.cut_box import run_uncut
+
+        status = run_uncut(run, route.arguments, may_run_twice=survey.may_run_twice and not guards.watchdog)
+    else:
+        status = run(route.arguments)
     served.entry.write(shell_status(status))
     return end_like(status)
 
@@ -118,6 +126,7 @@ def _run_watched(call: Call, served: Served, arguments: list[str], guards: Guard
 
 def _report(call: Call, served: Served, failure: Failure) -> None:
     served.entry.errors.append(failure.kind)
+    served.entry.add_own_hint(failure)
     forced = forced_mode(call.invocation, call.environment)
     if forced or (forced is None and not call.invocation.format_flag):
         from shim.render.errors import error_line

@@ -66,6 +66,7 @@ class _Guarding:
         ]
         self._escort()
         self._watch_pipe()
+        self._watch_box()
         return self._with_time_limit(arguments)
 
     def _describe(self, name: str, text: str) -> None:
@@ -115,6 +116,15 @@ class _Guarding:
             return
         if stat.S_ISFIFO(os.fstat(1).st_mode):
             self.guards.tells_of_closed_pipe = self._survey.may_write_later
+
+    def _watch_box(self) -> None:
+        survey, verdict = self._survey, self._verdict
+        if self._release.line != (1, 4) or verdict.reader == AGENT or verdict.cuts_cells or self._forced is False:
+            return
+        is_box = survey.has_flag("box") or any(each.arguments == ["box"] for each in survey.all.named("mode"))
+        self.guards.holds_box = is_box and survey.is_whole
+        if self.guards.holds_box:
+            self._describe("box", "no cell is cut in silence")
 
     def _bail(self) -> list[str]:
         survey = self._survey

@@ -71,6 +71,12 @@ class Survey:
         return not self.is_whole or any(command.arguments for command in self.all.named("output", "once"))
 
     @property
+    def may_run_twice(self) -> bool:
+        """Whether it only reads, from arguments alone, and leaves the format to its flags."""
+        has_own_input = self.invocation.reads_stdin or bool(self.plan and self.plan.sources)
+        return not (self.may_write or has_own_input or self.all.named("mode")) and self.may_be_bound_twice
+
+    @property
     def may_be_bound_twice(self) -> bool:
         """As DuckDB's own agent mode does with every statement."""
         if not self.is_whole or any(may_name_a_pipe(unit.text) for unit in self.all.units):

@@ -84,7 +84,11 @@ class Interpreter:
         from shim.shell.reporting import report
 
         self._session.watch.stop_if_signalled()
+        entry = self._session.entry
+        hints_before = len(entry.hints)
         report(self._session, failure, self._scripts[-1] if self._scripts else None, unit, statement)
+        if len(entry.hints) == hints_before:
+            entry.add_own_hint(failure)
 
     @property
     def _allows_only_queries(self) -> bool:

@@ -249,6 +249,7 @@ class Session:
     def _finish_copies(self) -> None:
         if self._safeguard:
             self._safeguard.finish()
+            self._tell_loss(self._safeguard.teller.retraction())
             self.entry.copies = self._safeguard.keeper.verdict
         sweep()
 

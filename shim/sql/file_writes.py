@@ -20,7 +20,7 @@ PARTS = "parts"  # files in the folder are written over where their names recur
 REMOVES = "removes"  # `.open --new`
 EXPORTS = "exports"  # EXPORT DATABASE
 
-_MANY_FILES = frozenset({"partition_by", "per_thread_output", "file_size_bytes", "row_groups_per_file"})
+_MANY_FILES = frozenset("batches_per_file file_size_bytes partition_by per_thread_output row_groups_per_file".split())
 _SETTINGS_THAT_WRITE = frozenset({"http_logging_output", "log_query_path", "profile_output", "profiling_output"})
 
 
@@ -33,6 +33,13 @@ class FileWrite:
         self.pattern = "data_{i}"  # of the names of the files that it puts in a folder
         self.format = ""
         self.partitions: list[str] = []
+        self.was_prepared = False
+
+    @property
+    def surely_renames(self) -> bool:
+        """DuckDB writes in place if it saw no file when it planned the COPY, as 1.4 never does behind `~`."""
+        is_built_in = self.format in ("", "csv", "json", "parquet")
+        return is_built_in and not self.was_prepared and not self.path.startswith("~")
 
 
 def file_write_of(statement: Statement, evaluate: Evaluate) -> FileWrite | None:
@@ -105,7 +112,7 @@ def _way(verb: str, options: dict[str, list[str]]) -> str:
         return IN_PLACE if "use_tmp_file" in options else RENAMES
     if "overwrite" in options:
         return EMPTIES
-    return PARTS if "overwrite_or_ignore" in options or "append" in options else ""
+    return PARTS if "overwrite_or_ignore" in options else ""
 
 
 def unseen_reason(write: FileWrite) -> str:
@@ -124,6 +131,7 @@ def located(path: str, working_folder: str = "", home: str = "") -> str:
         return ""
     if path.startswith("~"):  # DuckDB knows no `~user`
         path = (home or os.path.expanduser("~")) + path[1:]
-    path = os.path.join(working_folder or os.getcwd(), path)
+    if not os.path.isabs(path):
+        path = os.path.join(working_folder or os.getcwd(), path)
     is_device = path.startswith(("/dev/", "/proc/")) and not path.startswith("/dev/shm/")
     return "" if is_device else path

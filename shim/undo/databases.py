@@ -8,6 +8,7 @@ from collections import Counter
 from shim.base import state
 from shim.engine.locks import end_turn, take_turn
 from shim.undo.disk import is_large
+from shim.undo.keeper import working_folder
 from shim.undo.stored import meant, namesakes, writable_files
 from shim.undo.telling import refusal, shown_path
 from shim.values.showing import counted
@@ -200,7 +201,7 @@ class DatabaseGuard:
 
 def _is_insisted_on(statement: Statement) -> bool:
     """A check may be wrong, so the same statement is refused only once."""
-    key = f"refused {os.getcwd()} {statement.text}"
+    key = f"refused {working_folder()} {statement.text}"
     was_refused = state.recall(key, INSISTING_SECONDS) is not None
     state.remember(key)
     return was_refused

@@ -43,20 +43,22 @@ class Escort:
         self._stamps: dict[str, Stamps] = {}
         self._blind_spots: list[tuple[str, str]] = []  # what may be lost, and why it has no copy
         self._busy = _thread.allocate_lock()
-        self._read_call(invocation, plan)
+        self._look(lambda: self._read_call(invocation, plan))
 
     @property
     def has_work(self) -> bool:
         risks = self._lookout.risks
         at_risk = any(os.path.lexists(each.path) or (isinstance(each, FileRisk) and _is_blind(each)) for each in risks)
-        return bool(at_risk or self.arriving or self._lookout.unseen)
+        return bool(at_risk or self.arriving or self._lookout.unseen or self._blind_spots)
 
     def start(self, keeper: Keeper) -> None:
         """Before the binary starts, which it must not if there is a `refusal`."""
         self._keeper, self._teller = keeper, keeper.teller
         writes = [risk.write for risk in self._lookout.risks if isinstance(risk, FileRisk)]
         is_all_in_sight = not (self.arriving or self._lookout.unseen or self._lookout.runs_commands)
-        may_link = is_all_in_sight and all(write.way in (RENAMES, EMPTIES, REMOVES) for write in writes)
+        may_link = is_all_in_sight and all(
+            write.way in (RENAMES, EMPTIES, REMOVES) and write.surely_renames for write in writes
+        )
         self._keep(may_link=may_link, may_open=True)
 
     def let_pass(self, unit: Unit, wait_until_idle: Callable[[], None]) -> bool:
@@ -65,7 +67,7 @@ class Escort:
             return True
         if isinstance(unit, DotCommand):  # it may read a file that is still being written
             wait_until_idle()
-        self._lookout.read([unit])
+        self._look(lambda: self._lookout.read([unit]))
         if self._lookout.risks:
             wait_until_idle()
         self._keep(may_link=False, may_open=False)
@@ -74,6 +76,8 @@ class Escort:
     def finish(self, *, has_failed: bool) -> list[str]:
         """The notes, once the binary has ended."""
         self._busy.acquire()
+        for replacement in self._replacements:
+            replacement.settle(self._keeper)
         notes = [self._note_on(path) for path in self._causes] + [
             each.note(self._teller) for each in self._replacements
         ]
@@ -81,8 +85,17 @@ class Escort:
             if _touches_other_files(path):
                 self._blind_spots.append((f"{shown_path(path)} may have replaced files", "it was written by this call"))
         notes += [self._teller.not_kept(*spot) for spot in dict.fromkeys(self._blind_spots) if not has_failed]
+        notes.append(self._teller.retraction())
         self._keeper.finish()
         return [] if self._is_quiet else list(filter(None, notes))
+
+    def _look(self, read: Callable[[], None]) -> None:
+        """A script that we fail to read is one that is out of sight."""
+        try:
+            read()
+        except Exception as error:
+            self._lookout.assume_the_worst()
+            self._blind_spots.append(("the script may have replaced files", f"it could not be read: {error!r}"))
 
     def _read_call(self, invocation: Invocation, plan: Plan | None) -> None:
         if plan is None:

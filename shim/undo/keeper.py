@@ -6,12 +6,13 @@ import os
 import stat
 import time
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from shim.base.failure import Failure
 from shim.engine.locks import hold_open, is_database, locked
 from shim.undo import folder
 from shim.undo.disk import copy, database_stamps, differing, file_stamps
+from shim.undo.space import watch_space
 from shim.undo.store import DATABASE, FILES, TABLES, Item, NotKept, Step, make_room, measure
 from shim.undo.telling import Teller
 
@@ -31,10 +32,19 @@ def stamps_of(item: Item) -> Stamps:
     return file_stamps(item.path) if item.kind == FILES else database_stamps(item.path)
 
 
+def working_folder() -> str:
+    """Empty if it has been deleted."""
+    try:
+        return os.getcwd()
+    except OSError:
+        return ""
+
+
 def keeper_of_call(budget: int) -> Keeper:
     """The one of this process. A call that is handed over late goes on with the copies and notes that it has."""
     if not _of_call or _of_call[0].is_finished:
-        _of_call[:] = [Keeper(budget, os.getcwd() if os.path.exists(".") and os.stat(".").st_nlink else "")]
+        _of_call[:] = [Keeper(budget, working_folder())]
+        watch_space(_of_call[0].give_up)
     return _of_call[0]
 
 
@@ -100,6 +110,8 @@ class Keeper:
         if target.members == [""] and not os.path.islink(target.path) and is_database(target.path):
             self.damages[target.path] += 1
             return self.keep_database(target.path, may_link=may_link)
+        if os.path.realpath(folder.store_path()).startswith(target.path + "/") and target.is_unlinked:
+            raise NotKept("TMPDIR lies in that folder")
         item = self._item(FILES, target.path, target.stamps)
         unchanged = [member for member in target.members if target.stamps[member] == item.before.get(member)]
         if members := [member for member in unchanged if member not in item.copied]:
@@ -142,16 +154,25 @@ class Keeper:
         self._size = measure(self.step.location)
         self.step.declare_size(self._size)
 
-    def settle_links(self, items: list[Item]) -> None:
-        """After a write. A link to a file that is still in its place keeps nothing, and any other is now ours alone."""
-        for item in items:
-            for member in list(item.copied):
-                kept = self.step.copy_of(item, member)
+    def give_up(self) -> None:
+        """From another thread, when the call's own write needs the space."""
+        if self._claim is not None:
+            self.teller.lost_copies = "the disk ran full, and the write came first"
+            folder.remove(self.step.location)
+
+    def settle_links(self, items: list[Item]) -> bool:
+        """After a write: drop each link to a file that is still in its place. True if such a file was written to."""
+        was_written_to = False
+        for item, member in [(item, member) for item in items for member in item.copied]:
+            kept = self.step.copy_of(item, member)
+            with suppress(FileNotFoundError):  # it was given up
                 status = os.lstat(kept)
                 if status.st_nlink > 1:
+                    was_written_to = was_written_to or status.st_mtime_ns != item.before[member][1]
                     self._drop(item, [member])
                 elif stat.S_ISREG(status.st_mode):
                     os.chmod(kept, 0o600)
+        return was_written_to
 
     def released(self, path: str) -> None:
         """Note the state in which the call leaves a database."""
@@ -182,13 +203,15 @@ class Keeper:
     @property
     def verdict(self) -> Literal["", "kept", "not kept"]:
         """For the log, once the call is finished."""
-        if self.teller.has_missed_a_copy:
+        if self.teller.has_missed_a_copy or self.teller.lost_copies:
             return "not kept"
         return "kept" if self.step.items else ""
 
     def _require_budget(self) -> None:
         if not self.budget and not self.step.is_by_undo:
             raise NotKept("undo is turned off")
+        if self.teller.lost_copies:
+            raise NotKept(self.teller.lost_copies)
 
     def _item(self, kind: str, path: str, stamps: Stamps | None = None) -> Item:
         if (kind, path) not in self._items:

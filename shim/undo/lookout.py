@@ -13,6 +13,7 @@ from shim.sql.statement import Statement
 from shim.sql.tokens import is_name, literal, unquote
 from shim.undo.cues import may_destroy
 from shim.undo.damage import Damage, damage_of, running_part
+from shim.undo.keeper import working_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class Lookout:
         self.databases: dict[str, str] = {}  # the paths of those that may be written to, by their names
         self.unseen: list[str] = []  # scripts that an earlier step may write
         self.runs_commands = False
-        self._folder = os.getcwd()
+        self._folder = working_folder() or "/"
         self._home = ""
         self._main = ""
         self._has_plain_names = self._is_first_step = True
@@ -61,7 +62,7 @@ class Lookout:
                 self._is_first_step &= not isinstance(unit, Chunk) or all(each.is_query for each in unit.statements)
             elif isinstance(unit, Chunk):
                 for statement in unit.statements:
-                    self._read_statement(running_part(statement, lambda each: self._prepared.get(each.target_name)))
+                    self._read_statement(statement)
             else:
                 self._read_command(unit)
 
@@ -108,8 +109,10 @@ class Lookout:
         if name and path and not name.startswith(":memory:"):
             self.databases[alias] = os.path.realpath(path)
 
-    def _read_statement(self, statement: Statement) -> None:
+    def _read_statement(self, typed: Statement) -> None:
+        statement = running_part(typed, lambda each: self._prepared.get(each.target_name))
         if write := file_write_of(statement, self._evaluate):
+            write.was_prepared = statement is not typed
             self._add_file_risk(write, statement)
         elif damage := damage_of(statement):
             for name in self._databases_hit_by(damage):

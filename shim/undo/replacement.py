@@ -42,6 +42,16 @@ class Replacement:
         paths = (os.path.realpath(each.path + member) for each in self.targets for member in each.members)
         return next((path for path in paths for pattern in self._inputs if _matches(path, pattern)), "")
 
+    @property
+    def size(self) -> int:
+        return sum(each.stamps[member][0] for each in self.targets for member in each.members)
+
+    def narrow_to(self, partitions: list[tuple[str | None, ...]]) -> None:
+        """Leave out the files in other partitions than these, which have one value for each partition column."""
+        written = {tuple(value or "" for value in values) for values in partitions}
+        for target in self.targets:
+            target.members = [each for each in target.members if _may_be_among(each, self.write.partitions, written)]
+
     def keep(self, keeper: Keeper, *, may_link: bool = True, may_refuse: bool = True) -> None:
         """Raises Failure where no copy can be kept of a write that looks like a mistake."""
         for target in self.targets:
@@ -52,6 +62,11 @@ class Replacement:
                 self.fault = str(reason)
                 if may_refuse and (evidence := self._evidence(target)):
                     raise refusal(self.write.verb, evidence, self.fault, _INSTEAD) from None
+
+    def settle(self, keeper: Keeper) -> None:
+        """After the write."""
+        if keeper.settle_links(self.items):
+            self.fault = "DuckDB wrote into the old file, where it usually makes a new one"
 
     def note(self, teller: Teller, count: str = "") -> str:
         """After the write: what has gone, after the statement's count. Empty if nothing has."""
@@ -92,3 +107,12 @@ class Replacement:
 def _matches(path: str, pattern: str) -> bool:
     is_as_deep = "**" in pattern or path.count("/") == pattern.count("/")
     return path == pattern or (is_as_deep and fnmatchcase(path, pattern.replace("**/", "*")))
+
+
+def _may_be_among(member: str, columns: list[str], written: set[tuple[str, ...]]) -> bool:
+    from urllib.parse import unquote
+
+    folders = (name.partition("=") for name in member.split("/")[1:-1])
+    values = {unquote(column).lower(): unquote(value) for column, _, value in folders}
+    found = tuple(values.get(column.lower(), "") for column in columns)
+    return found in written or not {"", "NULL", "__HIVE_DEFAULT_PARTITION__"}.isdisjoint(found)

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import os
 
+from shim.engine.facts import VOLATILE_FUNCTIONS
 from shim.sql.effects import WRITES
 from shim.sql.file_writes import EXPORTS, IN_PLACE, PARTS, REMOVES, FileWrite, file_write_of, located, unseen_reason
+from shim.sql.tokens import identifier
 from shim.undo.authorship import Authorship
 from shim.undo.damage import Damage, damage_of, running_part
 from shim.undo.databases import DatabaseGuard
+from shim.undo.rows import finds_same_rows_twice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from shim.engine.database import Database
+    from shim.engine.database import Database, Row
     from shim.engine.facts import Facts
     from shim.engine.outcome import Outcome
     from shim.engine.probe import Probe
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
     from shim.undo.keeper import Keeper
     from shim.undo.replacement import Replacement
 
+WORTH_ASKING_BYTES = 100_000_000  # of a folder: which of its partitions a COPY will write to
 MOST_REMEMBERED = 50  # of the files that a call has written
 
 
@@ -58,12 +62,12 @@ class Safeguard:
         catalog = probe.catalog
         self._runs = runs = running_part(statement, catalog.prepared)
         if write := file_write_of(runs, catalog.texts_of):
+            write.was_prepared = runs is not statement
             write.path = write.path or _evaluated(write.expression, probe)
             home = database.setting("home_directory") if write.path.startswith("~") else ""
-            self._before_file_write(write, [located(file.path) for file in facts.files], home)
+            inputs = [located(file.path) for file in facts.files]
+            self._before_file_write(write, inputs, home, lambda: _partitions(runs, write, facts, probe))
         elif databases.files and facts.effect == WRITES and (damage := _damage_by(runs, facts, database)):
-            from shim.undo.rows import finds_same_rows_twice
-
             may_pick_rows = finds_same_rows_twice(facts) and probe.sees_sources_of(facts)
             is_rewrite = _is_rewrite(damage, facts, following)
             databases.before(damage, may_pick_rows=may_pick_rows, is_rewrite=is_rewrite, finding=finding)
@@ -84,7 +88,13 @@ class Safeguard:
             raise
         return self._after_file_write()
 
-    def _before_file_write(self, write: FileWrite, inputs: list[str], home: str = "") -> None:
+    def _before_file_write(
+        self,
+        write: FileWrite,
+        inputs: list[str],
+        home: str = "",
+        partitions: Callable[[], list[Row] | None] = lambda: None,
+    ) -> None:
         """Raises Failure to refuse it."""
         path = located(write.path, home=home) if write.path else ""
         if not path:
@@ -95,6 +105,8 @@ class Safeguard:
             from shim.undo.replacement import Replacement
 
             replacement = Replacement(write, path, inputs)
+            if write.way == PARTS and replacement.size > WORTH_ASKING_BYTES and (written := partitions()) is not None:
+                replacement.narrow_to(written)
             made_it = target in self._written or self._authorship.made_file(target)
             self._is_routine = made_it and write.way != PARTS and not replacement.own_input
             replacement.keep(self.keeper)
@@ -112,7 +124,7 @@ class Safeguard:
             return self.teller.not_kept(f"{count or 'it wrote a file'}, over any file of that name", reason)
         if not replacement:
             return ""
-        self.keeper.settle_links(replacement.items)
+        replacement.settle(self.keeper)
         return "" if self._is_routine and not replacement.fault else replacement.note(self.teller, count)
 
     def close(self, close_database: Callable[[], None]) -> str:
@@ -153,3 +165,15 @@ def _evaluated(expression: str, probe: Probe) -> str:
     probe.allow(float("inf"))
     rows = probe.ask(f"SELECT ({expression}\n)::VARCHAR") if probe.sees_session else None
     return rows[0][0] if rows and rows[0][0] else ""
+
+
+def _partitions(copy: Statement, write: FileWrite, facts: Facts, probe: Probe) -> list[Row] | None:
+    """The values of the partitions that it will write to. None where a second run might give others."""
+    is_steady = finds_same_rows_twice(facts) and not facts.has(*VOLATILE_FUNCTIONS) and probe.sees_session
+    if not (write.partitions and is_steady):
+        return None
+    source = copy.text_of(1, copy.closing(1)) if copy.word(1) == "(" else copy.text_of(*copy.dotted(1))
+    probe.allow(float("inf"))
+    return probe.ask(
+        f"SELECT DISTINCT {', '.join(f'{identifier(name)}::VARCHAR' for name in write.partitions)} FROM {source}"
+    )

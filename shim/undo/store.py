@@ -7,6 +7,7 @@ import os
 import time
 
 from shim.undo import folder
+from shim.undo.space import SHARE_OF_FREE_SPACE, free_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ FORMAT = 1
 RECORD, SIZE = "record.json", "size"
 # The kinds of item: a whole database with its log; some tables or rows of a large one; a file or a folder.
 DATABASE, TABLES, FILES = "database", "tables", "files"
-SHARE_OF_FREE_SPACE = 4
 
 
 class NotKept(Exception):
@@ -113,8 +113,8 @@ def size_of(location: str) -> int:
 def make_room(needed: int, own: Step, own_size: int, budget: int) -> None:
     """Remove the oldest steps until `needed` more bytes fit. Raises NotKept, with none removed, if they never would."""
     others = {entry: size_of(entry) for entry in folder.entries(folder.STEP) if entry != own.location}
-    used, disk = own_size + sum(others.values()), os.statvfs(own.location)
-    room = (disk.f_bavail * disk.f_frsize + used) // SHARE_OF_FREE_SPACE
+    used = own_size + sum(others.values())
+    room = (free_bytes() + used) // SHARE_OF_FREE_SPACE
     if own_size + needed > budget:
         raise NotKept(f"{as_size(needed)} would pass the undo budget of {as_size(budget)}")
     if own_size + needed > room:

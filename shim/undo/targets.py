@@ -35,7 +35,7 @@ def targets_of(write: FileWrite, path: str) -> list[Target]:
     if write.way == EXPORTS:
         targets = _exported(write, path)
     elif write.way == RENAMES:
-        targets = _renamed_over(path)
+        targets = _renamed_over(write, path)
     elif write.way in (IN_PLACE, REMOVES):
         targets = [] if os.path.isdir(path) else [Target(path, is_unlinked=write.way == REMOVES)]
     else:
@@ -52,19 +52,24 @@ def foreign_members(write: FileWrite, target: Target) -> list[str]:
     return [member for member in target.members if patterns and not any(_is_named(member, each) for each in patterns)]
 
 
-def _renamed_over(path: str) -> list[Target]:
+def _renamed_over(write: FileWrite, path: str) -> list[Target]:
     """DuckDB writes `tmp_NAME` first, over any file of that name."""
-    parent, name = os.path.split(path)
-    draft = os.path.join(parent, f"tmp_{name}")
     if not os.path.isfile(path):
         return []
-    return [Target(path, is_unlinked=True), *([Target(draft, is_unlinked=False)] if os.path.isfile(draft) else [])]
+    parent, name = os.path.split(path)
+    draft = os.path.join(parent, f"tmp_{name}")
+    targets = [Target(path, is_unlinked=True)] if write.surely_renames or os.path.islink(path) else []
+    if not write.surely_renames:
+        targets.append(Target(path, is_unlinked=False))
+    if os.path.isfile(draft):
+        targets.append(Target(draft, is_unlinked=False))
+    return targets
 
 
 def _exported(write: FileWrite, path: str) -> list[Target]:
     names = sorted(os.listdir(path)) if os.path.isdir(path) else []
     ending = f".{write.format or 'csv'}"
-    tables = [each for name in names if ending in name for each in _renamed_over(os.path.join(path, name))]
+    tables = [each for name in names if ending in name for each in _renamed_over(write, os.path.join(path, name))]
     return tables + [Target(os.path.join(path, name), is_unlinked=False) for name in _EXPORT_SCRIPTS if name in names]
 
 

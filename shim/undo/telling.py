@@ -15,11 +15,14 @@ class Teller:
     def __init__(self) -> None:
         self.has_given_way_back = False
         self.has_missed_a_copy = False
+        self.lost_copies = ""  # why the call's copies were removed again
         self.notes_left = MOST_NOTES
         self._faults: set[str] = set()
 
     def kept(self, loss: str, what: str) -> str:
         """The note on a loss that undo makes good. `what` is `it`, `them` or a path."""
+        if self.lost_copies:
+            return self.not_kept(loss or "data was destroyed", self.lost_copies)
         was_given, self.has_given_way_back = self.has_given_way_back, True
         if was_given:
             return self.plain(loss)
@@ -32,6 +35,12 @@ class Teller:
             return self.plain(f"{loss}; no copy was kept")
         self._faults.add(fault)
         return f"{loss}; no copy was kept, so this cannot be undone ({fault})"
+
+    def retraction(self) -> str:
+        """The last note of a call whose way back has since been lost; empty for any other."""
+        if not (self.lost_copies and self.has_given_way_back) or self.lost_copies in self._faults:
+            return ""
+        return f"this call cannot be undone after all: {self.lost_copies}"
 
     def plain(self, loss: str) -> str:
         """Empty once the call has had its share of notes."""
