@@ -1,4 +1,4 @@
-"""From an installation of the first release, 9c63509, to this checkout, and back to the machine as it was."""
+"""From an installation of an earlier release to this checkout, and back to the machine as it was."""
 
 import json
 import os
@@ -9,7 +9,7 @@ from machine import Machine
 from prepare import ROOT, WHEELS, official_cli
 from sandbox import PYTHON, rows_in
 
-FIRST_RELEASE = "9c63509"
+FIRST_RELEASE, SECOND_RELEASE = "9c63509", "7b0a3ba"
 # What that release writes. None of this may follow the code.
 LAUNCHER = """#!{python} -IS
 # Written by `duckdb-shim install`; `duckdb-shim uninstall` removes it.
@@ -61,14 +61,18 @@ def lay_down_its_files(machine):
         command.chmod(0o755)
 
 
+def install_release(machine, commit, *options):
+    archive = subprocess.run(["git", "-C", ROOT, "archive", commit], capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"this clone lacks {commit}")
+    assert machine.run(["tar", "-x"], stdin=archive.stdout).returncode == 0
+    result = machine.run(["sh", "install.sh", "--prefix", machine.prefix, "--wheels", WHEELS, *options])
+    assert result.returncode == 0, result.stderr
+
+
 def run_its_installer(machine):
     """Also proves that `lay_down_its_files` is true to it."""
-    archive = subprocess.run(["git", "-C", ROOT, "archive", FIRST_RELEASE], capture_output=True)
-    if archive.returncode:
-        pytest.skip(f"this clone lacks {FIRST_RELEASE}; the other case lays down the same files")
-    assert machine.run(["tar", "-x"], stdin=archive.stdout).returncode == 0
-    result = machine.run(["sh", "install.sh", "--prefix", machine.prefix, "--wheels", WHEELS])
-    assert result.returncode == 0, result.stderr
+    install_release(machine, FIRST_RELEASE)
     packages = next(machine.prefix.glob("lib/duckdb-shim/env-*/lib/python*/site-packages"))
     expected = files_of_the_first_release(machine, packages)
     assert {path: path.read_text() for path in expected} == expected
@@ -93,3 +97,48 @@ def test_upgrade_then_uninstall(tmp_path, install_first_release):
 
     assert machine.run([machine.admin, "uninstall"]).returncode == 0
     assert machine.files() == before
+
+
+# As the second release took and wrote them.
+SETTINGS = """max_rows = 4
+max_bytes = 4000
+max_cell_width = 10
+timeout = 60
+memory_limit = "1GB"
+threads = 2
+read_only = false
+checks = ["nan", "cut-tie", "time-zone", "work-lost"]
+log = "~/calls.jsonl"
+"""
+LOG_LINE = (
+    '{"version":1,"time":"2027-01-01T07:32:30Z","agent":"claude-code","reader":"agent","route":"in-process",'
+    '"reason":"","seconds":0.192,"status":0,"rows_shown":40,"rows_left_out":4960,"bytes_shown":858,'
+    '"bytes_left_out":82789,"errors":[],"hints":[],"checks":["not-in-null"]}\n'
+)
+
+
+def test_a_settings_file_and_a_log_of_the_second_release_still_open(latest):
+    latest.env["DUCKDB_SHIM_CONFIG"] = str(latest.write("agents.toml", SETTINGS))
+    (latest.home / "calls.jsonl").write_text(LOG_LINE)
+    assert rows_in(latest.agent("-c", "SELECT current_setting('threads')")) == [["2"]]
+    summary = json.loads(latest.run([latest.admin, "stats", "--json"]).stdout)
+    assert (summary["calls"], summary["skipped_lines"], summary["caught"]) == (2, 0, {"not-in-null": 1})
+
+
+def test_an_installation_of_the_second_release_carries_over(tmp_path):
+    machine = Machine(tmp_path)
+    machine.env["ZDOTDIR"] = "/nowhere"
+    before = machine.files()
+    install_release(machine, SECOND_RELEASE, "--settings", machine.write("agents.toml", SETTINGS))
+    machine.agent("my.db", "-c", "CREATE TABLE t AS SELECT repeat('x', 110)")
+
+    machine.install()
+    assert "duckdb-shim undo" in machine.agent("my.db", "-c", "DROP TABLE t").stderr
+    assert machine.run([machine.admin, "undo"]).returncode == 0
+    assert rows_in(machine.agent("my.db", "-c", "FROM t")) == [["xxxxxxxxxx…(+100 chars)"]]
+    summary = json.loads(machine.run([machine.admin, "stats", "--json"]).stdout)
+    assert (summary["calls"], summary["calls_kept"], summary["skipped_lines"]) == (3, 1, 0)
+
+    assert machine.run([machine.admin, "uninstall"]).returncode == 0
+    (machine.home / "calls.jsonl").unlink()
+    assert machine.files() == before and not list(machine.tmp.glob("duckdb-shim-undo-*"))
