@@ -43,7 +43,8 @@ def test_every_flag_and_command_is_in_the_manual():
 
 def test_the_usage_of_install_sh_has_every_option():
     usage = subprocess.run([ROOT / "install.sh", "--help"], capture_output=True, text=True, check=True).stdout
-    assert set(re.findall(r"--[a-z-]+", usage)) == admin_options()[1] - {"--help", "--json", "--version"}
+    commands = parser()._subparsers._group_actions[0].choices
+    assert set(re.findall(r"--[a-z-]+", usage)) == set(commands["install"]._option_string_actions) - {"-h", "--help"}
 
 
 def test_every_variable_is_in_the_manual():

@@ -187,7 +187,8 @@ def test_a_slow_script_on_a_descriptor(box):
 @pytest.mark.parametrize(
     "first",
     [
-        "CREATE TABLE t(a INT); CREATE TABLE u(a INT); CREATE TRIGGER g AFTER INSERT ON t FOR EACH STATEMENT DELETE FROM u;",
+        """CREATE TABLE t(a INT); CREATE TABLE u(a INT);
+        CREATE TRIGGER g AFTER INSERT ON t FOR EACH STATEMENT DELETE FROM u;""",
         "CREATE TEMP TABLE t(a INT); COMMENT ON COLUMN t.a IS 'in cents';",
         "CREATE TEMP VIEW v AS SELECT 1; ALTER VIEW v RENAME TO w;",
         "SET VARIABLE n = 1; PREPARE p AS SELECT getvariable('n'); SET VARIABLE n = 2;",

@@ -163,7 +163,8 @@ class Keeper:
     def settle_links(self, items: list[Item]) -> bool:
         """After a write: drop each link to a file that is still in its place. True if such a file was written to."""
         was_written_to = False
-        for item, member in [(item, member) for item in items for member in item.copied]:
+        copies = [(item, member) for item in items for member in item.copied]
+        for item, member in copies:
             kept = self.step.copy_of(item, member)
             with suppress(FileNotFoundError):  # it was given up
                 status = os.lstat(kept)
