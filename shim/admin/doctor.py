@@ -24,7 +24,7 @@ from shim.real.find import REAL_VARIABLE, NoRealBinary, RealBinary, Recorded, fi
 from shim.route.explanation import engine_version
 from shim.undo import folder as copies
 from shim.undo.space import SHARE_OF_FREE_SPACE, free_bytes
-from shim.undo.store import as_size, size_of
+from shim.undo.store import as_size
 
 OK, WARNING, FAILURE = "ok", "warn", "FAIL"
 REINSTALL = "run `duckdb-shim install`"
@@ -148,7 +148,7 @@ def _undo(settings: Settings) -> Check:
         return Check(
             WARNING, "undo", f"no copy can be kept in {store}: {error.strerror}", "set TMPDIR to another folder"
         )
-    used = sum(map(size_of, copies.entries()))
+    used = sum(map(copies.size_of, copies.entries()))
     room = min(settings.undo_bytes, (free + used) // SHARE_OF_FREE_SPACE)
     return Check(OK, "undo", f"copies take {as_size(used)} of {as_size(room)} in {store}")
 

@@ -71,7 +71,7 @@ def _list(path: str | None, *, as_json: bool) -> None:
 def clear() -> str:
     """Returns what was done, in words."""
     entries = folder.entries()
-    size = sum(map(store.size_of, entries))
+    size = sum(map(folder.size_of, entries))
     left = [entry for entry in entries if not folder.remove_unless_in_use(entry)]
     if os.path.isdir(folder.store_path()) and not folder.entries():
         folder.remove(folder.store_path())
@@ -121,7 +121,7 @@ def _described_step(step: Step, only: str) -> dict[str, Any]:
         "time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(step.time)),
         "folder": step.working_folder,
         "by": "undo" if step.is_by_undo else "call",
-        "bytes": store.size_of(step.location),
+        "bytes": folder.size_of(step.location),
         "items": [_described(step, item, only) for item in step.items if members_of(item, only)],
     }
 

@@ -11,6 +11,7 @@ NAME = "duckdb-shim-undo"
 KEEP_SECONDS = 24 * 3600
 # A step holds the copies of one call. A scratch folder is of no use once its process has ended.
 STEP, SCRATCH = "step-", "scratch-"
+SIZE = "size"  # the file in which a step says how large it is
 
 
 def store_path() -> str:
@@ -50,6 +51,23 @@ def claim(entry: str) -> int | None:
         os.close(descriptor)
         return None
     return descriptor
+
+
+def measure(location: str) -> int:
+    paths = (os.path.join(parent, name) for parent, _, names in os.walk(location) for name in names)
+    return sum(os.lstat(path).st_size for path in paths)
+
+
+def size_of(location: str) -> int:
+    try:
+        with open(os.path.join(location, SIZE), "rb") as file:
+            return int(file.read())
+    except (OSError, ValueError):
+        pass
+    try:
+        return measure(location)
+    except OSError:
+        return 0  # it is being removed
 
 
 def remove(path: str) -> None:

@@ -13,7 +13,7 @@ from shim.engine.locks import hold_open, is_database, locked
 from shim.undo import folder
 from shim.undo.disk import copy, database_stamps, differing, file_stamps
 from shim.undo.space import watch_space
-from shim.undo.store import DATABASE, FILES, TABLES, Item, NotKept, Step, make_room, measure
+from shim.undo.store import DATABASE, FILES, TABLES, Item, NotKept, Step, make_room
 from shim.undo.telling import Teller
 
 TYPE_CHECKING = False
@@ -151,7 +151,7 @@ class Keeper:
         self.step.declare_size(self._size)
 
     def recount(self) -> None:
-        self._size = measure(self.step.location)
+        self._size = folder.measure(self.step.location)
         self.step.declare_size(self._size)
 
     def give_up(self) -> None:

@@ -10,7 +10,7 @@ from shim.engine.locks import locked, take_turn
 from shim.undo import folder
 from shim.undo.disk import copy, database_stamps, differing
 from shim.undo.keeper import Keeper, stamps_of
-from shim.undo.store import DATABASE, FILES, TABLES, NotKept, measure, steps
+from shim.undo.store import DATABASE, FILES, TABLES, NotKept, steps
 from shim.undo.targets import Target
 from shim.undo.telling import shown_path
 
@@ -183,7 +183,7 @@ class Restorer:
         if is_whole:
             folder.remove(os.path.dirname(step.copy_of(item)))
         if step.items:
-            step.declare_size(measure(step.location))
+            step.declare_size(folder.measure(step.location))
             step.save()
         else:
             folder.remove(step.location)

@@ -37,9 +37,7 @@ def watch_space(give_up_own_copies: Callable[[], None]) -> None:
 
 def _keep_to_share() -> None:
     """Other files may have grown since the copies were made."""
-    from shim.undo.store import size_of
-
-    sizes = {entry: size_of(entry) for entry in folder.entries(folder.STEP)}
+    sizes = {entry: folder.size_of(entry) for entry in folder.entries(folder.STEP)}
     used, free = sum(sizes.values()), free_bytes()
     share = (free + used) // SHARE_OF_FREE_SPACE
     for entry, size in sizes.items():

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from shim.undo.disk import Stamps
 
 FORMAT = 1
-RECORD, SIZE = "record.json", "size"
+RECORD = "record.json"
 # The kinds of item: a whole database with its log; some tables or rows of a large one; a file or a folder.
 DATABASE, TABLES, FILES = "database", "tables", "files"
 
@@ -61,7 +61,7 @@ class Step:
 
     def declare_size(self, size: int) -> None:
         """For other calls, which would otherwise have to measure every step."""
-        _write(os.path.join(self.location, SIZE), str(size))
+        _write(os.path.join(self.location, folder.SIZE), str(size))
 
 
 def _write(path: str, text: str) -> None:
@@ -93,26 +93,9 @@ def _item_from(fields: dict[str, Any]) -> Item:
     return item
 
 
-def measure(location: str) -> int:
-    paths = (os.path.join(parent, name) for parent, _, names in os.walk(location) for name in names)
-    return sum(os.lstat(path).st_size for path in paths)
-
-
-def size_of(location: str) -> int:
-    try:
-        with open(os.path.join(location, SIZE), "rb") as file:
-            return int(file.read())
-    except (OSError, ValueError):
-        pass
-    try:
-        return measure(location)
-    except OSError:
-        return 0  # it is being removed
-
-
 def make_room(needed: int, own: Step, own_size: int, budget: int) -> None:
     """Remove the oldest steps until `needed` more bytes fit. Raises NotKept, with none removed, if they never would."""
-    others = {entry: size_of(entry) for entry in folder.entries(folder.STEP) if entry != own.location}
+    others = {entry: folder.size_of(entry) for entry in folder.entries(folder.STEP) if entry != own.location}
     used = own_size + sum(others.values())
     room = (free_bytes() + used) // SHARE_OF_FREE_SPACE
     if own_size + needed > budget:
