@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from shim.engine.rows import looks_renamed
+from shim.sql.clauses import AFTER_SELECT, next_clause
 from shim.sql.statement import SET_OPERATORS, Statement
-from shim.sql.tokens import is_name, is_string, list_items, outside_brackets, unquote
+from shim.sql.tokens import is_name, is_string, list_items, unquote
 
-_AFTER_SELECT_LIST = ("from", "where", "group", "having", "window", "qualify", "order", "limit", *SET_OPERATORS)
 # With one of these, a column's name need not be in the text.
 _HIDE_NAMES = frozenset({"#", "columns", "unnest", "unlist"})
 
@@ -44,21 +44,13 @@ def _per_column(items: list[list[str]], count: int) -> list[list[str]]:
 
 
 def _select_list(statement: Statement) -> list[str]:
-    words, start = statement.words, None
+    words = statement.words
     if not statement.write_verb and words[0] not in ("select", "with", "from"):
         return []
-    for at in outside_brackets(words):
-        if start is None and words[at] == ("returning" if statement.write_verb else "select"):
-            start = at + 1
-        elif start is None and words[at] in SET_OPERATORS and not statement.write_verb:
-            return []
-        elif (
-            start is not None
-            and words[at] in _AFTER_SELECT_LIST
-            and words[at - 1] not in ("distinct", "within", "as", ".")
-        ):
-            return words[start:at]
-    return words[start:] if start else []
+    start = next_clause(statement, 0, *(["returning"] if statement.write_verb else ["select", *SET_OPERATORS]))
+    if statement.word(start) not in ("select", "returning"):
+        return []
+    return words[start + 1 : next_clause(statement, start, *AFTER_SELECT, *SET_OPERATORS)]
 
 
 def _label(item: list[str]) -> str:
