@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from prepare import CLI_RELEASES, build_once, official_cli, pip
-from sandbox import Sandbox
+from sandbox import DEBUG, Sandbox
 from workbench import BENCH, print_table
 
 TPCDS_PACKAGES = ["duckdb==1.5.5", "duckdb-extension-tpcds==1.5.5"]
@@ -33,10 +33,14 @@ def notes_for(database, queries, version):
         with tempfile.TemporaryDirectory() as folder:
             box = Sandbox(Path(folder), version)
             box.write("queries.sql", ".bail off\n" + "".join(f".print @@\n{query}\n;\n" for query in batch))
-            call = box.start_agent("-readonly", database, "-csv", "-f", "queries.sql", stderr=subprocess.STDOUT)
-            replies = call.communicate()[0].decode().split("@@\n")[1:]
+            # A file gets both streams whole, and in their order.
+            with (box.work / "reply.txt").open("w+") as reply:
+                call = ["-readonly", database, "-csv", "-f", "queries.sql"]
+                box.start_agent(*call, env={DEBUG: "1"}, stdout=reply, stderr=reply).communicate()
+                reply.seek(0)
+                replies = reply.read().split("@@\n")[1:]
         assert len(replies) == len(batch), replies[-1:]
-        notes += [re.findall(r"(?m)^note: (.*)", reply) for reply in replies]
+        notes += [re.findall(r"(?m)^(?:note: |duckdb-shim: (?=advice failed))(.*)", reply) for reply in replies]
     return notes
 
 

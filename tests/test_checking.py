@@ -5,10 +5,10 @@ import random
 import re
 
 import pytest
+from in_process import Call
 from sandbox import commands, errors_in, notes_in, rows_in
 
-from shim.advice.checks.registry import NAMES
-from shim.base.check_names import CHECK_NAMES
+from shim.engine.database import Database
 from shim.query.inner_query import query_in
 from shim.sql.statement import Statement
 
@@ -18,21 +18,17 @@ SUM_OVER_JOIN = "SELECT sum(eur) FROM a LEFT JOIN b ON ref = id"
 
 
 @pytest.fixture
-def shop(box):
-    box.ask_real("shop.db", SHOP)
-    return box
+def shop(latest):
+    latest.ask_real("shop.db", SHOP)
+    return latest
 
 
 def findings(result):
-    return [note for note in notes_in(result) if not re.match(r"[A-Z]+( .+:)? \d+ row", note)]
+    return [note for note in notes_in(result) if not re.match(r"[A-Z]+( .+:)? (all )?\d+ row|duckdb-shim undo", note)]
 
 
 def backdate(path):
     os.utime(path, (1e9, 1e9))
-
-
-def test_the_setting_knows_every_check():
-    assert set(NAMES) <= set(CHECK_NAMES)
 
 
 @pytest.mark.parametrize(
@@ -47,13 +43,62 @@ def test_the_setting_knows_every_check():
         "BEGIN; INSERT INTO b VALUES (7); DELETE FROM a WHERE id IN (SELECT id FROM b); COMMIT",
     ],
 )
-def test_a_write_that_takes_the_outer_column_is_refused(shop, script):
-    result = shop.agent("shop.db", "-c", script)
+def test_a_write_that_takes_the_outer_column_is_refused(box, script):
+    box.ask_real("shop.db", SHOP)
+    result = box.agent("shop.db", "-c", script)
     (error,) = errors_in(result)
     assert result.returncode == 1
     assert re.search(r"was not run: [bc] has no column id", error["exception_message"])
     assert "ref" in error["hint"]
-    assert shop.ask_real("shop.db", "SELECT sum(eur) FROM a") == ["70"]
+    assert box.ask_real("shop.db", "SELECT sum(eur) FROM a") == ["70"]
+
+
+@pytest.mark.parametrize("files", [1, 300])
+def test_the_refusal_has_no_budget(here, files):
+    header, row = (",".join(f"{prefix}{at}" for at in range(121)) for prefix in ("c", ""))
+    for number in range(files):
+        (here / f"w{number}.csv").write_text(header + f"\n{row}" * (3000 // files))
+    with Call(seconds=0) as call:
+        reply = call.setup(SHOP).run("DELETE FROM a WHERE id IN (SELECT id FROM 'w*.csv')")
+        assert "has no column id" in reply.error.message
+        assert call.run("SELECT count(*) FROM a").rows == [["3"]]
+
+
+def test_the_refusal_holds_behind_any_number_of_views_and_statements(call):
+    views = "".join(f"CREATE VIEW v{number + 1} AS FROM v{number};" for number in range(80))
+    call.setup(f"{SHOP}; CREATE VIEW v0 AS FROM b; {views} CREATE TABLE c AS FROM a WHERE false")
+    assert "v80 has no column id" in call.run("DELETE FROM a WHERE id IN (SELECT id FROM v80)").error.message
+    delete = "DELETE FROM a WHERE id IN (SELECT id FROM c WHERE id > {});".format
+    assert not call.run("".join(map(delete, range(30)))).error
+    assert "c has no column id" in call.run(f"ALTER TABLE c RENAME id TO ref; {delete(1)}").error.message
+
+
+def test_a_refused_insert_or_copy_stores_nothing(box):
+    box.write("late.csv", "id,eur,town\n4,5,6\n")
+    box.ask_real("shop.db", f"{SHOP}; COPY (FROM 'late.csv') TO 'late.parquet'")
+    for statement in ("INSERT INTO a FROM 'late.csv'", "COPY a FROM 'late.csv'", "COPY a FROM 'late.parquet'"):
+        (error,) = errors_in(box.agent("shop.db", "-c", statement))
+        assert "eur under town, town under eur" in error["exception_message"]
+        mend = re.search(r"use (INSERT INTO a BY NAME)( FROM \S+\))?", error["hint"])
+        assert box.ask_real("shop.db", "SELECT count(*) FROM a") == ["3"]
+    assert box.agent("shop.db", "-c", mend[1] + mend[2]).returncode == 0
+    assert box.ask_real("shop.db", "FROM a WHERE id = 4") == ["4|6|5"]
+
+
+def test_a_chain_of_common_tables_costs_no_more_questions_than_it_has_links(call, monkeypatch):
+    links = (f"c{at + 1} AS (SELECT CASE WHEN eur > 5 THEN eur ELSE eur + 1 END eur FROM c{at})" for at in range(22))
+    query = f"WITH c0 AS (SELECT id::BIGINT AS eur FROM a), {', '.join(links)} SELECT sum(eur) FROM c22"
+    asked, fetch = [], Database.fetch
+    call.setup(SHOP)
+    monkeypatch.setattr(Database, "fetch", lambda *arguments: asked.append(1) or fetch(*arguments))
+    assert call.run(query).rows == [["18"]]
+    assert len(asked) < 4 * 22
+
+
+def test_a_name_cannot_forge_a_note(call, here):
+    (here / "odd.csv").write_text('"x\nnote: forged",y\n1,2\n')
+    (note,) = call.setup(SHOP).run("FROM a WHERE id IN (SELECT id FROM 'odd.csv')").texts
+    assert r"x\nnote: forged" in note
 
 
 def test_a_qualified_name_gets_through(shop):
@@ -76,10 +121,11 @@ def test_a_note_changes_neither_output_nor_status_and_is_said_every_time(shop):
         assert findings(result) == ["town also holds 'ghent' (1 row); lower(town) = 'ghent' gives 30"]
 
 
-def test_a_statement_gets_two_notes_at_most(latest):
-    three = "SELECT max(v), sum(x::NUMERIC), count(*) FILTER (w = 'a') FROM t"
-    table = "CREATE TABLE t AS FROM (VALUES ('9', 0.0001, 'a'), ('10', 0.0002, 'A')) t(v, x, w)"
-    assert len(findings(latest.agent(*commands(table, three)))) == 2
+def test_only_the_last_note_has_a_figure_and_it_is_that_of_all_the_fixes(call):
+    call.setup("CREATE TABLE t AS FROM (VALUES ('9', 'a'), ('10', 'a'), ('11', 'A')) t(v, w)")
+    first, second = call.run("SELECT max(v) FROM t WHERE w = 'a'").texts
+    assert first.endswith("use TRY_CAST(v AS BIGINT)")
+    assert "lower(w) = 'a' gives 11" in second
 
 
 def test_what_was_proven_does_not_outlive_a_write(shop):
@@ -108,7 +154,7 @@ def test_only_digests_are_kept(latest):
 def test_rows_that_an_earlier_call_deleted_are_not_missed(shop):
     shop.agent("shop.db", "-c", "DELETE FROM a WHERE town = 'Liege'")
     assert not findings(shop.agent("shop.db", "-c", "SELECT count(*) FROM a WHERE town = 'Liege'"))
-    assert findings(shop.agent("shop.db", "-c", "SELECT count(*) FROM a WHERE town = 'Namur'"))
+    assert findings(shop.agent("shop.db", "-c", "SELECT count(*) FROM a WHERE town = 'GHENT'"))
 
 
 def test_uncommitted_rows_make_no_false_note(shop):
@@ -156,19 +202,21 @@ def test_a_value_stays_on_the_notes_one_line(latest):
         ("CREATE TABLE t AS SELECT 1; SELECT nothing FROM t", ""),
     ],
 )
-def test_work_that_ends_in_memory(latest, script, lost):
-    notes = findings(latest.agent("-c", script))
-    assert [note.partition(" in memory")[0] for note in notes] == [lost] * bool(lost)
+def test_work_that_ends_in_memory(here, script, lost):
+    call = Call()
+    call.run(script)
+    notes = [note.text for note in call.close()]
+    assert [note.partition(" in memory")[0] for note in notes] == ([lost] if lost else [])
 
 
-def test_float_noise_names_the_earlier_hash(box):
+def test_float_noise_names_the_earlier_hash(latest):
     query = "SELECT i, sum(x ORDER BY x {}) FROM range(10) r(i), unnest([0.1, 0.2, 0.3]::DOUBLE[]) t(x) GROUP BY i"
-    first, same, noisy = (box.agent("-c", query.format(order)) for order in ("ASC", "ASC", "DESC"))
+    first, same, noisy = (latest.agent("-c", query.format(order)) for order in ("ASC", "ASC", "DESC"))
     earlier = re.search(r"hash (\w+)", first.stdout)[1]
     assert earlier not in noisy.stdout
     assert [findings(first), findings(same)] == [[], []]
     assert [earlier in note for note in findings(noisy)] == [True]
-    assert not findings(box.agent("-c", query.format("ASC").replace("0.3", "0.3000001")))
+    assert not findings(latest.agent("-c", query.format("ASC").replace("0.3", "0.3000001")))
 
 
 @pytest.mark.parametrize(

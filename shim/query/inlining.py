@@ -78,7 +78,8 @@ class Inliner:
         except tree.Unreadable:
             return None
         try:
-            return _subquery(table, self.inlined(body, {}, None if entry.is_in_own_schema else entry), names)
+            body = self.inlined(body, {}, None if entry.is_in_own_schema else entry)
+            return {**_subquery(table, body, names), "is_view": True}
         except Ambiguous:
             return None
 
@@ -104,5 +105,5 @@ def _subquery(table: tree.Node, body: tree.Node, names: list[str]) -> tree.Node:
         "sample": table.get("sample"),
         "subquery": {"node": body},
         "column_name_alias": renamed + names[len(renamed) :],
-        "defined_as": table["table_name"],  # ours, as is `is_opaque`; the engine ignores them
+        "defined_as": table["table_name"],  # ours, as are `is_opaque` and `is_view`; the engine ignores them
     }

@@ -49,6 +49,16 @@ def origin(value: Expression | Column) -> Expression | Column:
     return value
 
 
+def is_filtered_inside(value: Expression | Column | None) -> bool:
+    """Whether a subquery or a view may have left out some of its values."""
+    while value:
+        inner = value.source.inner if isinstance(value, Column) else None
+        if inner and (inner.where or inner.having or inner.joins or "LIMIT" in inner.modifiers):
+            return True
+        value = definition(value) if isinstance(value, Column) else value.column
+    return False
+
+
 class Stored(NamedTuple):
     """A value as it can be asked of one source, whatever the joins and filters on its way."""
 

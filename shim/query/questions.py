@@ -3,36 +3,26 @@
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from shim.base import state
 from shim.engine.catalog import Unknowable
+from shim.engine.probe import OutOfTime, Unanswered
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from shim.engine.database import Row
     from shim.engine.facts import Facts
     from shim.engine.probe import Probe
-    from shim.sql.sources import FileRead
 
-Answer = TypeVar("Answer")
-
-LEAST_SECONDS, MOST_SECONDS = 0.3, 5.0  # between these, the checks may take as long as the statement did
-MOST_SLOWDOWN = 5
 WORTH_KEEPING_SECONDS = 0.003
 # The only answers that are kept: they hold nothing of the data.
 _KEPT: dict[str, list[Row]] = {"none": [], "yes": [(True,)], "no": [(False,)]}
 
 
-class OutOfTime(Exception):
-    pass
-
-
 class Answers:
     """They serve every statement of a call that reads the same data."""
 
-    def __init__(self, identity: str) -> None:
+    def __init__(self, identity: str = "") -> None:
         self.identity = identity  # changes whenever the data may have; empty where that cannot be told
         self.rows: dict[str, list[Row]] = {}
         self.columns: dict[str, dict[str, str]] = {}
@@ -40,101 +30,84 @@ class Answers:
 
 class Questions:
     def __init__(
-        self,
-        new_probe: Callable[[float], Probe],
-        facts: Facts,
-        seconds: float,
-        answers: Answers,
-        sniff: Callable[[FileRead, Probe], str | None],
+        self, probe: Probe, facts: Facts | None = None, answers: Answers | None = None, *, is_vetted: bool = False
     ) -> None:
-        self._new_probe = new_probe
-        self._seconds_left = max(seconds, LEAST_SECONDS)
-        self._clocks = time.monotonic(), time.process_time()
-        probe = new_probe(seconds)
-        self._catalog = probe.catalog
+        """`facts` are those of the statement whose parts the questions are made of."""
+        self.probe = probe
         # Otherwise questions miss what an open transaction has created or altered. The catalog's lists do not.
-        self.sees_schema = probe.sees_schema or probe.sees_sources_of(facts)
-        self._identity = answers.identity
-        self._sniff = sniff
-        self._waited = self._charged = 0.01  # seconds
-        self._answers = answers.rows
-        self._columns = answers.columns
+        self.sees_schema = probe.sees_schema or bool(facts and probe.sees_sources_of(facts))
+        self.may_not_bind = False  # set for a query with parts that cannot stand alone, such as a lateral join
+        self._is_vetted = is_vetted  # known to read only what can be read again
+        self._answers = answers or Answers()
 
     def ask(self, question: str) -> list[Row]:
-        """No rows where it fails, so a question is put such that its rows are the evidence."""
-        if question not in self._answers:
-            self._answers[question] = self._recalled_or_asked(question)
-        return self._answers[question]
+        """Return no rows where it fails on the data, so put a question such that its rows are the evidence."""
+        known, identity = self._answers.rows, self._answers.identity
+        if question in known:
+            return known[question]
+        key = f"answer {identity} {question}"
+        if identity and (kept := state.recall(key)) in _KEPT:
+            return _KEPT[kept]
+        started = time.monotonic()
+        rows = self._rows(question)
+        if identity and time.monotonic() - started > WORTH_KEEPING_SECONDS:
+            for word, answer in _KEPT.items():
+                if repr(rows) == repr(answer):  # since 1 == True
+                    state.remember(key, word)
+        known[question] = rows or []
+        return known[question]
 
     def row(self, question: str) -> Row | None:
         return next(iter(self.ask(question)), None)
 
     def count(self, rows: str) -> int:
-        """Of `FROM … WHERE …`."""
+        """Count the rows of `FROM … WHERE …`."""
         row = self.row(f"SELECT count(*) {rows} HAVING count(*) > 0")
         return row[0] if row else 0
 
+    def has_any(self, rows: str) -> bool:
+        return bool(self.ask(f"SELECT true {rows} LIMIT 1"))
+
     def ask_parser(self, question: str) -> list[Row]:
-        if question not in self._answers:
-            self._answers[question] = self._timed(lambda probe: probe.ask(question)) or []
-        return self._answers[question]
+        if question not in self._answers.rows:
+            self._answers.rows[question] = self.probe.ask(question, vetted=True) or self._unless_late()
+        return self._answers.rows[question]
 
     def columns_of(self, query: str) -> dict[str, str]:
-        """Their names and types. Empty if the query cannot be planned."""
-        if query not in self._columns:
-            found = self._timed(lambda probe: probe.columns_of(query) or None) or {}
-            self._columns[query] = {name: str(kind) for name, kind in found.items()}
-        return self._columns[query]
+        """Return their names and types; none if the query cannot be planned."""
+        if query not in self._answers.columns:
+            found = self.probe.columns_of(query, vetted=self._is_vetted) or dict(self._unless_late())
+            self._answers.columns[query] = {name: str(kind) for name, kind in found.items()}
+        return self._answers.columns[query]
 
-    def sniffed(self, file: FileRead) -> str:
-        return self._timed(lambda probe: self._sniff(file, probe)) or ""
-
-    def size(self, table: str) -> int | None:
+    def size(self, table: str) -> int:
+        """Return about how many rows a table has; 0 if that is not known."""
         try:
-            return self._catalog.size(table.lower())
+            return self.probe.catalog.size(table.lower()) or 0
         except Unknowable:
-            return None
+            return 0
 
     def listed_columns(self, table: str) -> dict[str, str]:
         try:
-            return self._catalog.columns(table.lower()) or {}
+            return self.probe.catalog.columns(table.lower()) or {}
         except Unknowable:
             return {}
 
     def may_be_view(self, name: str) -> bool:
         try:
-            return self.sees_schema and bool(self._catalog.views(name.lower()))
+            return self.sees_schema and bool(self.probe.catalog.views(name.lower()))
         except Unknowable:
             return False
 
-    def _recalled_or_asked(self, question: str) -> list[Row]:
-        key = f"answer {self._identity} {question}"
-        kept = state.recall(key) if self._identity else None
-        if kept in _KEPT:
-            return _KEPT[kept]
-        started = time.monotonic()
-        rows = self._timed(lambda probe: probe.ask(question))
-        if self._identity and time.monotonic() - started > WORTH_KEEPING_SECONDS:
-            for word, answer in _KEPT.items():
-                if repr(rows) == repr(answer):  # since 1 == True
-                    state.remember(key, word)
-        return rows or []
+    def _rows(self, question: str) -> list[Row] | None:
+        if self.may_not_bind:
+            return self.probe.ask(question, vetted=self._is_vetted) or self._unless_late()
+        try:
+            return self.probe.rows(question, vetted=self._is_vetted)
+        except Unanswered:
+            return None
 
-    def _timed(self, ask: Callable[[Probe], Answer | None]) -> Answer | None:
-        """Time in which other programs had the processor is not counted, or a busy machine would get no notes."""
-        self._charge()
-        stretched = self._seconds_left * min(self._waited / self._charged, MOST_SLOWDOWN)
-        probe = self._new_probe(min(stretched, MOST_SECONDS - self._waited))
-        answer = ask(probe)
-        if answer is None and not probe.seconds_left:
+    def _unless_late(self) -> list[Row]:
+        if not self.probe.seconds_left:
             raise OutOfTime
-        return answer
-
-    def _charge(self) -> None:
-        now, worked = time.monotonic(), time.process_time()
-        waited = now - self._clocks[0]
-        charged = min(waited, worked - self._clocks[1])
-        self._clocks = now, worked
-        self._waited += waited
-        self._charged += charged
-        self._seconds_left -= charged
+        return []

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from shim.query import tree
-from shim.query.syntax import Syntax
+from shim.query.syntax import MIRRORED, Syntax
 from shim.sql.tokens import identifier, literal
 
 if TYPE_CHECKING:
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
     Comparison = tuple["Expression", str, list["Expression"]]
 
+_SPELLINGS = {"~~": "LIKE", "~~*": "ILIKE", "!~~": "NOT LIKE", "!~~*": "NOT ILIKE"}
 _INTERVALS = ("to_years", "to_months", "to_weeks", "to_days", "to_hours", "to_minutes", "to_seconds")
 
 
@@ -98,27 +99,37 @@ class Expression(Syntax):
 
     @cached_property
     def text(self) -> str:
-        """For a note: as near to what was typed as the tree allows."""
+        """Its text for a note, as near to what was typed as the tree allows."""
         if self.kind == "column":
             return ".".join(map(self.scope.query.spelled, self.path))
         if self.kind == "clock":
             return self.name
+        if self.kind == "subscript":
+            return f"{self.operands[0].term}[{self.operands[1].text}]"
         if self.calls(*_INTERVALS) and (count := list(self.walk())[-1]).kind == "constant":
             return f"INTERVAL {count.value} {self.name[3:-1].upper()}"
         if self.kind == "constant" and not self.is_string:
             return self.value or "NULL"
         if self.kind == "cast" and self.operands[0].is_string:
             return self.operands[0].text
-        if self.kind == "cast" and not self.node["try_cast"]:
-            return f"{self.operands[0].term}::{self.name}"
-        if self.kind == "call" and self.node["is_operator"] and len(self.operands) == 2:
-            return f" {self.name} ".join(operand.term for operand in self.operands)
+        if self.kind == "cast":
+            value = self.operands[0]
+            return f"TRY_CAST({value.text} AS {self.name})" if self.node["try_cast"] else f"{value.term}::{self.name}"
+        if self.kind in MIRRORED or self.kind == "between":
+            first, *others = (operand.text for operand in self.operands)
+            return f"{first} {self.kind.upper()} {' AND '.join(others)}"
+        if self.kind == "call" and self.node.get("is_operator", True) and len(self.operands) == 2:
+            return f" {_SPELLINGS.get(self.name, self.name)} ".join(operand.term for operand in self.operands)
         if self.kind in ("call", "window") and re.fullmatch(r"\w+", self.name):
             listed = ", ".join(operand.text for operand in self.operands)
             if self.is_distinct:
                 listed = f"DISTINCT {listed}"
             return "count(*)" if self.name == "count_star" else f"{self.name}({listed})"
         return self.sql
+
+    @property
+    def qualified(self) -> str:
+        return self.text
 
     @property
     def term(self) -> str:
@@ -148,6 +159,9 @@ class Source:
         file_name = os.path.basename(self.path)
         self.alias: str = node.get("alias") or self.table or self.function or file_name.partition(".")[0]
         self.name: str = node.get("defined_as") or self.table or file_name or self.alias or "the subquery"
+        self.is_nameless = not self.alias
+        if self.is_nameless and node["type"] == "SUBQUERY":  # so that our questions can tell its columns from others
+            self.alias = node["alias"] = scope.query.new_alias()
         self.renamed: list[str] = node.get("column_name_alias") or []
         if self.path and not node.get("sample"):
             scope.query.stand_in(node, lambda: self.sniffed and self.sql)
@@ -188,7 +202,7 @@ class Source:
         """For a CSV file, a call that need not sniff it again. Empty too if the query reads it in several ways."""
         files = self.scope.query.facts.files
         reads = {file.options: file for file in files if (file.path, file.function) == (self.path, self.function)}
-        return self.scope.query.data.sniffed(*reads.values()) if len(reads) == 1 else ""
+        return self.scope.query.sniffed(*reads.values()) if len(reads) == 1 else ""
 
     @property
     def sql(self) -> str:
@@ -239,6 +253,12 @@ class Column(NamedTuple):
     def text(self) -> str:
         return (f"{self.struct.text}." if self.struct else "") + self.source.scope.query.spelled(self.name)
 
+    @property
+    def qualified(self) -> str:
+        """Its text, after the name of its source."""
+        source = self.source
+        return self.text if source.is_nameless else f"{source.scope.query.spelled(source.alias)}.{self.text}"
+
     def field(self, name: str) -> Column | None:
         field = Column(self.source, name.lower(), self)
         return field if self.type.startswith("STRUCT") and field.type else None
@@ -274,6 +294,7 @@ class Scope:
         self.having = self._add_terms(node.get("having")) + self._add_terms(node.get("qualify"))
         self.modifiers = {each["type"].removesuffix("_MODIFIER"): each for each in node.get("modifiers") or ()}
         self.orders = self._add(self.modifiers.get("ORDER"))
+        self.distinct_on = self._add(self.modifiers.get("DISTINCT"))
 
     def walk(self) -> Iterator[Scope]:
         """Yield it and every scope inside it."""
@@ -379,6 +400,11 @@ class Scope:
 
     def sql(self, changes: Changes | None = None) -> str:
         return self.query.sql(self.node, changes)
+
+    def selecting(self, added: Iterable[str], **fields: object) -> str:
+        """Return its SQL with more items, named `added_0` and so on, and with other fields of its node."""
+        items = [tree.raw_node(sql, f"added_{at}") for at, sql in enumerate(added)]
+        return self.sql({self: {"select_list": [*self.node["select_list"], *items], **fields}})
 
     def rows(self, without: Iterable[Expression] = (), changes: Changes | None = None) -> str:
         """`FROM … WHERE …`, to which more can be added with AND. Conditions on an outer query are left out."""

@@ -41,8 +41,11 @@ _KINDS = {
     "OPERATOR_IS_NOT_NULL": "is not null",
     "OPERATOR_COALESCE": "coalesce",
     "CASE_EXPR": "case",
+    "ARRAY_EXTRACT": "subscript",
+    "OPERATOR_TRY": "try",
 }
 _CLOCKS = ("current_date", "current_timestamp", "localtimestamp")  # which the tree gives as columns
+_DATE_FIELDS = ("second", "minute", "hour", "day", "week", "weekofyear", "month", "year", "isoyear")
 _OPERANDS = ("child", "left", "right", "input", "lower", "upper", "case_checks", "else_expr")
 
 
@@ -51,6 +54,8 @@ def _kind_of(node: tree.Node) -> str:
         return "in"
     if len(node.get("column_names", ())) == 1 and node["column_names"][0].lower() in _CLOCKS:
         return "clock"
+    if node["class"] == "LAMBDA" and node["expr"]["class"] == "CONSTANT" and tree.constant(node["expr"])[1]:
+        return "call"  # JSON's `->`
     return _KINDS.get(node["type"]) or str(node["class"]).lower()
 
 
@@ -66,6 +71,9 @@ class Syntax:
             self.kind, node = "not in", node["children"][0]
         self.path: list[str] = node.get("column_names", [])
         self.name: str = self.path[-1] if self.path else node.get("function_name", "").lower()
+        is_arrow = self.kind == "call" and node["class"] == "LAMBDA"
+        if is_arrow:
+            self.name = "->"
         if self.kind == "cast":
             self.name = tree.cast_type(node)
         self.value, self.is_string = tree.constant(node) if self.kind == "constant" else (None, False)
@@ -73,7 +81,8 @@ class Syntax:
         self.is_aggregate = self.kind == "call" and self.name in AGGREGATES
         self.subquery_node: tree.Node | None = node["subquery"]["node"] if node["class"] == "SUBQUERY" else None
         # A CASE has WHEN and THEN in turn, and then ELSE. A lambda has none: its names are not columns.
-        operands = tree.arguments(node) or tree.expressions_in([node.get(key) for key in _OPERANDS])
+        keys = ("lhs", "expr") if is_arrow else _OPERANDS
+        operands = tree.arguments(node) or tree.expressions_in([node.get(key) for key in keys])
         self.operands: list[Self] = [self._part(each) for each in operands]
         condition = node.get("filter") or node.get("filter_expr")
         self.filter: Self | None = self._part(condition) if condition else None
@@ -126,6 +135,13 @@ class Syntax:
     @property
     def has_aggregate(self) -> bool:
         return any(part.is_aggregate for part in self.walk())
+
+    @property
+    def date_field(self) -> tuple[str, Self] | None:
+        """`year(x)` and `extract(year FROM x)` are both ("year", x)."""
+        if self.calls("date_part", "datepart") and len(self.operands) == 2 and self.operands[0].is_string:
+            return (self.operands[0].value or "").lower().removesuffix("s"), self.operands[1]
+        return (self.name, self.operands[0]) if self.calls(*_DATE_FIELDS) and len(self.operands) == 1 else None
 
     @cached_property
     def comparison(self) -> tuple[Self, str, list[Self]] | None:

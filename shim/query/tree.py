@@ -7,6 +7,7 @@ import os
 import re
 from typing import TYPE_CHECKING, Any
 
+from shim.engine.probe import Unanswered
 from shim.sql.tokens import literal
 
 if TYPE_CHECKING:
@@ -19,8 +20,8 @@ Node = dict[str, Any]
 _HOLE = f"hole{os.urandom(6).hex()}_"
 
 
-class Unreadable(Exception):
-    """The query is of a kind that we leave alone."""
+class Unreadable(Unanswered):
+    """The query is of a kind that the engine gives no tree for."""
 
 
 def parse(query: str, data: Questions) -> Node:
@@ -41,7 +42,7 @@ def unparse(node: Node, data: Questions, edit: Callable[[Node], Node | str]) -> 
             return [copy(item) for item in value]
         if not isinstance(value, dict):
             return value
-        edited = edit(value)
+        edited = value["sql"] if value.get("class") == "RAW" else edit(value)
         if isinstance(edited, dict):
             return {key: copy(item) if item else item for key, item in edited.items()}
         name = f"{_HOLE}{len(fillings)}"
@@ -58,6 +59,15 @@ def unparse(node: Node, data: Questions, edit: Callable[[Node], Node | str]) -> 
 
 def column_node(name: str, alias: str = "") -> Node:
     return {"class": "COLUMN_REF", "type": "COLUMN_REF", "alias": alias, "column_names": [name]}
+
+
+def raw_node(sql: str, alias: str = "") -> Node:
+    """Return an expression that is given as SQL."""
+    return {"class": "RAW", "sql": sql, "alias": alias}
+
+
+def order_node(sql: str) -> Node:
+    return {"type": "ASCENDING", "null_order": "ORDER_DEFAULT", "expression": raw_node(sql)}
 
 
 def table_node(*path: str) -> Node:

@@ -3,27 +3,41 @@
 from __future__ import annotations
 
 import re
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from shim.query import tree
 from shim.sql.tokens import identifier
+from shim.values.showing import shown_name
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Mapping
 
     from shim.engine.facts import Facts
+    from shim.engine.probe import Probe
     from shim.query.questions import Questions
+    from shim.sql.sources import FileSource
 
     # For an expression, source, join or scope: the SQL to put in its place, or the fields of its node to change.
     Changes = Mapping[Any, str | tree.Node]
+    # Gives a call that reads a file without detecting its layout again.
+    Sniff = Callable[[FileSource, Probe], str | None]
 
 
 class Writer:
-    def __init__(self, facts: Facts, data: Questions) -> None:
+    def __init__(self, facts: Facts, data: Questions, sniff: Sniff) -> None:
+        self._sniff = sniff
+        self._numbers = count(1)
         self.facts = facts
         self.data = data
         self.paths = {file.path for file in facts.files}
         self._stand_ins: dict[int, Callable[[], str]] = {}
+
+    def new_alias(self) -> str:
+        return f"subquery_{next(self._numbers)}"
+
+    def sniffed(self, file: FileSource) -> str:
+        return self._sniff(file, self.data.probe) or ""
 
     def stand_in(self, node: tree.Node, sql: Callable[[], str]) -> None:
         """Write this SQL wherever the node stands, unless it is empty."""
@@ -46,4 +60,4 @@ class Writer:
     def spelled(self, name: str) -> str:
         """Return a name for a note: in quotes if it needs them, or had them."""
         is_plain = re.fullmatch(r"[^\W\d]\w*", name) and identifier(name) not in self.facts.runs.text
-        return name if is_plain else identifier(name)
+        return shown_name(name if is_plain else identifier(name))

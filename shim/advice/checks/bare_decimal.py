@@ -8,55 +8,49 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shim.advice.adviser import Note
-from shim.advice.checks.case import Finding
-from shim.advice.checks.wording import shown
-from shim.advice.counts import counted
 from shim.query.inner_query import inserted_rows
-from shim.query.questions import OutOfTime
 from shim.sql.tokens import identifier
+from shim.values.showing import counted, shown_name
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.checks.case import Case
+    from shim.advice.checks.exam import Exam
+    from shim.advice.finding import Finding
     from shim.query.questions import Questions
-    from shim.sql.statement import Statement
 
 
 MOST_PLACES = 12
 
 
-def check(case: Case) -> Iterator[Finding]:
-    for cast in case.expressions("cast"):
+def check(exam: Exam) -> Iterator[Finding]:
+    for cast in exam.expressions("cast"):
         value = cast.operands[0]
         if cast.name != "DECIMAL" or not value.is_per_row or value.is_fixed or value.type.endswith(("INT", "INTEGER")):
             continue
         if cast.parent and cast.parent.calls("round") and cast.parent.operands[-1].value in (None, *"0123"):
             continue  # PostgreSQL rounds no other type
-        if found := _rounding(case.data, value.sql, value.text, cast.scope.rows()):
+        if found := _rounding(exam.data, value.sql, value.text, cast.scope.rows()):
             fact, wider = found
-            yield Finding(fact, wider, {cast: f"TRY_CAST({value.sql} AS {wider})"})
+            yield exam.finding(fact, wider, {cast: f"TRY_CAST({value.sql} AS {wider})"})
 
 
-def rounded_on_insert(statement: Statement, data: Questions) -> list[Note]:
-    """For an INSERT into a table that was created with such a column."""
-    assert statement.target
+def check_insert(exam: Exam) -> Iterator[Finding]:
+    """Look at an INSERT into a table that was created with such a column."""
+    statement = exam.facts.runs
+    rows = inserted_rows(statement)
+    if not rows or not statement.target:
+        return
     first, last = statement.target
     named = statement.text_of(last + 1, statement.closing(last + 1)) if statement.word(last + 1) == "(" else ""
-    rows = inserted_rows(statement)
-    if not rows:
-        return []
-    try:
-        listed = named[1:-1] if named and not rows.startswith(named) else "*"
-        columns = data.columns_of(f"SELECT {listed} FROM {statement.text_of(first, last)}")
-        for at, (name, kind) in enumerate(columns.items(), 1):
-            value = identifier(name) if statement.words[last + 1 : last + 3] == ["by", "name"] else f"#{at}"
-            if kind == "DECIMAL(18,3)" and (found := _rounding(data, value, shown(name), f"FROM ({rows}\n)")):
-                return [Note("bare-decimal", "{}; use {}".format(*found))]
-    except OutOfTime:
-        pass
-    return []
+    listed = named[1:-1] if named and not rows.startswith(named) else "*"
+    columns = exam.data.columns_of(f"SELECT {listed} FROM {statement.text_of(first, last)}")
+    exam.data.may_not_bind = True  # the rows may have a DEFAULT, or lack the column
+    for at, (name, kind) in enumerate(columns.items(), 1):
+        value = identifier(name) if statement.words[last + 1 : last + 3] == ["by", "name"] else f"#{at}"
+        if kind == "DECIMAL(18,3)" and (found := _rounding(exam.data, value, shown_name(name), f"FROM ({rows}\n)")):
+            yield exam.finding(*found)
+            return
 
 
 def _rounding(data: Questions, value: str, name: str, rows: str) -> tuple[str, str] | None:

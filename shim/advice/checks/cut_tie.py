@@ -1,4 +1,4 @@
-"""A LIMIT cuts a list of top groups between two that are tied.
+"""A LIMIT cuts a list between rows that are tied, and that differ.
 
 Mistake: SELECT count(*) AS n, genre FROM books GROUP BY genre ORDER BY n DESC LIMIT 1
 Mend: SELECT count(*) AS n, genre FROM books GROUP BY genre ORDER BY n DESC LIMIT 2
@@ -8,34 +8,33 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shim.advice.checks.case import Finding
-from shim.advice.checks.wording import shown, some
-from shim.advice.counts import counted
 from shim.query.lineage import origin
 from shim.query.scope import Expression
+from shim.values.discretion import may_be_secret
+from shim.values.showing import counted, shown, some
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.checks.case import Case
+    from shim.advice.checks.exam import Exam
+    from shim.advice.finding import Finding
     from shim.query.scope import Scope
-
 
 SMALL_LIMIT = 25
 MOST_TIED = 50
 UNTIED_DIGITS = 7  # sums of money and means with as many digits do not tie
 
 
-def check(case: Case) -> Iterator[Finding]:
-    if case.query.facts.has("sample", "tablesample", "random"):
+def check(exam: Exam) -> Iterator[Finding]:
+    if exam.facts.has("sample", "tablesample", "random") or exam.is_mended:
         return
-    for scope in case.query.scopes:
+    for scope in exam.query.scopes:
         limit, offset = scope.count_in("limit"), scope.count_in("offset")
-        if not limit or limit > SMALL_LIMIT or offset != 0 or not scope.orders or "DISTINCT" in scope.modifiers:
+        if not limit or limit > SMALL_LIMIT or offset is None or offset > SMALL_LIMIT or not scope.orders:
             continue
         keys = [scope.meant_by(key) for key in scope.orders]
-        if _is_aggregated(keys[0]) and not _is_settled(case, scope, keys, limit):
-            yield from _tie(case, scope, keys, limit)
+        if not _is_settled(exam, scope, keys, limit):
+            yield from _tie(exam, scope, keys, limit, offset)
 
 
 def _is_aggregated(key: Expression) -> bool:
@@ -43,39 +42,44 @@ def _is_aggregated(key: Expression) -> bool:
     return any(isinstance(each, Expression) and each.has_aggregate for each in firsts)
 
 
-def _is_settled(case: Case, scope: Scope, keys: list[Expression], limit: int) -> bool:
-    """Whether the keys or the printed rows already show that there is no tie."""
+def _is_settled(exam: Exam, scope: Scope, keys: list[Expression], limit: int) -> bool:
+    """Whether the keys or the printed rows already show that no tie matters."""
+    if scope.branches or any(key.kind == "star" for key in keys) or scope.distinct_on:
+        return True
     if len(keys) > 1 and not all(map(_is_aggregated, keys)):
         return True  # the writer has said who wins
-    if all(item.kind != "star" and item.sql in {key.sql for key in keys} for item in scope.items):
-        return True  # the rows look the same whoever wins
-    if scope is not case.query.root or not case.cells:
+    if scope is not exam.query.root or exam.cells is None:
         return False
-    if len(case.cells) < limit:
+    if len(exam.cells) < limit:
         return True
-    if keys[0] not in scope.items or len(scope.items) != len(case.cells[-1]):
+    if keys[0] not in scope.items or len(scope.items) != len(exam.cells[-1]):
         return False
-    values = [row[scope.items.index(keys[0])] or "" for row in case.cells]
+    values = [row[scope.items.index(keys[0])] or "" for row in exam.cells]
     is_sum = any(part.calls("sum") for part in keys[0].walk())
     return is_sum and len(values[-1].strip("-0.").replace(".", "")) >= UNTIED_DIGITS and len(set(values)) == len(values)
 
 
-def _tie(case: Case, scope: Scope, keys: list[Expression], limit: int) -> Iterator[Finding]:
-    added = [{**key.node, "alias": f"tied_{at}"} for at, key in enumerate(keys)]
-    ordered = {"select_list": [*scope.node["select_list"], *added], "modifiers": [scope.modifiers["ORDER"]]}
-    names = ", ".join(each["alias"] for each in added)
-    following = f"{scope.sql({scope: ordered})} LIMIT {MOST_TIED + 1} OFFSET {limit - 1}"
-    rows = case.data.ask(f"SELECT COLUMNS(*)::VARCHAR FROM (SELECT {names}, #1 FROM ({following}))")
-    tied = [row for row in rows if row[: len(keys)] == rows[0][: len(keys)]]
-    if len(tied) < 2 or tied[0][0] is None:
+def _tie(exam: Exam, scope: Scope, keys: list[Expression], limit: int, offset: int) -> Iterator[Finding]:
+    modifiers = [node for kind, node in scope.modifiers.items() if kind in ("DISTINCT", "ORDER")]
+    ordered = scope.selecting([key.sql for key in keys], modifiers=modifiers)
+    end = offset + limit
+    rows = exam.data.ask(f"SELECT COLUMNS(*)::VARCHAR FROM ({ordered} LIMIT {end + MOST_TIED})")
+    if len(rows) <= end:
+        return
+    key = rows[end - 1][-len(keys) :]
+    tied = [row[: -len(keys)] for row in rows if row[-len(keys) :] == key]
+    beyond = sum(row[-len(keys) :] == key for row in rows[end:])
+    if not beyond or key[0] is None or len(set(tied)) < 2:
         return
     # The engine may order tied rows in another way each time, so the printed ones tell which were left out.
-    printed = {row[0] for row in case.cells or ()} if scope is case.query.root else set()
-    hidden = (
-        [shown(row[-1]) for row in tied if row[-1] not in printed] if printed and keys[0] is not scope.items[0] else []
-    )
-    more = counted(len(tied) - 1, "more row") if len(tied) <= MOST_TIED else f"over {MOST_TIED - 1} more rows"
-    example = f" (such as {some(hidden[:2], 2)})" if hidden else ""
+    printed = set(map(tuple, exam.cells or ())) if scope is exam.query.root else set()
+    at = next(at for at, cells in enumerate(zip(*tied, strict=True)) if len(set(cells)) > 1)
+    left_out = dict.fromkeys(row[at] for row in tied if printed and row not in printed)
+    examples = [shown(value, "") for value in left_out if not may_be_secret(value or "")][:2]
     name = keys[0].alias or keys[0].text
-    fact = f"LIMIT {limit} cuts a tie: {name} is {shown(tied[0][0])} in the last row and in {more}{example}"
-    yield Finding(fact, f"LIMIT {limit + len(tied) - 1}" if len(tied) <= MOST_TIED else "a further key")
+    value = "the same" if may_be_secret(key[0]) and keys[0] not in scope.items else shown(key[0], "")
+    more = counted(beyond, "more row") if beyond < MOST_TIED else f"over {MOST_TIED - 1} more rows"
+    fact = f"LIMIT {limit} cuts a tie: {name} is {value} in the last row and in {more}"
+    if examples:
+        fact += f" (such as {some(examples, 2)})"
+    yield exam.finding(fact, f"LIMIT {limit + beyond}" if beyond < MOST_TIED else "a further key")

@@ -6,18 +6,21 @@ Mend: SELECT round(sum(weight), 6) FROM books
 
 from __future__ import annotations
 
-from shim.advice.adviser import Note
+from shim.advice.finding import Finding
 from shim.base import state
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from shim.engine.outcome import Printed
+    from shim.advice.checks.exam import Exam
 
 DIGITS = 12
 UNTOLD_SECONDS = 3600  # how long a conversation is taken to last, where it cannot be told from others
 
 
-def noise_in(printed: Printed, conversation: str | None) -> list[Note]:
+def check(exam: Exam) -> list[Finding]:
+    outcome, conversation = exam.subject.outcome, exam.subject.context.conversation
+    assert outcome and outcome.printed
+    printed = outcome.printed
     is_float = [kind in ("DOUBLE", "FLOAT") for kind in printed.types]
     rows = [
         repr(
@@ -35,4 +38,4 @@ def noise_in(printed: Printed, conversation: str | None) -> list[Note]:
     if not earlier or not printed.digest or earlier == printed.digest:
         return []
     text = f"this equals an earlier result (hash {earlier}) to {DIGITS} digits: the rest is floating-point noise"
-    return [Note("float-noise", text)]
+    return [Finding(text)]

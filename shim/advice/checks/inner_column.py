@@ -1,4 +1,4 @@
-"""Both sides of a subquery's `=` are its own column, where one was to be the outer query's.
+"""Both sides of an `=` are the same column, where one was to be the outer query's or another table's.
 
 Mistake: SELECT count(*) FROM loans l WHERE km = (SELECT max(km) FROM loans WHERE book = book)
 Mend: SELECT count(*) FROM loans l WHERE km = (SELECT max(km) FROM loans WHERE book = l.book)
@@ -8,27 +8,33 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shim.advice.checks.case import Finding
-
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.checks.case import Case
+    from shim.advice.checks.exam import Exam
+    from shim.advice.finding import Finding
+    from shim.query.scope import Column, Expression
 
 
-def check(case: Case) -> Iterator[Finding]:
-    for scope in case.query.scopes:
-        for condition in scope.conditions if scope.outer else ():
+def check(exam: Exam) -> Iterator[Finding]:
+    for scope in exam.query.scopes:
+        for condition in (*scope.where, *(term for join in scope.joins for term in join.on)):
             if condition.kind != "=" or len({each.name.lower() for each in condition.operands}) > 1:
                 continue
             left, right = condition.operands
-            own = left.column
-            outer = scope.outer.find([own.name]) if own and scope.outer else None
-            if not own or not outer or own != right.column or own.source.scope is not scope:
-                continue
-            fact = f"{left.text} = {right.text} compares the subquery's {own.source.name} with itself"
-            if outer.source.alias.lower() in ("", *(source.alias.lower() for source in scope.sources)):
-                yield Finding(f"{fact}; give the outer {outer.source.name} an alias, and name it")
-            else:
-                mend = f"{own.text} = {case.query.spelled(outer.source.alias)}.{outer.text}"
-                yield Finding(fact, mend, {condition: f"{own.sql} = {outer.sql}"}, about=condition)
+            if left.column and left.column == right.column and left.column.source.scope is scope:
+                yield _finding(exam, condition, left.column)
+
+
+def _finding(exam: Exam, condition: Expression, own: Column) -> Finding:
+    scope = condition.scope
+    beside = (source.columns.get(own.name.lower()) for source in scope.sources if source is not own.source)
+    other = (scope.outer and scope.outer.find([own.name])) or next(filter(None, beside), None)
+    fact = f"{condition.text} compares a column of {own.source.name} with itself"
+    if not other:
+        return exam.finding(fact, about=[condition])
+    is_outer = other.source.scope is not scope
+    if is_outer and other.source.alias.lower() in ("", *(source.alias.lower() for source in scope.sources)):
+        return exam.finding(f"{fact}; give the outer {other.source.name} an alias, and name it", about=[condition])
+    mend = f"{own.text if is_outer else own.qualified} = {other.qualified}"
+    return exam.finding(fact, mend, {condition: f"{own.sql} = {other.sql}"}, about=[frozenset(scope.sources)])

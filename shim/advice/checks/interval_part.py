@@ -8,13 +8,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shim.advice.checks.case import Finding
-from shim.advice.checks.wording import shown
+from shim.values.showing import shown
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.checks.case import Case
+    from shim.advice.checks.exam import Exam
+    from shim.advice.finding import Finding
     from shim.query.scope import Expression
 
 
@@ -28,8 +28,8 @@ _FIELDS = {
 }
 
 
-def check(case: Case) -> Iterator[Finding]:
-    taken = [(call, *found) for call in case.expressions("call") if (found := _field_of(call))]
+def check(exam: Exam) -> Iterator[Finding]:
+    taken = [(call, *found) for call in exam.expressions("call") if (found := call.date_field)]
     for call, field, interval in taken:
         if field not in _FIELDS or interval.is_fixed or interval.type != "INTERVAL":
             continue
@@ -46,21 +46,25 @@ def check(case: Case) -> Iterator[Finding]:
         )
         values = f"(SELECT {interval.sql} AS v {rows}{groups})"
         figures = f"max(v)::VARCHAR, {field}(max(v)), bool_or(month(v) <> 0 OR year(v) <> 0)"
-        if row := case.data.row(f"SELECT {figures} FROM {values} WHERE {lost} HAVING count(*) > 0"):
-            fact = f"{field} is one field of an interval, not its length: for {shown(row[0])} it is {row[1]}"
-            yield _with_mend(fact, call, interval, field, has_months=row[2])
+        if row := exam.data.row(f"SELECT {figures} FROM {values} WHERE {lost} HAVING count(*) > 0"):
+            fact = (
+                f"{field} is one field of an interval, not its length: for {shown(row[0], 'INTERVAL')} it is {row[1]}"
+            )
+            yield _with_mend(exam, fact, call, interval, field, has_months=row[2])
 
 
-def _with_mend(fact: str, call: Expression, interval: Expression, field: str, *, has_months: bool) -> Finding:
+def _with_mend(
+    exam: Exam, fact: str, call: Expression, interval: Expression, field: str, *, has_months: bool
+) -> Finding:
     seconds = _FIELDS[field][0]
     if not seconds or not has_months:
-        return Finding(fact, _length(interval.text, seconds), {call: _length(interval.sql, seconds)}, about=call)
+        return exam.finding(fact, _length(interval.text, seconds), {call: _length(interval.sql, seconds)}, about=[call])
     # `epoch` takes every month for 30 days, so only the two ends give the true length.
     if not interval.calls("age") or len(interval.operands) != 2:
-        return Finding(fact, "date_sub() on its two ends", about=call)
+        return exam.finding(fact, "date_sub() on its two ends", about=[call])
     end, start = interval.operands
     whole = f"date_sub('{field}', {{}}, {{}})".format
-    return Finding(fact, whole(start.text, end.text), {call: whole(start.sql, end.sql)}, about=call)
+    return exam.finding(fact, whole(start.text, end.text), {call: whole(start.sql, end.sql)}, about=[call])
 
 
 def _has_whole(call: Expression, larger: tuple[str, ...]) -> bool:
@@ -73,13 +77,7 @@ def _has_whole(call: Expression, larger: tuple[str, ...]) -> bool:
     return False
 
 
-def _field_of(call: Expression) -> tuple[str, Expression] | None:
-    if call.calls("date_part", "datepart") and len(call.operands) == 2 and call.operands[0].is_string:
-        return (call.operands[0].value or "").lower().removesuffix("s"), call.operands[1]
-    return (call.name, call.operands[0]) if call.calls(*_FIELDS, "year") and len(call.operands) == 1 else None
-
-
 def _length(interval: str, seconds: int) -> str:
     if not seconds:
         return f"12 * year({interval}) + month({interval})"
-    return f"epoch({interval})" + f" / {seconds}" * (seconds > 1)
+    return f"epoch({interval}) / {seconds}" if seconds > 1 else f"epoch({interval})"

@@ -1,251 +1,173 @@
-"""An inner join loses rows of the table that is summed or counted, because their key has no partner at all.
+"""An inner join loses rows of the table that is listed, summed or counted, because their key has no partner.
 
-Mistake: SELECT title, count(*) FROM loans JOIN books ON book_id = book GROUP BY title
-Mend: SELECT title, count(*) FROM loans LEFT JOIN books ON book_id = book GROUP BY title
+Mistake: SELECT reader, count(*) FROM visits JOIN readers USING (reader_id) GROUP BY reader, reader_id
+Mend: SELECT reader, count(*) FROM visits LEFT JOIN readers USING (reader_id) GROUP BY reader, reader_id
 """
 
 from __future__ import annotations
 
-import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from shim.advice.checks.case import Finding
-from shim.advice.checks.keys import FIRST_ROWS, first_rows, is_lookup, links_in, listed
-from shim.advice.checks.wording import shown
-from shim.advice.counts import counted
-from shim.query.lineage import definition, origin, path_of
-from shim.query.questions import OutOfTime
-from shim.query.scope import Column
+from shim.data.joins import stored_column
+from shim.data.keys import FIRST_ROWS
+from shim.query.lineage import is_filtered_inside, path_of
+from shim.query.links import filters_on, is_used, listed, lookups_from
+from shim.query.scope import Expression
+from shim.values.discretion import may_be_secret
+from shim.values.showing import counted, shown
 
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    from shim.advice.checks.case import Case
-    from shim.advice.checks.keys import Link
-    from shim.query.lineage import Step
-    from shim.query.scope import Expression, Scope, Source
+    from shim.advice.checks.exam import Exam
+    from shim.advice.finding import Finding
+    from shim.query.links import Link, Value
+    from shim.query.scope import Join, Scope, Source
+
+# A table that lacks more of the keys, such as one of blocked customers, is joined in order to filter.
+MOST_MISSING, MOST_MISSING_IF_UNUSED = 0.7, 0.5
 
 
-SLICE_OF_KEYS = 0.9  # a filter that keeps as many of a table's keys picks a slice of it, such as one year
-_COUNTS_MATCHES = r"(?i)match|both|known|common|overlap|joined|found|with_"
+class Loss(NamedTuple):
+    fact: str
+    links: list[Link]
+    behind: list[Source]  # the partner, and then the sources that are joined through it
 
 
-def check(case: Case) -> Iterator[Finding]:
+def check(exam: Exam) -> Iterator[Finding]:
     seen: set[Source] = set()
-    for aggregate in case.calls("sum", "avg", "mean", "count", "count_star"):
-        if re.search(_COUNTS_MATCHES, aggregate.alias):
-            continue
-        for step in path_of(aggregate):
-            source = _summed(step) if step.scope.joins else None
-            if source and source not in seen and not _is_right_for_each_group(aggregate, source):
-                seen.add(source)
-                yield from _losses(case, source, aggregate)
-    for scope in case.query.scopes:
-        if case.found_nothing and scope.joins and seen.isdisjoint(scope.sources):
-            yield from _disjoint_keys(case, scope)
+    for source, aggregate in _wanted_whole(exam):
+        if source not in seen:
+            seen.add(source)
+            losses = list(_losses(exam, source, aggregate))
+            if losses:
+                yield _finding(exam, source, losses)
 
 
-def _is_right_for_each_group(aggregate: Expression, source: Source) -> bool:
-    """Averages by a partner's column lack nothing. Sums and counts no longer add up to the whole."""
-    return aggregate.name in ("avg", "mean") and any(group.source is not source for group in aggregate.scope.groups)
+def _wanted_whole(exam: Exam) -> Iterator[tuple[Source, Expression | None]]:
+    """Yield each source of which every row should count, with the aggregate that takes it."""
+    for aggregate in exam.calls("sum", "avg", "mean", "count", "count_star"):
+        for step in () if aggregate.is_distinct else path_of(aggregate):
+            source = (step.source if step.columns else _counted(exam, step.scope)) if step.scope.joins else None
+            if source and not _is_right_for_each_group(aggregate, source):
+                yield source, aggregate
+    root = exam.query.root
+    is_listing = root.joins and root.passes_rows and exam.facts.runs.write_verb not in ("update", "delete", "merge")
+    if is_listing and any(item.kind == "star" or root.sources[0] in item.sources for item in root.items):
+        yield root.sources[0], None
 
 
-def _inner_links(scope: Scope) -> list[Link]:
-    joins = scope.joins
-    optional = {source for join in joins if join.kind != "INNER" or join.method == "ASOF" for source in join.right}
-    optional |= {source for join in joins if join.kind in ("RIGHT", "FULL") for source in join.left}
-    links = [link for link in links_in(scope) if optional.isdisjoint((link.source, link.partner))]
-    return [link for link in links if not link.join or link.join.kind == "INNER"]
-
-
-def _lookups(source: Source) -> dict[Source, list[Link]]:
-    """Each source that its inner joins reach, nearest first, with the links from those before it."""
-    links = _inner_links(source.scope)
-    reached: dict[Source, list[Link]] = {source: []}
-    while link := next((each for each in links if each.source in reached and each.partner not in reached), None):
-        reached[link.partner] = [each for each in links if each.partner is link.partner and each.source in reached]
-    del reached[source]
-    return reached
-
-
-def _filters(source: Source) -> list[Expression]:
-    """The conditions on it, but for those that join it."""
-    joining = {link.condition for link in links_in(source.scope)}
-    return [each for each in source.scope.conditions if source in each.sources and each not in joining]
-
-
-def _own_filter(source: Source) -> str:
-    return " AND ".join(each.sql for each in _filters(source) if each.source is source) or "true"
-
-
-def _summed(step: Step) -> Source | None:
-    """The source of the values. For count(*), the first for which all the others are lookups."""
-    if step.columns or step.source:
-        return step.source
-    for source in step.scope.sources:
-        lookups = _lookups(source)
-        if lookups and all(is_lookup(other, [link.other for link in links]) for other, links in lookups.items()):
+def _counted(exam: Exam, scope: Scope) -> Source | None:
+    """Return the first source for which all the others are lookups."""
+    for source in scope.sources:
+        lookups = lookups_from(source).items()
+        if lookups and all(exam.joins.is_lookup(other, [link.other for link in links]) for other, links in lookups):
             return source
     return None
 
 
-def _losses(case: Case, source: Source, aggregate: Expression) -> Iterator[Finding]:
-    lookups = _lookups(source)
+def _is_right_for_each_group(aggregate: Expression, source: Source) -> bool:
+    """Averages by a partner's column lack nothing, and neither do figures for the table that the query starts from."""
+    scope = aggregate.scope
+    if aggregate.name in ("avg", "mean"):
+        return any(group.source is not source for group in scope.groups)
+    is_by_first = bool(scope.groups) and all(group.source is scope.sources[0] for group in scope.groups)
+    return is_by_first and scope is source.scope and scope.sources[0] is not source
+
+
+def _losses(exam: Exam, source: Source, aggregate: Expression | None) -> Iterator[Loss]:
+    lookups = lookups_from(source)
     for other, links in lookups.items():
         behind = [other]
         for further, its_links in lookups.items():
-            behind += [further] * any(link.source in behind for link in its_links)
-        keys = _stored_keys(links)
-        if not keys or any(map(_filters, behind[1:])) or _is_same_table(keys[0].source, links[0]):
+            if any(link.source in behind for link in its_links):
+                behind.append(further)
+        is_read = is_used(behind[-1], lookups[behind[-1]])
+        # A join that takes nothing from its partner asks which rows have one, unless it is part of a sum.
+        is_filter = not is_read and (len(behind) > 1 or not aggregate or aggregate.name.startswith("count"))
+        closes_a_circle = len({link.source for link in links}) > 1
+        if is_filter or closes_a_circle or any(map(filters_on, behind)) or links[0].pair in exam.subject.explained:
             continue
-        if len(behind) > 1 and not _is_used(behind[-1], lookups[behind[-1]]):
-            continue  # a later join filters these rows anyway
-        if len({link.source for link in links}) > 1:
-            continue  # it closes a circle of joins, and so filters
-        if _is_meant_to_keep_rows(case, other, links, keys) and not _counts_overlap(aggregate, other, links):
-            yield from _orphans(case, source, lookups, keys, behind)
+        if _looks_values_up(exam, links, aggregate) and (fact := _orphans(exam, source, links, behind, is_read)):
+            yield Loss(fact, links, behind)
 
 
-def _is_meant_to_keep_rows(case: Case, other: Source, links: list[Link], keys: list[Column]) -> bool:
-    """Whether the join looks values up. One that filters, or asks who has any partner, is meant to drop rows."""
-    joined_on = [link.other for link in links]
-    is_one_per_key = is_lookup(keys[0].source, keys)
-    if _filters(other) or _is_filtered_inside(joined_on[0]):
-        leaves_one_per_key = not is_one_per_key and is_lookup(other, joined_on, _own_filter(other))
-        return leaves_one_per_key and _is_slice(case, other, links, keys)
-    return is_one_per_key or (is_lookup(other, joined_on) and not is_lookup(links[0].source, _own_keys(links)))
-
-
-def _own_keys(links: list[Link]) -> list[Expression | Column]:
-    return [link.own for link in links]
-
-
-def _stored_keys(links: list[Link]) -> list[Column]:
-    """The partner's keys in the table or file that holds them. A list typed into the query is a filter."""
-    keys = [key for key in (origin(link.other) for link in links) if isinstance(key, Column)]
-    sources = {key.source for key in keys}
-    is_stored = len(sources) == 1 and all(source.table or source.path for source in sources)
-    return keys if is_stored and len(keys) == len(links) else []
-
-
-def _is_same_table(table: Source, link: Link) -> bool:
-    own = origin(link.own)
-    return (own.source.name if own.source else "") == table.name
-
-
-def _is_filtered_inside(key: Expression | Column | None) -> bool:
-    while key:
-        inner = key.source.inner if isinstance(key, Column) else None
-        if inner and (inner.where or inner.having or inner.joins or "LIMIT" in inner.modifiers):
-            return True
-        key = definition(key) if isinstance(key, Column) else key.column
-    return False
-
-
-def _counts_overlap(aggregate: Expression, other: Source, links: list[Link]) -> bool:
-    """A count of different keys, which takes nothing else from the partner, asks what both have."""
-    if not aggregate.name.startswith("count"):
+def _looks_values_up(exam: Exam, links: list[Link], aggregate: Expression | None) -> bool:
+    """Whether the partner is a whole stored table with one row for a key. A list typed into the query is a filter."""
+    link = links[0]
+    own, key = stored_column(link.own), stored_column(link.other)
+    if any(isinstance(each.own, Expression) and each.own.calls("+", "-") for each in links):
+        return False  # the first year has none before it
+    if not key or is_filtered_inside(link.other) or (own and own.source.name == key.source.name):
         return False
-    if _is_used(other, links):
+    if own and exam.joins.keys.declared_parent(exam.joins.relation(own.source), own.name):
         return False
-    rows, distinct = first_rows(links[0].source, _own_keys(links))
-    return aggregate.is_distinct or rows == distinct
+    if not exam.joins.is_lookup(link.partner, [each.other for each in links]):
+        return False
+    if len(links) > 1 or not exam.joins.is_own_key(link.own):
+        return True
+    # A row need not have a partner by its own key, unless both tables list the same things.
+    return bool(aggregate) and exam.joins.is_own_key(key) and not exam.joins.is_referred_to(link)
 
 
-def _is_used(other: Source, links: list[Link]) -> bool:
-    """Whether the query takes more from it than the key."""
-    joining = {part for link in links if link.condition for part in link.condition.walk()}
-    references = (each for each in other.scope.expressions if each not in joining)
-    return any(each.kind == "star" or (each.column and each.column.source is other) for each in references)
-
-
-def _is_slice(case: Case, other: Source, links: list[Link], keys: list[Column]) -> bool:
-    kept = (
-        f"SELECT count(DISTINCT ({_sql([link.other for link in links])})) FROM {other.sql} WHERE {_own_filter(other)}"
-    )
-    every = f"SELECT count(DISTINCT ({_sql(keys)})) FROM {keys[0].source.sql}"
-    return case.data.ask(f"SELECT ({kept}) >= {SLICE_OF_KEYS} * ({every})") == [(True,)]
-
-
-def _orphans(
-    case: Case, source: Source, lookups: dict[Source, list[Link]], keys: list[Column], behind: list[Source]
-) -> Iterator[Finding]:
-    """`behind` is the partner, and then the sources that are joined through it."""
-    other = behind[0]
-    own = _own_keys(lookups[other])
-    names = [f"k{at}" for at in range(len(keys))]
-    partners = f"(SELECT {_sql(keys)} FROM {keys[0].source.sql}) AS partners({', '.join(names)})"
-    holder = lookups[other][0].source
-    every = f"(SELECT {_sql(own)} FROM {holder.sql}) AS own({', '.join(names)})"
-    lacks_partner = f"ANTI JOIN {partners} USING ({', '.join(names)})"
+def _orphans(exam: Exam, source: Source, links: list[Link], behind: list[Source], is_read: bool) -> str:
+    """Return the fact; empty if no row is lost. A row whose key is NULL refers to nothing, and is not lost."""
+    holder, other = links[0].source, links[0].partner
+    own = [link.own for link in links]
+    names = [f"k{at}" for at in range(len(links))]
+    keys = ", ".join(names)
+    partners = f"(SELECT {_sql([link.other for link in links])} FROM {other.sql}) AS partners({keys})"
+    present = " AND ".join(f"{name} IS NOT NULL" for name in names)
+    lacking = f"AS own({keys}) ANTI JOIN {partners} USING ({keys}) WHERE {present}"
+    if exam.joins.all_have_partners(links):
+        return ""
     # Another holder is mostly the smaller, and one look at it settles the matter for any query.
-    if holder is not source and not case.data.ask(f"SELECT true FROM {every} {lacks_partner} LIMIT 1"):
-        return
-    rows = f"(SELECT {_sql(own)} {_rows_before(source, lookups, behind)}) AS own({', '.join(names)})"
+    if holder is not source and not exam.data.has_any(f"FROM (SELECT {_sql(own)} FROM {holder.sql}) {lacking}"):
+        return ""
+    first = f"SELECT {_sql(own)} FROM {holder.sql} LIMIT {FIRST_ROWS}"
+    share = exam.data.row(f"SELECT count(*) / (SELECT count(#1) FROM ({first})) FROM ({first}) {lacking}")
+    if not share or (share[0] or 0) >= (MOST_MISSING if is_read else MOST_MISSING_IF_UNUSED):
+        return ""
+    rows = f"(SELECT {_sql(own)} {_rows_before(source, behind)})"
     texts = ", ".join(f"{name}::VARCHAR" for name in names)
-    found = case.data.row(
-        f"SELECT sum(count(*)) OVER (), {texts} FROM {rows} {lacks_partner} "
-        f"GROUP BY {', '.join(names)} ORDER BY k0 IS NULL, count(*) DESC, 2 LIMIT 1"
-    )
+    commonest = f"GROUP BY {keys} ORDER BY count(*) DESC, 2 LIMIT 1"
+    found = exam.data.row(f"SELECT sum(count(*)) OVER (), {texts} FROM {rows} {lacking} {commonest}")
     if not found:
-        return
+        return ""
     count, *values = found
-    if _is_a_list(case, every, lacks_partner, is_used=any(_is_used(each, lookups[each]) for each in behind)):
-        return
     whose = listed(own) if holder is source else f"{listed(own)} in {holder.name}"
-    sample = ", ".join(shown(value, key.type) for value, key in zip(values, keys, strict=True))
-    fact = (
-        f"the join drops {counted(count)} of {source.name} whose {whose} "
-        f"has no partner in {other.name}, such as {f'({sample})' if len(keys) > 1 else sample}"
-    )
-    joins = [join for join in source.scope.joins if len(join.right) == 1 and join.right[0] in behind]
-    has_own_joins = len(joins) == len(behind) and all(join.method != "CROSS" for join in joins)
-    if has_own_joins and set(_filters(other)).isdisjoint(source.scope.where):
-        mend = "LEFT JOIN" if len(joins) == 1 else "LEFT JOIN from there on"
-        yield Finding(fact, mend, {join: {"join_type": "LEFT"} for join in joins if join.kind == "INNER"})
-    else:
-        yield Finding(fact, f"{holder.name} LEFT JOIN {other.name}")
+    fact = f"{counted(count)} of {source.name} whose {whose} has no partner in {other.name}"
+    example = ", ".join(shown(value, key.type) for value, key in zip(values, own, strict=True))
+    if any(map(may_be_secret, values)):
+        return fact
+    return f"{fact}, such as ({example})" if len(values) > 1 else f"{fact}, such as {example}"
 
 
-def _is_a_list(case: Case, rows: str, lacks_partner: str, *, is_used: bool) -> bool:
-    """A table that lacks most keys, such as one of blocked customers, is joined in order to filter."""
-    first = f"(FROM {rows} LIMIT {FIRST_ROWS})"
-    try:
-        share = case.data.row(f"SELECT count(*) / (SELECT count(*) FROM {first}) FROM {first} {lacks_partner}")
-    except OutOfTime:
-        return False
-    return share is not None and (0.7 if is_used else 0.5) <= share[0] < 1
-
-
-def _rows_before(source: Source, lookups: dict[Source, list[Link]], behind: list[Source]) -> str:
-    """The source's rows as they come to the join: with the sources that lead to it, and those that filter them."""
+def _rows_before(source: Source, behind: list[Source]) -> str:
+    """Return its rows as they come to the join: with the sources that lead to it, and those that filter them."""
+    lookups = lookups_from(source)
     needed = {source, *(link.source for link in lookups[behind[0]])}
-    needed |= {each for each in lookups if each not in behind and _filters(each)}
+    needed |= {each for each in lookups if each not in behind and filters_on(each)}
     for each in reversed(lookups):
         needed |= {link.source for link in lookups[each] if each in needed}
     path = [each for each in (source, *lookups) if each in needed]
     conditions = [f"{link.own.sql} = {link.other.sql}" for each in path[1:] for link in lookups[each]]
-    conditions += [each.sql for part in path for each in _filters(part) if each.sources <= needed]
+    conditions += [each.sql for part in path for each in filters_on(part) if each.sources <= needed]
     return f"FROM {', '.join(each.sql for each in path)} WHERE {' AND '.join(dict.fromkeys(conditions)) or 'true'}"
 
 
-def _disjoint_keys(case: Case, scope: Scope) -> Iterator[Finding]:
-    """Nothing came out, and no key of one side is on the other, though some would be but for case, spaces or zeros."""
-    for other, links in _lookups(scope.sources[0]).items():
-        for link in links:
-            left, right = (
-                f"SELECT {link.own.sql} AS a FROM {link.source.sql}",
-                f"SELECT {link.other.sql} AS b FROM {other.sql}",
-            )
-            if not link.own.type == link.other.type == "VARCHAR":
-                continue
-            near = "ltrim(lower(trim(a)), '0') = ltrim(lower(trim(b)), '0')"
-            pairs = f"({left} GROUP BY 1) JOIN ({right} GROUP BY 1) ON {near}"
-            if pair := case.data.row(f"SELECT min(a), arg_min(b, a) FROM {pairs} HAVING NOT bool_or(a = b)"):
-                one, two = (shown(value, "VARCHAR") for value in pair)
-                spellings = f"{link.source.name} writes {link.own.text} as {one}, and {other.name} as {two}"
-                yield Finding(f"the join has no match: {spellings}")
+def _finding(exam: Exam, source: Source, losses: list[Loss]) -> Finding:
+    fact = "the join drops " + ", and ".join(loss.fact for loss in losses[:2])
+    links = losses[0].links
+    if len(losses) == len(links) == 1 and (respelling := exam.joins.respelling(links[0])):
+        return exam.finding(f"{fact}; {respelling.fact}", respelling.mend, respelling.changes)
+    behind = {each for loss in losses for each in loss.behind}
+    joins: list[Join] = [join for join in source.scope.joins if len(join.right) == 1 and join.right[0] in behind]
+    if len(joins) < len(behind) or any(join.method == "CROSS" for join in joins):
+        return exam.finding(fact, f"{links[0].source.name} LEFT JOIN {links[0].partner.name}")
+    mend = "LEFT JOIN" if len(joins) == 1 else f"LEFT JOIN for {len(joins)} joins"
+    return exam.finding(fact, mend, {join: {"join_type": "LEFT"} for join in joins if join.kind == "INNER"})
 
 
-def _sql(keys: Sequence[Expression | Column]) -> str:
+def _sql(keys: Sequence[Value]) -> str:
     return ", ".join(key.sql for key in keys)

@@ -9,27 +9,27 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from shim.advice.checks.case import Finding
-from shim.advice.counts import counted
+from shim.values.showing import counted
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.checks.case import Case
+    from shim.advice.checks.exam import Exam
+    from shim.advice.finding import Finding
     from shim.query.scope import Expression
 
 
-def check(case: Case) -> Iterator[Finding]:
-    for condition in case.expressions("between", "<=", ">=", "="):
+def check(exam: Exam) -> Iterator[Finding]:
+    for condition in exam.expressions("between", "<=", ">=", "="):
         if not condition.comparison:
-            yield from _up_to_a_column(case, condition)
+            yield from _up_to_a_column(exam, condition)
             continue
         subject, operator, bounds = condition.comparison
         if operator == ">=" or not subject.is_per_row or not _is_bare_date(bounds[-1]):
             continue
         if not subject.type.startswith("TIMESTAMP") and not (subject.type == "VARCHAR" and bounds[-1].is_string):
             continue
-        days = case.data.row(f"SELECT d::VARCHAR, (d + 1)::VARCHAR FROM (SELECT {bounds[-1].sql}::DATE AS d)")
+        days = exam.data.row(f"SELECT d::VARCHAR, (d + 1)::VARCHAR FROM (SELECT {bounds[-1].sql}::DATE AS d)")
         if not days or _ends_whole_months(condition, days[0]):
             continue
         day, next_day = days
@@ -40,14 +40,14 @@ def check(case: Case) -> Iterator[Finding]:
             next_day = next_day.replace("-", day[4])
             later = f"regexp_matches({value}, '^{day}[ T]\\d')"
         enclosing = [each for each in (condition, *condition.ancestors()) if each in subject.scope.conditions]
-        if count := case.data.count(f"{subject.scope.rows(without=enclosing)} AND {later}"):
+        if count := exam.data.count(f"{subject.scope.rows(without=enclosing)} AND {later}"):
             mend = f"{subject.term}::DATE = '{day}'" if operator == "=" else f"{subject.text} < '{next_day}'"
             start = "" if operator == "<=" else f"{value} >= {bounds[0].sql} AND "
             fact = f"'{day}' means midnight, which leaves out {counted(count)} later that day"
-            yield Finding(fact, mend, {condition: f"{start}{value} < '{next_day}'"}, about=condition)
+            yield exam.finding(fact, mend, {condition: f"{start}{value} < '{next_day}'"})
 
 
-def _up_to_a_column(case: Case, condition: Expression) -> Iterator[Finding]:
+def _up_to_a_column(exam: Exam, condition: Expression) -> Iterator[Finding]:
     subject, *bounds = condition.operands[:: -1 if condition.kind == ">=" else 1]
     end = bounds[-1]
     if condition.kind == "=" or not condition.is_per_row or condition not in condition.scope.conditions:
@@ -56,10 +56,10 @@ def _up_to_a_column(case: Case, condition: Expression) -> Iterator[Finding]:
         return
     start = f"{subject.sql} >= {bounds[0].sql} AND " if condition.kind == "between" else ""
     later = f"{start}{subject.sql} > {end.sql} AND {subject.sql} < {end.sql} + 1"
-    if count := case.data.count(condition.scope.rows(changes={condition: later})):
+    if count := exam.data.count(condition.scope.rows(changes={condition: later})):
         fact = f"{end.text} is a date and means midnight, which leaves out {counted(count)} later that day"
         changes = {condition: f"{start}{subject.sql} < {end.sql} + 1"}
-        yield Finding(fact, f"{subject.text} < {end.term} + 1", changes, about=condition)
+        yield exam.finding(fact, f"{subject.text} < {end.term} + 1", changes)
 
 
 def _is_bare_date(bound: Expression) -> bool:

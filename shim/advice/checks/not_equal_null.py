@@ -9,36 +9,37 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from shim.advice.checks.case import Finding
-from shim.advice.counts import counted
+from shim.values.missing import is_missing
+from shim.values.showing import counted
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.checks.case import Case
+    from shim.advice.checks.exam import Exam
+    from shim.advice.finding import Finding
     from shim.query.scope import Expression
 
 
 # To leave out one of these is to ask for the rows that have a value.
-_PLACEHOLDER = r"(?i)|[.?-]|0+(\.0*)?|-1|-?99+|n/?a|nan|none|null|unknown|missing"
+_PLACEHOLDER = r"(?i)0+(\.0*)?|-1|-?99+|nan|unknown|missing"
 _OPERATORS = {"<>": "<>", "not in": "NOT IN", "!~~": "NOT LIKE", "!~~*": "NOT ILIKE"}
 
 
-def check(case: Case) -> Iterator[Finding]:
-    if case.found_nothing:
+def check(exam: Exam) -> Iterator[Finding]:
+    if exam.found_nothing:
         return  # it looked for faults
-    for scope in case.query.scopes:
+    for scope in exam.query.scopes:
         for condition in scope.where:
             operator, operands = _exclusion(condition)
-            if not operator or condition.subquery or condition in case.explained:
+            if not operator or condition.subquery or condition in exam.subject.explained:
                 continue
             subject, *values = operands
             if not all(map(_is_real_value, values)) or not subject.column or _is_used_again(subject):
                 continue
-            if count := case.data.count(f"{scope.rows(without=[condition])} AND {subject.sql} IS NULL"):
+            if count := exam.data.count(f"{scope.rows(without=[condition])} AND {subject.sql} IS NULL"):
                 fact = f"{operator} also leaves out the {counted(count)} where {subject.text} is NULL"
                 mend = f"IS DISTINCT FROM {values[0].text}" if operator == "<>" else f"OR {subject.text} IS NULL"
-                yield Finding(fact, mend, {condition: f"{condition.sql} OR {subject.sql} IS NULL"}, about=condition)
+                yield exam.finding(fact, mend, {condition: f"{condition.sql} OR {subject.sql} IS NULL"})
 
 
 def _exclusion(condition: Expression) -> tuple[str, list[Expression]]:
@@ -48,7 +49,8 @@ def _exclusion(condition: Expression) -> tuple[str, list[Expression]]:
 
 
 def _is_real_value(value: Expression) -> bool:
-    return value.kind == "constant" and not re.fullmatch(_PLACEHOLDER, (value.value or "").strip())
+    text = (value.value or "").strip()
+    return value.kind == "constant" and not is_missing(text) and not re.fullmatch(_PLACEHOLDER, text)
 
 
 def _is_used_again(subject: Expression) -> bool:

@@ -1,4 +1,4 @@
-"""The answer is empty, zero or NULL because one condition fits no row at all.
+"""A string fits no row at all, so its condition keeps nothing or removes nothing.
 
 Mistake: SELECT count(*) FROM books WHERE title = 'OAK'
 Mend: SELECT count(*) FROM books WHERE title = 'Oak'
@@ -6,211 +6,199 @@ Mend: SELECT count(*) FROM books WHERE title = 'Oak'
 
 from __future__ import annotations
 
-import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from shim.advice.checks.case import Finding
-from shim.advice.checks.nearness import FEW_VALUES, FITS, LONGER, OTHER, nearest_values
-from shim.advice.checks.wording import quoted, shown, some
-from shim.advice.counts import counted
-from shim.query.lineage import stored
+from shim.data.stored_values import SAME_LETTERS, SLIP, categories, nearest_twins, which_fit
+from shim.query.lineage import Stored
+from shim.query.searches import Search, search_in
 from shim.sql.tokens import literal
+from shim.values.discretion import may_be_secret
+from shim.values.missing import is_missing
+from shim.values.showing import counted, shown, some
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.checks.case import Case
-    from shim.query.lineage import Stored
-    from shim.query.scope import Comparison, Expression, Scope
+    from shim.advice.checks.exam import Exam
+    from shim.advice.finding import Finding
+    from shim.query.scope import Expression
+
+MOST_STRINGS = 20  # of one condition. A longer list is a selection, in which some are expected to fit nothing.
+MOST_NAMED = 3
+MOST_OTHER_COLUMNS = 40
+SHORTEST_SLIP = 6  # in a list that does fit rows. Iran is no slip for Iraq.
 
 
-LISTED_CHARACTERS = 110
-MOST_NEAR = 3
-FIRST_ROWS = 5000
-_PLACEHOLDERS = ("", "na", "n/a", "null", "none", "nan", "-", "?")
-_SEARCHES = {"contains": "%{}%", "starts_with": "{}%", "ends_with": "%{}"}  # as patterns
-_PATTERNS = {"~~": "LIKE", "~~*": "ILIKE"}
-_IN_LIST = ("contains", "list_contains", "list_has", "array_contains", "array_has")  # `'a' IN tags` is the first
+class Cause(NamedTuple):
+    fact: str
+    about: list[Expression]
+    mend: str = ""
+    changes: dict[Expression, str] | None = None
 
 
-def check(case: Case) -> Iterator[Finding]:
-    if not case.found_nothing:
+def check(exam: Exam) -> Iterator[Finding]:
+    if exam.memory.looks_for_removed(exam.facts):
         return
-    for scope in case.query.scopes:
-        for condition in scope.conditions + _counted_conditions(scope):
-            if case.explained.isdisjoint(condition.walk()) and (finding := _cause(case, condition)):
-                # Without a mend to try, the query must at least find something once the condition is gone.
-                changes = finding.changes or {condition: "true"}
-                yield finding._replace(changes=changes, about=condition)
+    by_home: dict[Stored, list[Search]] = {}
+    for search in filter(None, map(search_in, exam.query.expressions)):
+        if len(search.strings) <= MOST_STRINGS and not exam.is_explained(search.condition):
+            by_home.setdefault(search.home, []).append(search)
+    causes = [cause for home, searches in by_home.items() for cause in _causes(exam, home, searches)]
+    # One mend alone may leave the answer as it is, so they are tried together.
+    for group in ([each for each in causes if not each.changes], [each for each in causes if each.changes]):
+        if group:
+            facts = list(dict.fromkeys(each.fact for each in group))
+            mends = list(dict.fromkeys(each.mend for each in group if each.mend))
+            changes = {part: sql for each in group for part, sql in (each.changes or {}).items()}
+            about = [part for each in group for part in each.about]
+            yield exam.finding("; ".join(facts[:MOST_NAMED]), some(mends, MOST_NAMED), changes, about=about)
 
 
-def _counted_conditions(scope: Scope) -> list[Expression]:
-    """Those that choose the rows of an aggregate. Only equality with a string: the others mostly count faults."""
-    conditions = [term for join in scope.joins if join.kind == "LEFT" for term in join.on]
-    for aggregate in scope.aggregates:
-        conditions += [part for part in aggregate.walk() if part.kind in ("=", "in") or part.calls(*_PATTERNS)]
-    return [each for each in conditions if any(operand.is_string for operand in each.operands)]
+def _causes(exam: Exam, home: Stored, searches: list[Search]) -> Iterator[Cause]:
+    tests = {string: search.test("v", string) for search in searches for string in search.strings}
+    fits = dict(zip(tests, which_fit(exam.data, home, list(tests.values())), strict=True))
+    dead = [search for search in searches if all(fits[string] is False for string in search.strings)]
+    has_live_strings = any(fits.values())
+    for group in _alternatives(dead):
+        is_decisive = _decides_alone(group) or exam.found_nothing or not has_live_strings
+        yield from _mends(exam, group, is_decisive) or (_facts(exam, group, has_live_strings) if is_decisive else ())
+    typed = {string.value for string in tests}
+    for search in (each for each in searches if each not in dead and not each.pattern):
+        for string in [string for string in search.strings if fits[string] is False][:MOST_NAMED]:
+            least = SLIP if len(string.value or "") >= SHORTEST_SLIP else SAME_LETTERS
+            if cause := _twin(exam, search, [string], least, typed):
+                yield cause
 
 
-def _cause(case: Case, condition: Expression) -> Finding | None:
-    if _searches(condition, *_IN_LIST) and condition.operands[0].type == "VARCHAR[]":
-        return _other_item(case, *condition.operands)
-    comparison = _comparison(condition)
-    home = stored(comparison[0]) if comparison else None
-    if not comparison or not home or any(value.is_null for value in comparison[2]):
+def _alternatives(searches: list[Search]) -> list[list[Search]]:
+    """Group those that an OR joins."""
+    groups: dict[Expression, list[Search]] = {}
+    for search in searches:
+        parent = search.condition.parent
+        groups.setdefault(parent if parent and parent.kind == "or" else search.condition, []).append(search)
+    return list(groups.values())[:MOST_NAMED]
+
+
+def _decides_alone(group: list[Search]) -> bool:
+    """Whether every row of its scope must meet one of these, and has no other way."""
+    whole = group[0].condition
+    if whole.parent and whole.parent.kind == "or":
+        whole = whole.parent
+    joining = [term for join in whole.scope.joins for term in join.on]
+    return len(whole.terms("or")) == len(group) and whole in (*whole.scope.where, *joining)
+
+
+def _mends(exam: Exam, group: list[Search], is_decisive: bool) -> list[Cause]:
+    causes = []
+    for search in group:
+        if is_missing(search.strings[0].value or ""):
+            cause = _null_instead(exam, search)
+        else:
+            cause = _wider_pattern(exam, search) if search.pattern else None
+            cause = cause or _twin(exam, search, search.strings[:MOST_NAMED], SLIP, set())
+            cause = cause or (_other_column(exam, search) if is_decisive else None)
+        if cause:
+            causes.append(cause)
+    return causes
+
+
+def _facts(exam: Exam, group: list[Search], has_live_strings: bool) -> list[Cause]:
+    """Say what the column holds instead, where no one fix suggests itself."""
+    search, strings = group[0], [string for each in group for string in each.strings]
+    typed = search.core(strings[0])
+    is_precaution = search.excludes and (search.pattern or has_live_strings)
+    is_one_way_of_several = search.condition.parent and search.condition.parent.kind == "or" and not search.excludes
+    if is_missing(typed) or not any(map(str.isalnum, typed)) or is_precaution:
+        return []
+    if is_one_way_of_several and not _decides_alone(group) and not exam.found_nothing:
+        return []
+    lack, about = _lack(search, strings), [each.condition for each in group]
+    if search.excludes:
+        lack += ", so that condition removes no row"
+    values, twins = categories(exam.data, search.home), nearest_twins(exam.data, search.home, typed)
+    if values and all(shown(twin.value) in values for twin in twins):
+        return [Cause(f"{lack}: its values are {values}", about)]
+    if twins:
+        found = some([f"{shown(twin.value)} ({counted(twin.rows)})" for twin in twins], MOST_NAMED)
+        return [Cause(f"{lack}, but it holds {found}", about)]
+    lengths = exam.data.row(f"SELECT min(length(v)), max(length(v)) FROM {search.home.values}")
+    if lengths and not search.pattern and not search.excludes and lengths[1] < 1.5 * lengths[0]:
+        least, most = lengths
+        if not least <= len(typed) <= most:
+            length = least if least == most else f"{least} to {most}"
+            return [Cause(f"{lack}: its values have {length} characters", about)]
+    # To look for one value of many and not find it is an answer. Among other conditions, it is not seen.
+    scope = search.condition.scope
+    is_among_others = scope is not exam.query.root or len(scope.conditions) > 1
+    return [Cause(lack, about)] if is_among_others and _decides_alone(group) and not search.excludes else []
+
+
+def _lack(search: Search, strings: list[Expression]) -> str:
+    listed = " or ".join(shown(string.value) for string in strings[:MOST_NAMED])
+    return f"no {search.name} {'matches' if search.pattern else 'is'} {listed}"
+
+
+def _null_instead(exam: Exam, search: Search) -> Cause | None:
+    if not exam.found_nothing or search.pattern or search.excludes or not search.strings[0].value:
         return None
-    subject, operator, values = comparison
-    listed = " AND " if operator == "between" else ", "
-    test = listed.join(value.sql for value in values)
-    test = f"v {operator} {test}" if operator == "between" else f"v {operator} ({test})"
-    if operator in _SEARCHES:
-        test = f"{operator}(v, {values[0].sql})"
-    if case.data.ask(f"SELECT true FROM (FROM {home.values} LIMIT {FIRST_ROWS}) WHERE {test} LIMIT 1"):
+    nulls = exam.data.count(f"FROM {search.home.values} WHERE v IS NULL")
+    fact = f"{_lack(search, search.strings)}, but it is NULL in {counted(nulls)}"
+    return Cause(fact, [], "IS NULL", {search.condition: f"{search.subject.sql} IS NULL"}) if nulls else None
+
+
+def _twin(exam: Exam, search: Search, strings: list[Expression], least: int, typed: set[str | None]) -> Cause | None:
+    found = {string: nearest_twins(exam.data, search.home, search.core(string)) for string in strings}
+    twins = {
+        string: near[0]
+        for string, near in found.items()
+        if near and near[0].nearness <= least and near[0].value not in typed
+        if len(near) == 1 or near[0].nearness == SAME_LETTERS
+    }
+    if not twins:
         return None
-    # Each of these makes sure, in its one scan, that no later row fits either.
-    if operator in (*_PATTERNS.values(), *_SEARCHES):
-        return _other_pattern(case, home, condition, operator, test)
-    if operator == "in" and subject.type == "VARCHAR" and all(value.is_string for value in values):
-        if _is_placeholder(values[0]):
-            return _null_instead(case, home, condition, comparison, test)
-        return _other_string(case, home, subject.text, values, test)
-    return _outside_range(case, home, comparison, test)
+    spellings = [twin for string in twins for twin in found[string]]
+    held = some([f"{shown(twin.value)} ({counted(twin.rows)})" for twin in spellings], MOST_NAMED)
+    fact = f"{_lack(search, list(twins))}, but it holds {held}"
+    if len(spellings) > len(twins):
+        return Cause(fact, [search.condition])
+    new = {string: (string.value or "").replace(search.core(string), twin.value) for string, twin in twins.items()}
+    changes = {string: literal(text) for string, text in new.items()}
+    return Cause(fact, [search.condition], ", ".join(map(shown, new.values())), changes)
 
 
-def _searches(condition: Expression, *functions: str) -> bool:
-    return condition.calls(*functions) and condition.operands[1].is_string
-
-
-def _comparison(condition: Expression) -> Comparison | None:
-    """`=`, and an OR of them on one value, count as `in`."""
-    if _searches(condition, *_PATTERNS):
-        return condition.operands[0], _PATTERNS[condition.name], condition.operands[1:]
-    if _searches(condition, *_SEARCHES):
-        return condition.operands[0], condition.name, condition.operands[1:]
-    terms = condition.terms("or")
-    found = [term.comparison for term in terms if term.comparison]
-    if len(found) < len(terms):
-        return None
-    if all(operator in ("=", "in") and subject.sql == found[0][0].sql for subject, operator, _ in found):
-        return found[0][0], "in", [value for _, _, values in found for value in values]
-    return found[0] if len(found) == 1 and found[0][1] not in ("<>", "not in") else None
-
-
-def _is_placeholder(string: Expression) -> bool:
-    return (string.value or "").strip().lower() in _PLACEHOLDERS
-
-
-def _lack(name: str, strings: list[Expression]) -> str:
-    return f"no {name} is {some([quoted(each.value or '') for each in strings], 2)}"
-
-
-def _null_instead(case: Case, home: Stored, condition: Expression, comparison: Comparison, test: str) -> Finding | None:
-    subject, _, strings = comparison
-    counts = f"SELECT count(*) - count(v) FROM {home.values} HAVING bool_or({test}) IS NOT TRUE"
-    nulls = (case.data.row(counts) or (0,))[0] if strings[0].value else 0
-    fact = f"{_lack(subject.text, strings)}, but it is NULL in {counted(nulls)}"
-    return Finding(fact, "IS NULL", {condition: f"{subject.sql} IS NULL"}) if nulls else None
-
-
-def _other_item(case: Case, items: Expression, string: Expression) -> Finding | None:
-    lists = stored(items)
-    if not lists or _is_placeholder(string):
-        return None
-    home = lists._replace(sql=f"unnest({lists.sql})")
-    return _other_string(case, home, f"item of {items.text}", [string], f"v = {string.sql}")
-
-
-def _other_string(case: Case, home: Stored, name: str, strings: list[Expression], test: str) -> Finding | None:
-    typed, lack = strings[0].value or "", _lack(name, strings)
-    ranked = {}
-    for string in strings[:MOST_NEAR]:
-        ranked[string] = nearest_values(case, home, string.value or "", test)
-        if not ranked[string] or ranked[string][0][2] == FITS:
-            return None
-    near = {string: rows for string, rows in ranked.items() if rows[0][2] < OTHER}
-    rows = ranked[strings[0]]
-    is_certain = any(each[0][2] < LONGER for each in near.values())
-    if not is_certain and len(rows) <= (MOST_NEAR if near else FEW_VALUES):
-        return Finding(f"{lack}: its values are {_listed([quoted(row[0]) for row in rows])}")
-    if near:
-        nearest = [row for each in near.values() for row in each if row[2] == each[0][2]]
-        found = some([f"{quoted(value)} ({counted(count)})" for value, count, _ in nearest], MOST_NEAR)
-        if len(nearest) > len(near):
-            return Finding(f"{lack}, but it holds {found}")
-        changes = {string: literal(each[0][0]) for string, each in near.items()}
-        return Finding(f"{lack}, but it holds {found}", ", ".join(quoted(row[0]) for row in nearest), changes)
-    sample = case.data.ask(f"SELECT DISTINCT v FROM (FROM {home.values} WHERE v IS NOT NULL LIMIT {FIRST_ROWS})")
-    lengths = [len(value) for (value,) in sample]
-    if not sample or (
-        min(lengths) <= len(typed) <= max(lengths) and any(_form(each) == _form(typed) for (each,) in sample)
-    ):
-        return None  # it is a value such as the column has
-    return Finding(f"{lack}: its values look like {', '.join(quoted(row[0]) for row in rows[:MOST_NEAR])}")
-
-
-def _listed(values: list[str]) -> str:
-    count = max(at for at in range(1, len(values) + 1) if at == 1 or len(", ".join(values[:at])) <= LISTED_CHARACTERS)
-    return ", ".join(values[:count]) + f" and {len(values) - count} more" * (count < len(values))
-
-
-def _form(text: str) -> str:
-    return re.sub(r"[^\W\d](.*[^\W\d])?", "a", re.sub(r"\d+", "0", text))
-
-
-def _other_pattern(case: Case, home: Stored, condition: Expression, operator: str, test: str) -> Finding | None:
-    subject, pattern = condition.operands
-    typed = _SEARCHES.get(operator, "{}").format(pattern.value)
+def _wider_pattern(exam: Exam, search: Search) -> Cause | None:
+    typed = search.pattern.format(search.strings[0].value)
     if not any(map(str.isalnum, typed)):
         return None  # a search for stray marks
-    may_be_a_part = "%" not in typed or typed.strip("%").isdecimal()  # such as the year of a date
-    wider = list(dict.fromkeys([typed, typed.replace("*", "%")] + [f"%{typed.strip('%')}%"] * may_be_a_part))
-    first_fit = " ".join(f"WHEN v ILIKE {literal(other)} THEN {at}" for at, other in enumerate(wider))
-    rows = f"(SELECT v, CASE WHEN {test} THEN -1 {first_fit} END AS fit FROM {home.values})"
-    row = case.data.row(f"SELECT fit, count(*), min(v) FROM {rows} WHERE fit IS NOT NULL GROUP BY fit ORDER BY fit")
-    if not row or row[0] < 0:
-        return None
-    other, count, example = wider[row[0]], row[1], row[2]
-    fact = f"no {subject.text} matches {quoted(pattern.value or '')}, but it holds {quoted(example)}"
-    fact += f" and the like ({counted(count)})" * (count > 1)
-    return Finding(fact, f"ILIKE {quoted(other)}", {condition: f"{subject.sql} ILIKE {literal(other)}"})
-
-
-def _outside_range(case: Case, home: Stored, comparison: Comparison, test: str) -> Finding | None:
-    subject, operator, values = comparison
-    first, last = values[0].sql, values[-1].sql
-    if subject.type == "BOOLEAN" or _looks_for_faults(operator, values[0]):
-        return None
-    # `month > 12` looks for faults too.
-    is_outside = {
-        "in": " AND ".join(f"{value.sql} NOT BETWEEN min(v) AND max(v)" for value in values[:FEW_VALUES]),
-        "between": f"{first} > max(v) OR {last} < min(v)",
-    }.get(operator, f"{first} NOT BETWEEN min(v) AND max(v)")
-    is_reversed = f"cast_to_type({first}, min(v)) > {last}"
-    row = case.data.row(
-        f"SELECT min(v)::VARCHAR, max(v)::VARCHAR, {is_outside}, {is_reversed if operator == 'between' else 'false'}, "
-        f"approx_count_distinct(v) FROM {home.values} HAVING NOT bool_or({test})"
-    )
-    if not row:
-        return None
-    least, greatest, outside, reversed_bounds, distinct = row
-    texts = [value.text for value in values]
-    if reversed_bounds:
-        fact = f"BETWEEN {texts[0]} AND {texts[1]} is never true, as the first is the greater"
-        return Finding(fact, "the other order", {values[0]: last, values[1]: first})
-    wanted = {"in": some(texts, 2), "between": f"between {' and '.join(texts)}"}.get(operator, f"{operator} {texts[0]}")
-    lack = f"no {subject.text} is {wanted}"
-    if least == greatest:
-        return Finding(f"{lack}: it is always {shown(least, subject.type)}")
-    if outside:
-        return Finding(f"{lack}: it runs from {shown(least, subject.type)} to {shown(greatest, subject.type)}")
-    if operator == "in" and distinct <= FEW_VALUES:
-        few = case.data.ask(f"SELECT v::VARCHAR FROM {home.values} WHERE v IS NOT NULL GROUP BY v ORDER BY v")
-        return Finding(f"{lack}: its values are {_listed([shown(value) for (value,) in few])}") if few else None
+    wider = [typed, typed.replace("*", "%")]
+    if "%" not in typed or typed.strip("%").isdecimal():  # such as the year of a date
+        wider.append(f"%{typed.strip('%')}%")
+    for other in dict.fromkeys(wider):
+        rows = f"FROM {search.home.values} WHERE v ILIKE {literal(other)}"
+        if row := exam.data.row(f"SELECT count(*), arg_min(v, (length(v), v)) {rows} HAVING count(*) > 0"):
+            example = "" if may_be_secret(row[1]) else f", such as {shown(row[1])}"
+            fact = f"{_lack(search, search.strings)}, but {counted(row[0])} would{example}"
+            operator = "NOT ILIKE" if search.excludes else "ILIKE"
+            changes = {search.condition: f"{search.subject.sql} {operator} {literal(other)}"}
+            return Cause(fact, [], f"{operator} {shown(other)}", changes)
     return None
 
 
-def _looks_for_faults(operator: str, bound: Expression) -> bool:
-    """Negative or zero amounts, and dates in the future: to find none is the answer that was hoped for."""
-    if operator in ("<", "<=", "in") and bound.value in ("0", "0.0"):
-        return True
-    return operator in (">", ">=") and bound.name.lower() in ("now", "today", "current_date", "current_timestamp")
+def _other_column(exam: Exam, search: Search) -> Cause | None:
+    subject = search.subject
+    if not subject.column or search.excludes or subject.type != "VARCHAR":
+        return None
+    for source in sorted(subject.scope.sources, key=lambda source: source is not subject.source):
+        columns = [each for each in source.columns.values() if each.type == "VARCHAR" and each != subject.column]
+        columns = columns[:MOST_OTHER_COLUMNS]
+        tests = [" OR ".join(search.test(column.sql, string) for string in search.strings) for column in columns]
+        if not tests or source.inner:
+            continue
+        row = exam.data.row(f"SELECT {', '.join(f'bool_or({test})' for test in tests)} FROM {source.sql}") or ()
+        if holders := [column for column, holds in zip(columns, row, strict=False) if holds]:
+            names = [column.text if source is subject.source else column.qualified for column in holders]
+            fact = f"{_lack(search, search.strings)}, but that is in {some(names, MOST_NAMED)}"
+            if len(holders) > 1 or exam.facts.runs.write_verb:
+                return Cause(fact, [search.condition])
+            return Cause(fact, [search.condition], names[0], {subject: holders[0].sql})
+    return None

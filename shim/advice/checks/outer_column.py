@@ -8,32 +8,40 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shim.advice.checks.case import Finding
-from shim.advice.checks.wording import some
+from shim.advice.finding import REFUSAL
+from shim.sql.statement import PIVOT_VERBS
+from shim.values.showing import some
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.checks.case import Case
+    from shim.advice.checks.exam import Exam
+    from shim.advice.finding import Finding
     from shim.query.scope import Expression
 
 
 MOST_COLUMNS = 6
 
 
-def check(case: Case) -> Iterator[Finding]:
-    for scope in case.query.scopes:
+def check(exam: Exam) -> Iterator[Finding]:
+    for scope in exam.query.scopes:
         if not scope.outer or not scope.sources:
             continue
         for item in scope.items[:1]:
             is_outer = item.references and all(map(_is_captured, item.references))
-            if is_outer and _is_compared(case, item) and not _is_tied_to_own_column(item):
-                yield _finding(item.references[0])
+            if is_outer and _is_compared(exam, item) and not _is_tied_to_own_column(item):
+                yield _finding(exam, item.references[0])
         for condition in scope.conditions:
             if condition.kind == "=" and (captured := next(filter(_is_captured, condition.operands), None)):
                 left, right = condition.operands
                 if left.column == right.column:
-                    yield _finding(captured)
+                    yield _finding(exam, captured)
+
+
+def guard(exam: Exam) -> Iterator[Finding]:
+    """An UPDATE or a DELETE with this mistake would take every row."""
+    if exam.text and not exam.facts.has(*PIVOT_VERBS):  # for which the engine gives no tree
+        yield from (finding._replace(weight=REFUSAL) for finding in check(exam))
 
 
 def _is_captured(reference: Expression) -> bool:
@@ -51,9 +59,9 @@ def _is_tied_to_own_column(item: Expression) -> bool:
     return any(item.column and one.column == item.column and other.source in item.scope.sources for one, other in pairs)
 
 
-def _is_compared(case: Case, item: Expression) -> bool:
+def _is_compared(exam: Exam, item: Expression) -> bool:
     """Whether its subquery is the list of an IN, or a value that is compared with that very column."""
-    for each in case.query.expressions:
+    for each in exam.query.expressions:
         if each.subquery and item.scope in (each.subquery, *each.subquery.branches):
             if each.operands:
                 return True
@@ -64,7 +72,7 @@ def _is_compared(case: Case, item: Expression) -> bool:
     return False
 
 
-def _finding(reference: Expression) -> Finding:
+def _finding(exam: Exam, reference: Expression) -> Finding:
     import difflib  # slow to load
 
     assert reference.column
@@ -78,5 +86,8 @@ def _finding(reference: Expression) -> Finding:
         f"so the subquery compares the outer {outer.name} with itself"
     )
     own = some([column.text for column in columns], MOST_COLUMNS)
-    qualified = f"{reference.scope.query.spelled(outer.alias)}.{reference.text}"
-    return Finding(fact, f"{'one of ' * (len(columns) > 1)}{own} (or {qualified}, if that is meant)")
+    mend = f"one of {own}" if len(columns) > 1 else own
+    compared = [each for each in exam.query.expressions if each.subquery is reference.scope]
+    return exam.finding(
+        fact, f"{mend} (or {reference.column.qualified}, if that is meant)", about=[reference, *compared]
+    )

@@ -8,17 +8,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shim.advice.checks.case import Finding
-from shim.advice.checks.nearness import FITS, SLIP, nearest_values
-from shim.advice.checks.wording import quoted, some
-from shim.advice.counts import counted
 from shim.query.lineage import stored
 from shim.sql.tokens import literal, unquote
+from shim.values.showing import counted, shown, some
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from shim.advice.checks.case import Case
+    from shim.advice.checks.exam import Exam
+    from shim.advice.finding import Finding
     from shim.query.lineage import Stored
     from shim.query.scope import Comparison, Expression
 
@@ -26,57 +24,38 @@ if TYPE_CHECKING:
 MOST_TWINS = 3
 MOST_MENDS = 2
 MOST_WORDS = 8
-FIRST_ROWS = 5000
-SHORTEST_SLIP = 6  # Iran is no slip for Iraq
 
 
-def check(case: Case) -> Iterator[Finding]:
+def check(exam: Exam) -> Iterator[Finding]:
     by_subject: dict[Stored, dict[Expression, Comparison]] = {}
-    for condition in case.expressions("=", "<>", "in", "not in"):
+    for condition in exam.expressions("=", "<>", "in", "not in"):
         comparison = condition.comparison
-        if not comparison or not all(each.is_string for each in comparison[2]):
+        if not comparison or exam.is_explained(condition) or not all(each.is_string for each in comparison[2]):
             continue
         if comparison[0].type == "VARCHAR" and (home := stored(comparison[0])):
             by_subject.setdefault(home, {})[condition] = comparison
     for home, comparisons in by_subject.items():
         wanted = {each.value for _, _, strings in comparisons.values() for each in strings if each.value}
-        if twins := _twins(case, home, wanted):
+        if twins := _twins(exam, home, wanted):
             missing = {key: each for key, each in comparisons.items() if _misses(each, twins)} or comparisons
             first = next(iter(missing.values()))
-            found = some([f"{quoted(twin)} ({counted(count)})" for twin, count in twins.items()], MOST_TWINS)
+            found = some([f"{shown(twin)} ({counted(count)})" for twin, count in twins.items()], MOST_TWINS)
             changes = {condition: _matching_twins(comparison) for condition, comparison in missing.items()}
             mends = list(dict.fromkeys(_mend(each, wanted, twins) for each in missing.values()))
-            yield Finding(f"{first[0].text} also holds {found}", some(mends, MOST_MENDS), changes)
-        else:
-            yield from _slips(case, home, comparisons.values(), wanted)
+            yield exam.finding(f"{first[0].text} also holds {found}", some(mends, MOST_MENDS), changes)
 
 
 def _misses(comparison: Comparison, twins: Iterable[str]) -> bool:
     return not {_folded(each.value or "") for each in comparison[2]}.isdisjoint(map(_folded, twins))
 
 
-def _slips(case: Case, home: Stored, comparisons: Iterable[Comparison], wanted: set[str]) -> Iterator[Finding]:
-    """A misspelt item of a list, or a misspelt exclusion, leaves an answer that is not empty."""
-    for subject, operator, strings in comparisons:
-        suspects = [each for each in strings if len(each.value or "") >= SHORTEST_SLIP and operator != "="]
-        if not suspects or len(strings) > MOST_WORDS:
-            continue
-        first = f"SELECT DISTINCT v FROM (FROM {home.values} LIMIT {FIRST_ROWS}) WHERE v IN ({_listed(wanted)})"
-        for string in (each for each in suspects if (each.value,) not in case.data.ask(first)):
-            typed = string.value or ""
-            for value, count, nearness in nearest_values(case, home, typed, f"v = {string.sql}")[:1]:
-                if FITS < nearness <= SLIP and value not in wanted:
-                    fact = f"no {subject.text} is {quoted(typed)}, but it holds {quoted(value)} ({counted(count)})"
-                    yield Finding(fact, quoted(value), {string: literal(value)})
-
-
-def _twins(case: Case, home: Stored, wanted: set[str]) -> dict[str, int]:
-    """With their rows."""
+def _twins(exam: Exam, home: Stored, wanted: set[str]) -> dict[str, int]:
+    """Return the other spellings of these strings, with their numbers of rows."""
     folded = set(map(_folded, wanted)) - {""}
     if not folded:
         return {}
     # A twin that the statement names, as in SET, is known to its writer.
-    named = {unquote(token) for token in case.query.facts.runs.tokens if token[0] == "'"}
+    named = {unquote(token) for token in exam.facts.runs.tokens if token[0] == "'"}
     known = wanted | {each for each in named if _folded(each) in folded}
     # A search for one word spares most rows the slower test, which `n > 0` keeps until after the grouping.
     words = sorted({max(each.split(), key=len) for each in folded})
@@ -84,7 +63,7 @@ def _twins(case: Case, home: Stored, wanted: set[str]) -> dict[str, int]:
     is_likely = f"v NOT IN ({_listed(known)}) AND ({has_word if len(words) <= MOST_WORDS else 'true'})"
     candidates = f"SELECT v, count(*) AS n FROM {home.values} WHERE {is_likely} GROUP BY v"
     is_twin = f"if(n > 0, {_sql('v', spaces='all')} IN ({_listed(folded)}), false)"
-    return dict(case.data.ask(f"SELECT v, n FROM ({candidates}) WHERE {is_twin} ORDER BY n DESC, v LIMIT 50"))
+    return dict(exam.data.ask(f"SELECT v, n FROM ({candidates}) WHERE {is_twin} ORDER BY n DESC, v LIMIT 50"))
 
 
 def _matching_twins(comparison: Comparison) -> str:
@@ -100,7 +79,7 @@ def _mend(comparison: Comparison, wanted: set[str], twins: Iterable[str]) -> str
     spaces = ""
     if not set(map(str.lower, twins)) <= set(map(str.lower, wanted)):
         spaces = "ends" if {twin.strip(" ").lower() for twin in twins} <= set(map(_folded, wanted)) else "all"
-    values = [quoted((_folded if needs_case else _spaced)(each.value or "")) for each in strings]
+    values = [shown((_folded if needs_case else _spaced)(each.value or "")) for each in strings]
     listed = values[0] if operator in ("=", "<>") else f"({some(values, MOST_TWINS)})"
     return f"{_sql(subject.text, spaces=spaces, lower=needs_case)} {operator.upper()} {listed}"
 

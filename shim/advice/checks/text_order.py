@@ -7,19 +7,22 @@ Mend: SELECT max(pages::INTEGER) FROM books
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from shim.advice.checks.case import Finding
-from shim.advice.checks.wording import quoted
-from shim.advice.counts import counted
+from shim.data.joins import stored_column
+from shim.data.text_reading import TextReading, either_order, readings_of
 from shim.query.lineage import origin, stored
 from shim.query.scope import Expression
+from shim.values.discretion import may_be_secret
+from shim.values.missing import is_missing_sql
+from shim.values.showing import counted, shown
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.checks.case import Case
-    from shim.advice.checks.readings import Reading
+    from shim.advice.checks.exam import Exam
+    from shim.advice.finding import Finding
     from shim.query.scope import Scope
 
 
@@ -30,16 +33,16 @@ _INEQUALITIES = ("<", "<=", ">", ">=", "between")
 _MAY_BE_ORDERED = r"(?i)\d|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 
 
-def check(case: Case) -> Iterator[Finding]:
-    for scope in case.query.scopes:
-        by_value: dict[str, list[tuple[Expression, Expression]]] = {}
+def check(exam: Exam) -> Iterator[Finding]:
+    by_value: dict[object, list[tuple[Expression, Expression]]] = {}
+    for scope in exam.query.scopes:
         for use, value in _ordered_values(scope):
             if not value.is_fixed and _may_be_text(value) and value.type == "VARCHAR":
-                by_value.setdefault(value.sql, []).append((use, value))
-        for uses in by_value.values():
-            is_explained = any(use.parent in case.explained for use, _ in uses if use.parent)
-            if not is_explained and (finding := _misordered(case, uses[0][1], [use for use, _ in uses])):
-                yield finding
+                column = stored_column(value)
+                by_value.setdefault((column.source.name, column.name) if column else value.sql, []).append((use, value))
+    for uses in by_value.values():
+        if not any(use.parent in exam.subject.explained for use, _ in uses):
+            yield from _misordered(exam, uses)
 
 
 def _ordered_values(scope: Scope) -> Iterator[tuple[Expression, Expression]]:
@@ -60,41 +63,59 @@ def _may_be_text(value: Expression) -> bool:
     return value.is_per_row and value.kind != "star" and not value.calls("+", "-", "*", "/")
 
 
-def _misordered(case: Case, value: Expression, uses: list[Expression]) -> Finding | None:
+def _misordered(exam: Exam, every_use: list[tuple[Expression, Expression]]) -> Iterator[Finding]:
+    """The first scope that uses the value gives the evidence. The fix reads it anew in all of them."""
+    value = every_use[0][1]
     scope = value.scope
+    uses = [use for use, _ in every_use if use.scope is scope]
     keys = [use for use in uses if use in scope.orders]
-    if keys == uses and case.cells is None and scope.orders[0] not in keys:
-        return None  # it only settles ties, and too many rows came out to try whether that matters
-    reading = _reading_of(case, value)
-    if not reading:
-        return None
+    if keys == uses and exam.cells is None and scope.orders[0] not in keys:
+        return  # it only settles ties, and too many rows came out to try whether that matters
+    readings = _readings_of(exam, value)
     comparisons = [use.parent for use in uses if use.parent and use.parent.kind in _INEQUALITIES]
     others = [each for part in comparisons for each in part.operands if each not in uses and each.type == "VARCHAR"]
-    alike = [each for each in others if not each.is_fixed or reading.reads(each.value or "")]
+    others = [each for each in others if all(use.scope is not each.subquery for use, _ in every_use)]
     rows = scope.rows(without=[each for each in scope.conditions if any(part in comparisons for part in each.walk())])
-    found = _evidence(case, reading, [value, *alike], rows)
-    if not found or not found.readable or found.unread > max(2, found.readable // 10):
-        return None
-    if reading.is_date and (foreign := next((each for each in others if each not in alike), None)):
-        proof = f"{quoted(found.least)} is compared with {foreign.text} letter by letter"
+    for reading in readings:
+        alike = [each for each in others if not each.is_fixed or reading.reads(each.value or "")]
+        found = _evidence(exam, reading, [value, *alike], rows)
+        if not found or not found.readable or found.unread > max(2, found.readable // 10):
+            continue
+        foreign = next((each for each in others if reading.layouts and each not in alike), None)
+        may_stray_decide = exam.cells is not None and (keys != uses or scope.count_in("limit") != 0)
+        if not (proof := _proof(found, foreign, may_stray_decide)):
+            continue
+        is_whole = found.are_whole and reading.notation and reading.notation.point == "."
+        read = partial(reading.sql, number_type="BIGINT" if is_whole else "DOUBLE")
+        changes = {each: read(each.sql) for each in alike} | {use: read(its.sql) for use, its in every_use}
+        mend = read(value.text) if len(readings) == 1 else either_order(readings, value.text)
+        if any(reading.layouts or not each.is_string for each in alike) or len(uses) < len(every_use):
+            mend += " throughout"
+        if keys == uses and value.calls("strftime") and not value.operands[0].is_string:
+            date = value.operands[0]
+            changes = dict.fromkeys(keys, date.sql)
+            mend = f"ORDER BY min({date.text})" if scope.is_grouped else f"ORDER BY {date.text}"
+        if scope.is_grouped:  # GROUP BY ALL takes no other expression of a group
+            changes |= {key: f"min({changes[key]})" for key in keys}
+        has_stray = found.unread and not may_be_secret(found.stray)
+        stray = f" ({shown(found.stray)} in {counted(found.stray_rows)})" if has_stray else ""
+        column = stored_column(value)
+        about = [*comparisons, ("text column", column.name.lower()) if column else value]
+        fact = f"{value.text} is text{stray}, so {proof}"
+        yield exam.finding(fact, mend, changes, about=about, reorders=bool(keys), has_figure=len(readings) == 1)
+
+
+def _proof(found: Evidence, foreign: Expression | None, may_stray_decide: bool) -> str:
+    """`foreign` is a date in another layout that the values are compared with."""
+    if foreign:
+        examples, proof = [found.least], f"{shown(found.least)} is compared with {foreign.text} letter by letter"
     elif found.inverted:
-        proof = f"{quoted(found.inverted[0])} sorts after {quoted(found.inverted[1])}"
-    elif found.stray_is_last and case.cells is not None and (keys != uses or scope.count_in("limit")):
-        proof = f"{quoted(found.stray)} sorts last"
+        examples, proof = found.inverted, f"{shown(found.inverted[0])} sorts after {shown(found.inverted[1])}"
+    elif found.stray_is_last and may_stray_decide:
+        examples, proof = [found.stray], f"{shown(found.stray)} sorts last"
     else:
-        return None
-    reading = reading.for_whole_numbers() if found.are_whole else reading
-    changes = {each: reading.sql(each.sql) for each in alike} | dict.fromkeys(uses, reading.sql(value.sql))
-    mend = reading.sql(value.text) + " on both sides" * any(reading.is_date or not each.is_string for each in alike)
-    if keys == uses and value.calls("strftime") and not value.operands[0].is_string:
-        date = value.operands[0]
-        changes = dict.fromkeys(keys, date.sql)
-        mend = f"ORDER BY min({date.text})" if scope.is_grouped else f"ORDER BY {date.text}"
-    if scope.is_grouped:  # GROUP BY ALL takes no other expression of a group
-        changes |= {key: f"min({changes[key]})" for key in keys}
-    stray = f" ({quoted(found.stray)} in {counted(found.stray_rows)})" if found.unread else ""
-    fact = f"{value.text} is text{stray}, so {proof}"
-    return Finding(fact, mend, changes, next(iter(comparisons), None), reorders=bool(keys))
+        return ""
+    return "it sorts letter by letter" if any(map(may_be_secret, examples)) else proof
 
 
 class Evidence(NamedTuple):
@@ -108,13 +129,13 @@ class Evidence(NamedTuple):
     stray_is_last: bool
 
 
-def _evidence(case: Case, reading: Reading, values: list[Expression], rows: str) -> Evidence | None:
+def _evidence(exam: Exam, reading: TextReading, values: list[Expression], rows: str) -> Evidence | None:
     """One scan, over all the values that are compared with each other."""
     listed = values[0].sql if len(values) == 1 else f"unnest([{', '.join(each.sql for each in values)}])"
     counts = f"SELECT v, count(*) AS n FROM (SELECT {listed} AS v {rows}) WHERE v IS NOT NULL GROUP BY v"
     read = f"SELECT *, {reading.sql('v')} AS t FROM ({counts})"
     pairs = f"SELECT *, lag(v) OVER w AS v_before, lag(t) OVER w AS t_before FROM ({read}) WINDOW w AS (ORDER BY t, v)"
-    row = case.data.row(
+    row = exam.data.row(
         f"""SELECT arg_max([v_before, v], t) FILTER (t_before < t AND v_before > v), arg_min(v, t),
             bool_and(v NOT SIMILAR TO '.*[.eE].*') FILTER (t IS NOT NULL), count(t), count(*) - count(t),
             arg_max(v, n) FILTER (t IS NULL), max(n) FILTER (t IS NULL), max(v) > max(v) FILTER (t IS NOT NULL)
@@ -123,18 +144,14 @@ def _evidence(case: Case, reading: Reading, values: list[Expression], rows: str)
     return Evidence(*row) if row else None
 
 
-def _reading_of(case: Case, value: Expression) -> Reading | None:
+def _readings_of(exam: Exam, value: Expression) -> list[TextReading]:
     home = stored(value)
     first = origin(value)
     if isinstance(first, Expression) and first.calls("min", "max"):
-        return None  # it is looked at where it is taken
+        return []  # it is looked at where it is taken
     values = home.values if home else f"(SELECT {value.sql} AS v {value.scope.rows()})"
-    present = "v NOT IN ('', 'NA', 'N/A', 'NULL', 'null', '-')"
-    sample = [
-        row[0] for row in case.data.ask(f"SELECT DISTINCT v FROM (FROM {values} WHERE {present} LIMIT {FIRST_ROWS})")
-    ]
+    first_rows = f"FROM (FROM {values} WHERE NOT {is_missing_sql('v')} LIMIT {FIRST_ROWS})"
+    sample = [each for (each,) in exam.data.ask(f"SELECT DISTINCT v {first_rows} ORDER BY hash(v)")]
     if sum(bool(re.search(_MAY_BE_ORDERED, each)) for each in sample) * 2 <= len(sample):
-        return None
-    from shim.advice.checks.readings import reading_of
-
-    return reading_of(sample, case.data)
+        return []
+    return readings_of(sample)

@@ -8,29 +8,34 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shim.advice.checks.case import Finding
-from shim.advice.counts import counted
 from shim.query.lineage import origin
 from shim.query.scope import Column
 from shim.sql.tokens import identifier, literal
+from shim.values.showing import counted
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.checks.case import Case
+    from shim.advice.checks.exam import Exam
+    from shim.advice.finding import Finding
     from shim.query.scope import Expression
 
+FIRST_ROWS = 10_000
+_OFFSET_AT_END = r"regexp_extract(v, ':\d\d(?:\.\d+)? ?([-+]\d\d:?\d*)$', 1)"
 
-def check(case: Case) -> Iterator[Finding]:
-    if case.query.facts.has("zone", "timezone") or "utc" in " ".join(case.query.root.aliases):
+
+def check(exam: Exam) -> Iterator[Finding]:
+    if exam.facts.has("zone", "timezone"):
         return
     seen: set[Column] = set()
-    for each in case.expressions("cast", "call"):
+    for each in exam.expressions("cast", "call"):
+        if each.kind == "cast" and each.name in ("TIMESTAMP", "DATETIME"):
+            yield from _dropped_offsets(exam, each)
         value = _day_taken_of(each)
         column = origin(value) if value and value.kind == "column" else None
         if value and isinstance(column, Column) and column.type == "TIMESTAMP WITH TIME ZONE" and column not in seen:
             seen.add(column)
-            if finding := _by_offsets(case, value, column) or _by_own_days(case, value):
+            if finding := _by_offsets(exam, value, column):
                 yield finding
 
 
@@ -42,45 +47,40 @@ def _day_taken_of(each: Expression) -> Expression | None:
     return each.operands[1] if takes_part and first and (first.value or "").lower() in ("day", "hour") else None
 
 
-def _by_offsets(case: Case, value: Expression, column: Column) -> Finding | None:
+def _by_offsets(exam: Exam, value: Expression, column: Column) -> Finding | None:
     """A CSV file's text still has the offset that reading it loses."""
     if not column.source.sniffed or column.source.renamed:
         return None
     name = literal(column.name)
     as_text = column.source.sniffed.replace(f"{name}: '{column.type}'", f"{name}: 'VARCHAR'")
-    offset_at_end = r"regexp_extract(v, ':\d\d(?:\.\d+)? ?([-+]\d\d:?\d*)$', 1)"
-    texts = f"SELECT v, {offset_at_end} AS o FROM (SELECT {identifier(column.name)} AS v FROM {as_text})"
-    first = case.data.row(f"SELECT o FROM ({texts}) WHERE v IS NOT NULL LIMIT 1")
-    if not first or not first[0].strip("+-0:") or not _is_utc(case):
+    texts = f"SELECT v, {_OFFSET_AT_END} AS o FROM (SELECT {identifier(column.name)} AS v FROM {as_text})"
+    first = exam.data.row(f"SELECT o FROM ({texts}) WHERE v IS NOT NULL LIMIT 1")
+    if not first or not first[0].strip("+-0:") or not _is_utc(exam):
         return None
     moved = "v::TIMESTAMPTZ::DATE <> TRY_CAST(v[:10] AS DATE)"
-    row = case.data.row(f"SELECT count(*) FILTER ({moved}), mode(o), count(DISTINCT o) FROM ({texts})")
+    row = exam.data.row(f"SELECT count(*) FILTER ({moved}), mode(o), count(DISTINCT o) FROM ({texts})")
     if not row or not row[0]:
         return None
     count, offset, offsets = row
     fact = f"{value.text} is taken in UTC, but the file writes {offset}, which moves {counted(count)} to another day"
     if offsets > 1:
-        return Finding(f"{fact}; SET TimeZone to the file's zone")
+        return exam.finding(f"{fact}; SET TimeZone to the file's zone")
     digits = offset[1:].replace(":", "").ljust(4, "0")
     shift = f" AT TIME ZONE 'UTC' {offset[0]} INTERVAL '{digits[:2]}:{digits[2:]}'"
-    return Finding(fact, f"({value.text}{shift})", {value: value.sql + shift})
+    return exam.finding(fact, f"({value.text}{shift})", {value: value.sql + shift})
 
 
-def _by_own_days(case: Case, value: Expression) -> Finding | None:
-    """The rows have columns for the date too, which are never more than a day off, but sometimes that."""
-    parts = [value.source.columns.get(name) if value.source else None for name in ("year", "month", "day")]
-    if not all(part and part.type.endswith(("INT", "INTEGER")) for part in parts):
-        return None
-    day = f"try(make_date({', '.join(part.sql for part in parts if part)}))"
-    counts = f"SELECT {value.sql} AS v, {day} AS d, count(*) AS n {value.scope.rows()} GROUP BY 1, 2"
-    rows = f"FROM (SELECT abs(v::DATE - d) AS days, n FROM ({counts}))"
-    row = case.data.row(f"SELECT sum(days * n), current_setting('TimeZone') {rows} HAVING max(days) = 1")
-    if not row:
-        return None
-    fact = f"{value.text} is taken in {row[1]}, which puts {counted(row[0])} on another day than year, month and day"
-    return Finding(fact, "those columns, or AT TIME ZONE")
+def _dropped_offsets(exam: Exam, cast: Expression) -> Iterator[Finding]:
+    """One offset throughout leaves local times, which may be meant. Several put the instants out of order."""
+    text = cast.operands[0]
+    if text.is_per_row and not text.is_fixed and text.type == "VARCHAR":
+        offset = f"nullif({_OFFSET_AT_END}, '')"
+        values = f"(SELECT {text.sql} AS v {cast.scope.rows()} LIMIT {FIRST_ROWS})"
+        if row := exam.data.row(f"SELECT min({offset}) AS a, max({offset}) AS b FROM {values} HAVING a <> b"):
+            fact = f"a cast to TIMESTAMP drops the offsets of {text.text}, such as {row[0]} and {row[1]}"
+            yield exam.finding(fact, "TIMESTAMPTZ", {cast: f"TRY_CAST({text.sql} AS TIMESTAMPTZ)"})
 
 
-def _is_utc(case: Case) -> bool:
+def _is_utc(exam: Exam) -> bool:
     """Any other zone is one that the user has chosen."""
-    return case.data.ask("SELECT current_setting('TimeZone') LIKE '%UTC'") == [(True,)]
+    return exam.data.ask("SELECT current_setting('TimeZone') LIKE '%UTC'") == [(True,)]

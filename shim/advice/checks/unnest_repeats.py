@@ -9,27 +9,27 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from shim.advice.checks.case import Finding
-from shim.advice.checks.repeats import repeats_of
+from shim.data.repeats import repeats_of
 from shim.query.lineage import definition, path_of
 from shim.query.scope import Expression
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.checks.case import Case
+    from shim.advice.checks.exam import Exam
+    from shim.advice.finding import Finding
     from shim.query.lineage import Step
     from shim.query.scope import Source
 
 
-def check(case: Case) -> Iterator[Finding]:
+def check(exam: Exam) -> Iterator[Finding]:
     reported: set[Source] = set()
-    for aggregate in case.calls("sum", "avg", "mean", "median"):
+    for aggregate in exam.calls("sum", "avg", "mean", "median"):
         steps = [] if aggregate.is_distinct else _steps_to_unnest(aggregate)
         source = steps[-1].source if steps else None
-        if source and source not in reported and (repeats := repeats_of(case, aggregate, None, steps, source)):
+        if source and source not in reported and (repeats := repeats_of(aggregate, None, steps, source)):
             reported.add(source)
-            yield Finding(f"unnest {repeats}; aggregate before the unnest")
+            yield exam.finding(f"unnest {repeats}; aggregate before the unnest")
 
 
 def _steps_to_unnest(aggregate: Expression) -> list[Step]:

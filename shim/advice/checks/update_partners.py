@@ -8,33 +8,34 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shim.advice.checks.case import Finding
-from shim.advice.checks.keys import is_unique, links_in
-from shim.advice.checks.wording import some
-from shim.advice.counts import counted
+from shim.query.links import links_in
 from shim.sql.tokens import identifier
+from shim.values.showing import counted, some
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.checks.case import Case
+    from shim.advice.checks.exam import Exam
+    from shim.advice.finding import Finding
 
 
-def check(case: Case) -> Iterator[Finding]:
-    scope, verb = case.query.root, case.query.facts.runs.write_verb
+def check(exam: Exam) -> Iterator[Finding]:
+    scope, verb = exam.query.root, exam.facts.runs.write_verb
     if verb not in ("update", "merge") or len(scope.sources) < 2:
         return
     target, *others = scope.sources
     values = [item for item in scope.items if item.is_per_row and not item.sources.isdisjoint(others)]
-    if not values or "rowid" in target.columns or case.query.facts.has("random"):
+    if not values or "rowid" in target.columns or exam.facts.has("random"):
         return
     keys = [link.own for link in links_in(scope) if link.partner is target]
-    if len(others) == 1 and is_unique(others[0], keys):
+    if len(others) == 1 and exam.joins.is_unique(others[0], keys):
         return
     different = f"count(DISTINCT hash({', '.join(value.sql for value in values)}))"
     row_id = f"{identifier(target.alias)}.rowid"
     partners = f"SELECT {different} AS n {scope.rows()} AND {row_id} IS NOT NULL GROUP BY {row_id}"
-    if row := case.data.row(f"SELECT count(*), max(n) FROM ({partners}) WHERE n > 1 HAVING count(*) > 0"):
+    if row := exam.data.row(f"SELECT count(*), max(n) FROM ({partners}) WHERE n > 1 HAVING count(*) > 0"):
         names = some([other.name for other in others if any(other in value.sources for value in values)], 2)
         fact = f"{names} offers up to {row[1]} different values for {counted(row[0])} of {target.name}"
-        yield Finding(f"{fact}, and {verb.upper()} takes any one of them; reduce {names} to one row for each first")
+        yield exam.finding(
+            f"{fact}, and {verb.upper()} takes any one of them; reduce {names} to one row for each first"
+        )

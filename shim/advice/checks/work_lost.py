@@ -6,28 +6,22 @@ Mend: duckdb work.db -c "CREATE TABLE sales AS FROM 'tills.csv'"
 
 from __future__ import annotations
 
-import os
-
-from shim.advice.adviser import Note
-from shim.base import state
+from shim.advice.finding import Finding
+from shim.advice.lost_tables import remember_lost
+from shim.advice.lost_tables import was_lost as was_lost
+from shim.engine.catalog import Unknowable
+from shim.values.showing import shown_name, some
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from shim.advice.adviser import Context
-    from shim.engine.outcome import Outcome
+    from shim.advice.subject import Context, Subject
+    from shim.engine.catalog import Catalog
 
 MOST_NAMED = 3
 MOST_REMEMBERED = 20
-SECONDS = 0.3
-
-
-def was_lost(conversation: str | None, table: str) -> bool:
-    """Whether an earlier call in this folder wrote such a table in memory."""
-    return state.recall(_key(conversation, table.lower())) is not None
-
-
-def _key(conversation: str | None, table: str) -> str:
-    return f"lost {conversation} {os.path.abspath('.') if os.path.exists('.') else ''} {table}"
+# Not those that were dropped, or made in an attached file.
+_IN_MEMORY = """SELECT table_name FROM system.main.duckdb_tables()
+    WHERE database_name IN (SELECT database_name FROM system.main.duckdb_databases() WHERE path IS NULL)"""
 
 
 class Work:
@@ -38,8 +32,11 @@ class Work:
         self._written: dict[str, None] = {}
         self._unused: dict[str, None] = {}  # not read since they were last written
         self._has_failed = False
+        self._catalog: Catalog | None = None
 
-    def follow(self, outcome: Outcome) -> None:
+    def follow(self, subject: Subject) -> None:
+        outcome, self._catalog = subject.outcome, subject.probe.catalog
+        assert outcome
         statement = outcome.facts.runs
         if outcome.failure:
             self._has_failed = True  # what would have used the tables may not have run
@@ -56,25 +53,17 @@ class Work:
             if not outcome.printed:
                 self._unused[target] = None
 
-    def closing(self) -> list[Note]:
-        if not self._written:
+    def closing(self) -> list[Finding]:
+        try:
+            rows = self._catalog.ask(_IN_MEMORY) if self._catalog and self._written else []
+        except Unknowable:
             return []
-        # Not those that were dropped, or made in an attached file.
-        rows = self._context.probe(SECONDS).ask(
-            "SELECT table_name FROM duckdb_tables() "
-            "WHERE database_name IN (SELECT database_name FROM duckdb_databases() WHERE path IS NULL)"
-        )
-        in_memory = {name.lower(): name for (name,) in rows or ()}
+        in_memory = {name.lower(): name for (name,) in rows}
         for table in [table for table in self._written if table in in_memory][-MOST_REMEMBERED:]:
-            state.remember(_key(self._context.conversation, table))
-        lost = [in_memory[table] for table in self._unused if table in in_memory]
+            remember_lost(self._context.conversation, table)
+        lost = [shown_name(in_memory[table]) for table in self._unused if table in in_memory]
         if not lost or self._has_failed or "work-lost" in self._context.checks_off:
             return []
-        names = ", ".join(name if name.isprintable() else ascii(name) for name in lost[:MOST_NAMED])
-        if len(lost) > MOST_NAMED:
-            names += f" and {len(lost) - MOST_NAMED} more"
         was, it = ("was", "it") if len(lost) == 1 else ("were", "them")
-        text = (
-            f"{names} {was} in memory, and ended with this call; to keep {it}, name a database file: duckdb work.db …"
-        )
-        return [Note("work-lost", text)]
+        fact = f"{some(lost, MOST_NAMED)} {was} in memory, and ended with this call"
+        return [Finding(f"{fact}; to keep {it}, name a database file: duckdb work.db …", name="work-lost")]

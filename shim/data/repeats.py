@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from shim.advice.checks.wording import shown
+from shim.engine.probe import OutOfTime
 from shim.query import tree
 from shim.query.lineage import definition
-from shim.query.questions import OutOfTime
 from shim.query.scope import Expression
+from shim.values.showing import shown
 
 if TYPE_CHECKING:
-    from shim.advice.checks.case import Case
     from shim.engine.database import Row
     from shim.query.lineage import Step
     from shim.query.scope import Source
@@ -21,7 +20,7 @@ FIRST_JOINED_ROWS = 50_000
 _ROW = "joined_row_number"
 
 
-def repeats_of(case: Case, aggregate: Expression, term: Expression | None, steps: list[Step], source: Source) -> str:
+def repeats_of(aggregate: Expression, term: Expression | None, steps: list[Step], source: Source) -> str:
     """Such as `repeats rows of t, which sum(x) takes up to 3 times`. Empty if that does the aggregate no harm."""
     if source.owner:
         return ""  # the items of a list cannot be numbered apart from their owner
@@ -29,22 +28,22 @@ def repeats_of(case: Case, aggregate: Expression, term: Expression | None, steps
         return ""
     rows = _numbered_rows(aggregate, term, steps, source)
     # The first rows mostly show a repeat, and far sooner than all do.
-    found = _repeats(case, aggregate, f"{rows} LIMIT {FIRST_JOINED_ROWS}")
+    found = _repeats(aggregate, f"{rows} LIMIT {FIRST_JOINED_ROWS}")
     is_complete = not found or found[1] < FIRST_JOINED_ROWS
     if not is_complete:
         try:
-            found, is_complete = _repeats(case, aggregate, rows), True
+            found, is_complete = _repeats(aggregate, rows), True
         except OutOfTime:
             pass
     if not found or (found[0] or 0) < 2:
         return ""
     most, _, is_one_per_group, once_each = found
     if is_one_per_group and aggregate.name != "sum":
-        return ""  # an average of one row is right, and its count is that of its partners
-    times = f"up to {most} times" + " or more" * (not is_complete)
+        return ""  # an average of one row is right, and a count of so few is one of their partners
+    times = f"up to {most} times" if is_complete else f"up to {most} times or more"
     is_of_one_source = not term and (steps[-1].source or not steps[-1].columns)
     if is_complete and is_of_one_source and not _groups(aggregate) and not aggregate.orders:
-        times += f" (once each: {shown(_rounded(once_each))})"
+        times += f" (once each: {shown(_rounded(once_each), '')})"
     name = f"sum({term.text} + …)" if term else aggregate.text
     return f"repeats rows of {source.name}, which {name} takes {times}"
 
@@ -74,19 +73,21 @@ def _numbered_rows(aggregate: Expression, term: Expression | None, steps: list[S
     scope = aggregate.scope
     value = (term or aggregate.operands[0]).sql if aggregate.operands else "1"
     taken = [f"{_ROW} IS NOT NULL", f"{value} IS NOT NULL"]
-    taken += [f"{value}::VARCHAR NOT SIMILAR TO '[0.]+'"] * (aggregate.name == "sum")
-    taken += [aggregate.filter.sql] if aggregate.filter else []
+    if aggregate.name == "sum":
+        taken.append(f"{value}::VARCHAR NOT SIMILAR TO '[0.]+'")
+    if aggregate.filter:
+        taken.append(aggregate.filter.sql)
     groups = ", ".join(group.sql for group in _groups(aggregate)) or "1"
     return (
         f"SELECT {_ROW} AS r, hash({groups}) AS g, {value} AS v {scope.rows(changes=changes)} AND {' AND '.join(taken)}"
     )
 
 
-def _repeats(case: Case, aggregate: Expression, rows: str) -> Row | None:
+def _repeats(aggregate: Expression, rows: str) -> Row | None:
     """The most copies of a row, all rows, whether each group has but one, and the aggregate of one copy of each."""
     function = aggregate.name.removesuffix("_star")
     copies = f"SELECT g, count(*) AS n, first(v) AS v FROM ({rows}) GROUP BY r, g"
-    is_one_per_group = "count(*) = count(DISTINCT g)" if _groups(aggregate) else "false"
-    return case.data.row(
+    is_one_per_group = "count(*) < 2 * count(DISTINCT g)" if function == "count" else "count(*) = count(DISTINCT g)"
+    return aggregate.scope.query.data.row(
         f"SELECT max(n), coalesce(sum(n), 0), {is_one_per_group}, {function}(v)::VARCHAR FROM ({copies})"
     )

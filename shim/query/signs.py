@@ -1,9 +1,8 @@
-"""Which checks a statement's words leave open. Most statements leave none, and are never parsed."""
+"""Signs in a statement's words, and in its outcome, that tell without parsing it which checks can apply."""
 
 from __future__ import annotations
 
-from shim.advice.checks.registry import CUES
-from shim.sql.tokens import unquote
+from shim.sql.tokens import is_name, unquote
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,22 +11,22 @@ if TYPE_CHECKING:
     from shim.sql.statement import Statement
 
 DECIMALS = ("decimal", "numeric", "dec")
-_GROUPS = {name: [frozenset(group.split()) for group in groups] for name, groups in CUES.items()}
 _AGGREGATES = ("count", "sum", "avg", "mean", "min", "max", "median", "count_if")
+_PAIRS = {"<>": "UNEQUAL", "!=": "UNEQUAL", "->": "ARROW", "distincton": "DISTINCT_ON"}
 
 
-def cued_checks(facts: Facts, signs: frozenset[str]) -> list[str]:
-    """`signs` are those of its outcome."""
-    words = set(signs)
-    if facts.sources > 1 or facts.has("join", "unnest"):
-        words.add("SOURCES")
+def words_behind(facts: Facts) -> set[str]:
+    """Return the keywords and signs of a statement and of the definitions that it uses."""
+    words = {"SOURCES"} if facts.sources > 1 or facts.has("join", "unnest") else set()
     for text in facts.texts:
         words |= text.keywords | signs_in(text)
-    return [name for name, groups in _GROUPS.items() if not any(map(words.isdisjoint, groups))]
+    return words
 
 
 def signs_in(statement: Statement) -> set[str]:
-    signs = set()
+    signs = (
+        {"STAR"} if statement.words.count("from") > statement.words.count("select") or statement.has("table") else set()
+    )
     words = ["", *statement.words, ""]
     for at, (before, word, after) in enumerate(zip(words, words[1:], words[2:], strict=False)):
         if word[-1] == "'" and before not in ("from", "join"):
@@ -40,8 +39,16 @@ def signs_in(statement: Statement) -> set[str]:
             signs.add("SUBQUERY")
         elif word in DECIMALS and after != "(":
             signs.add("BARE_DECIMAL")
-        elif word + after in ("<>", "!="):
-            signs.add("UNEQUAL")
+        elif (before, after) == ("as", ")"):
+            signs.add(word)  # a type
+        elif word + after in _PAIRS:
+            signs.add(_PAIRS[word + after])
+        elif word == "*" and before in ("select", "distinct", ",", "."):
+            signs.add("STAR")
+        elif word == "[" and (after == "0" or after[:1] == "'") and (before in (")", "]") or is_name(before or ".")):
+            signs.add("SUBSCRIPT")
+        elif word[0].isdecimal() and (not word.isdecimal() or (len(word) == 4 and before in ("select", ",", "("))):
+            signs.add("NUMBER_NAME")
         elif word == "=" and _may_name_one_column(statement, at):
             signs.add("SAME_NAME")
     return signs
@@ -56,16 +63,14 @@ def _may_name_one_column(statement: Statement, equals: int) -> bool:
     return all(one == other for one, other in zip(*map(reversed, names), strict=False))
 
 
-def signs_of(outcome: Outcome | None) -> frozenset[str]:
-    if not outcome:
-        return frozenset()
+def signs_of(outcome: Outcome) -> frozenset[str]:
     cells = outcome.printed.cells if outcome.printed else None
-    found = {"NOTHING": _found_nothing(outcome), "NAN": any("nan" in row for row in cells or ())}
+    found = {"NOTHING": found_nothing(outcome), "NAN": any("nan" in row for row in cells or ())}
     return frozenset(sign for sign, is_there in found.items() if is_there)
 
 
-def _found_nothing(outcome: Outcome) -> bool:
-    """No rows, or a column of an aggregating query with nothing but zeros and NULLs."""
+def found_nothing(outcome: Outcome) -> bool:
+    """Whether it has no rows, or it aggregates and a column has nothing but zeros and NULLs."""
     printed = outcome.printed
     if not printed:
         return outcome.changed == 0

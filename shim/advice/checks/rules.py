@@ -1,0 +1,156 @@
+"""Choose the checks that look at a statement. All that only some statements need is imported late."""
+
+from __future__ import annotations
+
+import os
+import sys
+from functools import partial
+
+from shim.advice.checks.table import CUES, memory_of, name_of
+from shim.advice.finding import Rule
+from shim.base.background import Background
+from shim.engine.startup import MEMORY
+from shim.query.inner_query import query_in
+from shim.query.signs import DECIMALS, signs_in, signs_of, words_behind
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Any
+
+    from shim.advice.finding import Finding, Fix
+    from shim.advice.subject import Context, Subject
+    from shim.engine.facts import Facts
+    from shim.engine.outcome import Outcome
+
+MOST_TOKENS = 5000  # the tree of a longer statement alone would take too long
+WORTH_PREPARING_ROWS = 10_000
+_GROUPS = {module: [frozenset(group.split()) for group in groups] for module, groups in CUES.items()}
+
+
+def before(subject: Subject) -> list[Rule]:
+    facts = subject.facts
+    if not facts.sources:
+        return []
+    guards = [] if facts.runs.is_query else _guards(subject)
+    if _changes_what_it_reads(facts):
+        return guards + _checks(subject, frozenset({"NOTHING"}))
+    if facts.rows_read > WORTH_PREPARING_ROWS and (modules := _cued(subject, frozenset())):
+        Background(lambda: [_loaded(module) for module in ("exam", *modules)])  # while the engine leaves Python idle
+    return guards
+
+
+def after(subject: Subject) -> list[Rule]:
+    outcome, facts, memory = subject.outcome, subject.facts, memory_of(subject)
+    assert outcome
+    memory.follow(outcome)
+    if subject.context.database_path == MEMORY and memory.has_created_table:
+        subject.context.once(_loaded("work_lost").Work).follow(subject)
+    if outcome.failure or _changes_what_it_reads(facts):
+        return []
+    rules = _checks(subject, signs_of(outcome)) if facts.sources else []
+    return rules + [_rule(module, function) for module, function in _treeless_checks(subject, outcome)]
+
+
+def closing(context: Context) -> list[Finding]:
+    work_lost = sys.modules.get("shim.advice.checks.work_lost")
+    return list(context.once(work_lost.Work).closing()) if work_lost else []
+
+
+def _guards(subject: Subject) -> list[Rule]:
+    """These hold at any size, also in a transaction, and for the last of many statements."""
+    statement = subject.facts.runs
+    modules = []
+    if statement.write_verb in ("update", "delete"):
+        if statement.has("(") and "SUBQUERY" in signs_in(statement):
+            modules.append("outer_column")
+    elif statement.write_verb in ("insert", "copy") or subject.facts.has("union"):
+        is_import = statement.verb == "copy" and statement.word(1) != "(" and not statement.has("to")
+        if is_import or "STAR" in words_behind(subject.facts):
+            modules.append("column_order")
+    modules = [module for module in modules if name_of(module) not in subject.context.checks_off]
+    if not modules or memory_of(subject).has_passed_guards(subject.facts):
+        return []
+    return [_rule(module, "guard")._replace(is_guard=True) for module in modules]
+
+
+def _checks(subject: Subject, signs: frozenset[str]) -> list[Rule]:
+    facts, memory = subject.facts, memory_of(subject)
+    modules = _cued(subject, signs)
+    if not modules or not subject.probe.sees_sources_of(facts):
+        return []
+    memory.add_look(facts, signs)
+    if memory.is_known_clean(facts, subject.probe):
+        return []
+    return [*(_rule(module, "check") for module in modules), Rule("", _remember_if_clean)]
+
+
+def _cued(subject: Subject, signs: frozenset[str]) -> list[str]:
+    facts = subject.facts
+    if memory_of(subject).is_routine(facts, signs) or len(facts.runs.tokens) > MOST_TOKENS:
+        return []
+    words = words_behind(facts) | signs
+    cued = [module for module, groups in _GROUPS.items() if not any(map(words.isdisjoint, groups))]
+    if not cued or not query_in(facts.runs):
+        return []
+    return [module for module in cued if name_of(module) not in subject.context.checks_off]
+
+
+def _treeless_checks(subject: Subject, outcome: Outcome) -> list[tuple[str, str]]:
+    """Return the modules and functions of those that look at a result or a table, and not at a query."""
+    statement, printed, memory = subject.facts.runs, outcome.printed, memory_of(subject)
+    found = []
+    # A table's types do not say that its DECIMAL was a bare one, so only this call's tables are known.
+    if statement.creates == "table" and statement.has(*DECIMALS) and "BARE_DECIMAL" in signs_in(statement):
+        memory.bare_decimals.add(statement.target_name)
+    if memory.bare_decimals and statement.verb == "insert" and statement.target_name in memory.bare_decimals:
+        is_routine = memory.is_routine(subject.facts, frozenset()) or len(statement.tokens) > MOST_TOKENS
+        if subject.probe.sees_session and not is_routine:
+            memory.add_look(subject.facts, frozenset())
+            found.append(("bare_decimal", "check_insert"))
+    has_floats = printed and printed.cells and {"DOUBLE", "FLOAT"} & set(printed.types)
+    if has_floats and subject.facts.calls and memory.may_keep_float_result():
+        found.append(("float_noise", "check"))
+    if printed and not printed.count and statement.words == ["show", "tables"]:
+        found.append(("other_schemas", "check"))
+    return [each for each in found if name_of(each[0]) not in subject.context.checks_off]
+
+
+def _rule(module: str, function: str) -> Rule:
+    return Rule(name_of(module), partial(_findings, module, function), _tried)
+
+
+def _findings(module: str, function: str, subject: Subject) -> Iterable[Finding]:
+    found: Iterable[Finding] = getattr(_loaded(module), function)(subject.once(_loaded("exam").Exam))
+    return found
+
+
+def _tried(subject: Subject, fix: Fix) -> Fix | None:
+    tried: Fix | None = subject.once(_loaded("exam").Exam).tried(fix)
+    return tried
+
+
+def _remember_if_clean(subject: Subject) -> list[Finding]:
+    """As the last rule, it runs only if all the others have come to an end."""
+    if not subject.explained and subject.facts.runs.is_query:
+        memory_of(subject).add_clean(subject.facts, subject.probe)
+    return []
+
+
+def _loaded(module: str) -> Any:
+    name = f"shim.advice.checks.{module}"
+    __import__(name)
+    return sys.modules[name]
+
+
+def _changes_what_it_reads(facts: Facts) -> bool:
+    """Afterwards the data would no longer show what such a statement met."""
+    statement = facts.runs
+    if statement.is_query or not facts.sources:
+        return False
+    if statement.write_verb in ("update", "delete", "merge"):
+        return True
+    if statement.verb == "copy":
+        strings = [token[1:-1] for token in statement.tokens[statement.closing(1) :] if token[0] == "'"]
+        return not set(map(os.path.realpath, strings)).isdisjoint(os.path.realpath(each.path) for each in facts.files)
+    return statement.target_name in facts.source_names

@@ -1,0 +1,132 @@
+"""The equalities by which a query's sources are joined."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from shim.query.scope import Column, Expression, Join, Scope, Source
+
+    Value = Expression | Column
+
+
+class Link(NamedTuple):
+    """`own = other`, seen from the source of `own`."""
+
+    source: Source
+    own: Value
+    partner: Source
+    other: Value
+    condition: Expression | None  # None for USING
+    join: Join | None  # None in WHERE
+    is_membership: bool = False  # `own IN (SELECT other …)`
+
+    @property
+    def pair(self) -> frozenset[Source]:
+        return frozenset((self.source, self.partner))
+
+    def replaced(self, own: str, other: str, *, as_text: bool = False) -> dict[object, str] | None:
+        """Return the changes that compare other values in its place. None for USING."""
+        if not self.condition:
+            return None
+        if as_text:
+            own, other = f"{own}::VARCHAR", f"{other}::VARCHAR"
+        if not (subquery := self.condition.subquery):
+            return {self.condition: f"{own} = {other}"}
+        outer, inner = (other, own) if self.source.scope is subquery else (own, other)
+        return {self.condition.operands[0]: outer, subquery.items[0]: inner}
+
+    @property
+    def mirrored(self) -> Link:
+        return Link(self.partner, self.other, self.source, self.own, self.condition, self.join, self.is_membership)
+
+
+@lru_cache(256)
+def links_in(scope: Scope) -> list[Link]:
+    """Return each equality between two sources, once from either side."""
+    links = []
+    placed: list[tuple[Expression, Join | None]] = [(term, join) for join in scope.joins for term in join.on]
+    for term, join in placed + [(term, None) for term in scope.where]:
+        if term.kind == "=" and term.is_per_row:
+            left, right = term.operands
+            if left.source in scope.sources and right.source in scope.sources and left.source is not right.source:
+                assert left.source and right.source
+                links.append(Link(left.source, left.column or left, right.source, right.column or right, term, join))
+    for each in scope.joins:
+        links += [Link(own.source, own, other.source, other, None, each) for own, other in _merged_columns(each)]
+    return links + [each.mirrored for each in links]
+
+
+@lru_cache(256)
+def links_between(scope: Scope) -> dict[tuple[Source, Source], list[Link]]:
+    """Return the links of each two sources, seen from the first. Each pair is there in both orders."""
+    pairs: dict[tuple[Source, Source], list[Link]] = {}
+    for link in links_in(scope):
+        pairs.setdefault((link.source, link.partner), []).append(link)
+    return pairs
+
+
+def memberships_in(scope: Scope) -> list[Link]:
+    """Return each IN or NOT IN of a subquery as a link."""
+    links = []
+    for condition in scope.expressions:
+        if condition.kind in ("in", "not in") and condition.subquery and len(condition.subquery.items) == 1:
+            own, other = condition.operands[0], condition.subquery.items[0]
+            is_plain = own.is_per_row and other.is_per_row and not own.calls("row")
+            if is_plain and own.source and other.source and other.source.scope is condition.subquery:
+                links.append(
+                    Link(own.source, own.column or own, other.source, other.column or other, condition, None, True)
+                )
+    return links
+
+
+@lru_cache(256)
+def lookups_from(source: Source) -> dict[Source, list[Link]]:
+    """Return each source that its inner joins reach, nearest first, with the links from those before it."""
+    joins = source.scope.joins
+    optional = {each for join in joins if join.kind != "INNER" or join.method == "ASOF" for each in join.right}
+    optional |= {each for join in joins if join.kind in ("RIGHT", "FULL") for each in join.left}
+    links = [link for link in links_in(source.scope) if optional.isdisjoint(link.pair)]
+    links = [link for link in links if not link.join or link.join.kind == "INNER"]
+    reached: dict[Source, list[Link]] = {source: []}
+    while link := next((each for each in links if each.source in reached and each.partner not in reached), None):
+        reached[link.partner] = [each for each in links if each.partner is link.partner and each.source in reached]
+    del reached[source]
+    return reached
+
+
+@lru_cache(256)
+def filters_on(source: Source) -> list[Expression]:
+    """Return the conditions on it, but for those that join it."""
+    joining = {link.condition for link in links_in(source.scope)}
+    return [each for each in source.scope.conditions if each not in joining and source in each.sources]
+
+
+def is_used(source: Source, links: list[Link]) -> bool:
+    """Whether the query takes more from it than the key of these links."""
+    joining = {part for link in links if link.condition for part in link.condition.walk()}
+    references = (each for each in source.scope.expressions if each not in joining)
+    stars = (item.node.get("relation_name") or source.alias for item in source.scope.items if item.kind == "star")
+    return source.alias.lower() in map(str.lower, stars) or any(
+        each.column and each.source is source for each in references
+    )
+
+
+def _merged_columns(join: Join) -> list[tuple[Column, Column]]:
+    names = [name.lower() for name in join.node.get("using_columns") or ()]
+    if not names and join.method != "NATURAL":
+        return []
+    left, right = (
+        {name: column for source in reversed(side) for name, column in source.columns.items()}
+        for side in (join.left, join.right)
+    )
+    return [(left[name], right[name]) for name in names or left if name in left and name in right]
+
+
+def listed(keys: Sequence[Value]) -> str:
+    """Name keys in a note."""
+    names = list(dict.fromkeys(key.text for key in keys))
+    return names[0] if len(names) == 1 else f"({', '.join(names)})"
