@@ -147,7 +147,7 @@ def test_a_statement_that_was_not_run_keeps_its_secrets(latest, skipped):
     ids=["gigabytes", "hours that cannot be interrupted"],
 )
 def test_a_costly_trial_of_a_hint_is_given_up_and_the_script_goes_on(box, costly):
-    script = commands(".bail off", f"SELECT nvl({costly}, 0)", "SELECT 7")
+    script = commands(".bail off", "CREATE TABLE t(a INT)", f"SELECT nvl({costly}, 0)", "SELECT 7")
     process = box.start_agent(*script, stdin=subprocess.DEVNULL)
     assert process.stdout.read().endswith(b"| 7 |\n") and b'"Catalog"' in process.stderr.read()
     _, status, usage = os.wait4(process.pid, 0)

@@ -36,10 +36,6 @@ class Advisers(Runner):
         is_definition = facts.runs.defines or facts.runs.verb == "comment"
         wanted = {"files": facts.files, "checks": (facts.sources or facts.effect == WRITES) and not is_definition}
         concerned = [self._of(kind) for kind in _OLD if self._with_checks and wanted[kind] and not has_rules(kind)]
-        if self._with_checks and facts.runs.words == ["show", "tables"] and not has_rules("checks"):
-            from shim.advice.schemas import OtherSchemas
-
-            concerned.append(OtherSchemas(self._old_context()))
         try:
             for each in concerned:
                 each.before(statement, facts)

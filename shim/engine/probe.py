@@ -57,6 +57,7 @@ class SideConnection:
 
     def abandon(self) -> None:
         self._database = None
+        self._session.has_stuck_question = True
 
 
 class Probe:
