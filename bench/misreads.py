@@ -6,6 +6,7 @@ The official binary says whether a file is misread: its rows are compared with t
 import argparse
 import csv
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -17,7 +18,7 @@ from pathlib import Path
 
 import datasets
 from prepare import CLI_RELEASES, LATEST, official_cli
-from saved_files import WAYS, Sample, advised_source, comparable, sample
+from saved_files import WAYS, Sample, advised_source, comparable, sample, write
 from workbench import environment, installed, print_table
 
 SCORES = ["Misreads caught", "Calls that give the true table", "Right reads stopped", "Right reads noted"]
@@ -123,8 +124,7 @@ def score(engine, samples, is_verbose):
     counts = Counter()
     for name, made, is_true in samples:
         with tempfile.TemporaryDirectory() as folder:
-            for file, content in made.files.items():
-                Path(folder, file).write_bytes(content)
+            write({Path(folder, file): content for file, content in made.files.items()})
             words, said = judge(engine, folder, made.source, is_true)
         counts.update(words)
         if is_verbose and {"noted", "stopped", "missed", "not mended"} & set(words):
@@ -143,8 +143,11 @@ def timed_statements(folder):
         subprocess.run([official_cli(LATEST), "-c", f"COPY (FROM {source}{copy}) TO '{folder / name}'"], check=True)
     header, _, records = (folder / "clean.csv").read_bytes().partition(b"\n")
     (folder / "large.csv").write_bytes(header + b"\n" + records * 8)
+    write_many_files(folder, header, records.splitlines(keepends=True))
+    loads = ";".join(f"COPY t FROM 'many/{number}.csv'" for number in range(400))
     grouped = "SELECT carrier, avg(distance) FROM '{}' GROUP BY ALL".format
     return {
+        "CSV, 2 kB, with a note": "SELECT max(v) FROM 'marks.csv'",
         "CSV, 48 kB": f"SELECT weather, avg(wind) FROM '{vega / 'seattle-weather.csv'}' GROUP BY ALL",
         "CSV, 1.2 MB": f"SELECT \"Origin State\", count(*) FROM '{vega / 'birdstrikes.csv'}' GROUP BY ALL",
         "CSV, 31 MB": grouped("clean.csv"),
@@ -156,26 +159,52 @@ def timed_statements(folder):
         "CSV, 250 MB": grouped("large.csv"),
         "JSON, 10 MB": f"SELECT avg(delay) FROM '{vega / 'flights-200k.json'}'",
         "JSON lines, 45 MB": grouped("flights.jsonl"),
+        "JSON lines with 40 structures, 47 MB": "SELECT count(*), max(id) FROM 'nested.jsonl'",
+        "22 CSV files, 31 MB": grouped("parts/*.csv"),
+        "The same files, stored": "CREATE TABLE t AS FROM 'parts/*.csv'",
+        "CSV of 3,000 columns": "SELECT sum(c7) FROM 'wide.csv'",
+        "10,000 files, LIMIT 5": "FROM 'many/*.csv' LIMIT 5",
+        "One of 10,000 hive folders": "SELECT sum(v) FROM 'hive/*/*.csv' WHERE k = 77",
+        "400 small files, each with COPY": f"CREATE TABLE t (id INT, v INT); {loads}",
     }
 
 
+def write_many_files(folder, header, lines):
+    size = len(lines) // 22 + 1
+    record = json.dumps({f"s{at}": {"a": at, "b": "x"} for at in range(40)})[1:]
+    wide = [",".join(f"c{at}" for at in range(3000)), *(",".join([str(row)] * 3000) for row in range(100))]
+    write(
+        {folder / f"parts/{at}.csv": b"".join([header, b"\n", *lines[at * size :][:size]]) for at in range(22)}
+        | {folder / name: f"id,v\n{at},1\n{at},2\n" for at in range(10_000) for name in (f"many/{at}.csv", f"hive/k={at}/a.csv")}
+        | {folder / "nested.jsonl": "".join(f'{{"id": {at}, {record}\n' for at in range(43_000))}
+        | {folder / "wide.csv": "\n".join(wide), folder / "marks.csv": "id,v\n" + "100,2500\n" * 220 + "1,NA\n"}
+    )
+
+
+def measure(program, folder, statement, home):
+    """The wall time, the CPU time and the peak memory of one call."""
+    env, start = environment(home, CLAUDECODE="1" if program.parent.name != "cli" else "", TZ="UTC"), time.perf_counter()
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen([program, "-c", statement], cwd=folder, env=env, **pipes) as process:
+        process.stdout.read()
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss
+
+
 def cost(engine, folder, statement, runs):
-    """Median wall times, taken in turns."""
-    times = {"binary": [], "unchecked": [], "first": [], "later": []}
+    """Medians, of calls taken in turns."""
+    taken = {"binary": [], "unchecked": [], "first": [], "later": []}
     for _ in range(runs):
         with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as unchecked:
-            settings = Path(unchecked, ".config", "duckdb-shim.toml")
-            settings.parent.mkdir(parents=True)
-            settings.write_text("checks = false\n")
+            write({Path(unchecked, ".config", "duckdb-shim.toml"): "checks = false\n"})
             for each in (home, unchecked):
                 engine.call(engine.shim, folder, "-c", "SELECT 1", home=each)
-            for name, taken in times.items():
+            for name, figures in taken.items():
                 program = official_cli(engine.version) if name == "binary" else engine.shim
-                start = time.perf_counter()
-                engine.call(program, folder, "-c", statement, home=unchecked if name == "unchecked" else home)
-                taken.append(time.perf_counter() - start)
-    binary, *others = map(statistics.median, times.values())
-    return [f"{binary * 1000:.0f} ms", *(f"{each / binary:.2f}×" for each in others)]
+                figures.append(measure(program, folder, statement, unchecked if name == "unchecked" else home))
+    binary, unchecked, first, later = ([*map(statistics.median, zip(*each, strict=True))] for each in taken.values())
+    ratios = [*(each[0] / binary[0] for each in (unchecked, first, later)), first[1] / binary[1], first[2] / binary[2]]
+    return [f"{binary[0] * 1000:.0f} ms", *(f"{each:.2f}×" for each in ratios)]
 
 
 def main():
@@ -207,7 +236,8 @@ def main():
                 for each in engines
                 for name, text in statements.items()
             ]
-            print_table(["Statement", "DuckDB", "Binary", "With checks off", "First call", "Later calls"], rows)
+            ratios = ["With checks off", "First call", "Later calls", "CPU time, first call", "Memory, first call"]
+            print_table(["Statement", "DuckDB", "Binary", *ratios], rows)
 
 
 if __name__ == "__main__":
