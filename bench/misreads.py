@@ -175,7 +175,11 @@ def write_many_files(folder, header, lines):
     wide = [",".join(f"c{at}" for at in range(3000)), *(",".join([str(row)] * 3000) for row in range(100))]
     write(
         {folder / f"parts/{at}.csv": b"".join([header, b"\n", *lines[at * size :][:size]]) for at in range(22)}
-        | {folder / name: f"id,v\n{at},1\n{at},2\n" for at in range(10_000) for name in (f"many/{at}.csv", f"hive/k={at}/a.csv")}
+        | {
+            folder / name: f"id,v\n{at},1\n{at},2\n"
+            for at in range(10_000)
+            for name in (f"many/{at}.csv", f"hive/k={at}/a.csv")
+        }
         | {folder / "nested.jsonl": "".join(f'{{"id": {at}, {record}\n' for at in range(43_000))}
         | {folder / "wide.csv": "\n".join(wide), folder / "marks.csv": "id,v\n" + "100,2500\n" * 220 + "1,NA\n"}
     )
@@ -183,7 +187,10 @@ def write_many_files(folder, header, lines):
 
 def measure(program, folder, statement, home):
     """The wall time, the CPU time and the peak memory of one call."""
-    env, start = environment(home, CLAUDECODE="1" if program.parent.name != "cli" else "", TZ="UTC"), time.perf_counter()
+    env, start = (
+        environment(home, CLAUDECODE="1" if program.parent.name != "cli" else "", TZ="UTC"),
+        time.perf_counter(),
+    )
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen([program, "-c", statement], cwd=folder, env=env, **pipes) as process:
         process.stdout.read()

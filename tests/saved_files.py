@@ -10,6 +10,7 @@ import json
 import random
 import re
 from datetime import date, timedelta
+from pathlib import Path
 from typing import NamedTuple
 
 PAST_THE_SAMPLE = 21_000  # rows
@@ -22,6 +23,12 @@ class Sample(NamedTuple):
     files: dict  # bytes, by name
     source: str  # as it stands after FROM
     rows: list  # of dicts
+
+
+def write(files):
+    for name, content in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
 
 
 def table(rng, count=None, *, remarks=False):
@@ -359,6 +366,19 @@ def text_around(rng):
     rows = table(rng)
     above, below = rng.choice([(["```csv"], ["```"]), (["Sales", ""], ["Source: the ledger"]), ([], ["(8 rows)"])])
     return saved(above + lines_of(rows) + below, rows)
+
+
+@way
+def padded_title_and_footnotes(rng):
+    rows = table(rng)
+    below = ["", "Amounts are in euros.", "Source: the ledger"][rng.randint(0, 2) :]
+    return saved(["Sales" + commas(rows), *lines_of(rows), *(note + commas(rows) for note in below)], rows)
+
+
+@way
+def signed_decimal_commas(rng):
+    rows = [row | {"amount": rng.choice([1, -1]) * row["amount"]} for row in table(rng)]
+    return saved(lines_of(changed(rows, "amount", lambda each: f"{each:+.2f}".replace(".", ",")), delimiter=";"), rows)
 
 
 @way

@@ -55,10 +55,12 @@ def test_the_same_table_and_status(newer, steps):
     assert results[0] == results[1]
 
 
-def test_rows_are_counted_and_a_dropped_one_is_told(newer):
+def test_rows_are_counted_and_a_record_is_only_dropped_on_purpose(newer):
     assert any("2 rows" in note for note in notes_in(newer.agent("-c", ".import a.csv t")))
     newer.write("ragged.csv", "a,b\n" + "1,x\n" * 50 + "2,y,z\n")
-    result = newer.agent("-c", ".import ragged.csv t")
+    (refusal,) = errors_in(newer.agent("-c", ".import ragged.csv t"))
+    assert "drops 1 of 51" in refusal["exception_message"] and "--ignore_errors true" in refusal["exception_message"]
+    result = newer.agent("-c", ".import --ignore_errors true ragged.csv t")
     assert result.returncode == 0 and any("ragged.csv" in note and "drops 1 " in note for note in notes_in(result))
 
 

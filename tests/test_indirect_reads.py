@@ -1,9 +1,11 @@
 """A file behind views, macros, parameters and settings is proven if it is read, and only then."""
 
+import os
 import random
 
 import pytest
-from sandbox import commands, errors_in, notes_in, rows_in
+from in_process import Call
+from saved_files import write
 
 ROUNDED = "fees.csv: fee is read as BIGINT, which changes '0.4' to 0"
 MENDED = "read_csv('fees.csv', sample_size=-1)"
@@ -11,18 +13,26 @@ TOTAL = "SELECT sum(fee) FROM"
 MANY = "1,0\n" * 21_000
 
 
-def with_files(box, folder="."):
+@pytest.fixture(autouse=True)
+def files(here):
     """Both hold the same rows, but only the first is misread."""
-    box.write(f"{folder}/fees.csv", f"id,fee\n{MANY}2,0.4\n")
-    box.write("sound.csv", f"id,fee\n2,0.4\n{MANY}")
-    return box
+    write({"fees.csv": f"id,fee\n{MANY}2,0.4\n", "sound.csv": f"id,fee\n2,0.4\n{MANY}"})
+
+
+def unadvised(script):
+    with Call() as call:
+        return call.database.fetch(script)
 
 
 @pytest.mark.parametrize(
     "script",
     [
         f"{TOTAL} read_csv($$fees.csv$$)",
+        f"{TOTAL} read_csv(concat('fees', '.csv'))",
+        f"{TOTAL} read_csv(format('{{}}.csv', lower('FEES')))",
+        f"CREATE MACRO m(p := 'fees.csv') AS TABLE FROM read_csv(p); {TOTAL} m()",
         f"{TOTAL} query_table('fees.csv')",
+        f"CREATE VIEW v AS FROM read_csv('fees.csv', header = true, types = {{id: 'INT'}}); {TOTAL} v",
         f"{TOTAL} query('FROM ''fees.csv''')",
         f"PREPARE p AS {TOTAL} read_csv(?) WHERE id > ?; EXECUTE p('fees.csv', -1)",
         f"PREPARE p AS {TOTAL} read_csv($f); EXECUTE p(f := 'fees.csv')",
@@ -37,23 +47,51 @@ def with_files(box, folder="."):
         CREATE VIEW s.w AS FROM v; {TOTAL} s.w""",
     ],
 )
-def test_a_loss_is_found(box, script):
-    result = with_files(box).agent("-c", script)
-    (note,) = notes_in(result)
-    assert (result.returncode, rows_in(result)) == (3, [["0"]]) and note.startswith(ROUNDED)
+def test_a_loss_is_found(call, script):
+    reply = call.run(script)
+    assert (reply.status, reply.rows) == (3, [["0"]]) and reply.texts[0].startswith(ROUNDED)
+
+
+@pytest.mark.parametrize(
+    ("value", "path"),
+    [
+        ("'fees.csv'", "getvariable('f')"),
+        ("(SELECT list(file) FROM glob('f*.csv'))", "getvariable('f')"),
+        ("'fees'", "['./' || getvariable('f') || '.csv']"),
+        ("'/fees.csv'", "getenv('FOLDER') || getvariable('f')"),
+    ],
+)
+def test_a_path_from_variables_is_kept_in_the_advice(call, here, monkeypatch, value, path):
+    monkeypatch.setenv("FOLDER", str(here))
+    reply = call.run(f"SET VARIABLE f = {value}; {TOTAL} read_csv({path})")
+    assert reply.status == 3 and reply.texts[0].endswith(f"use read_csv({path}, sample_size=-1)")
+
+
+def test_a_dollar_is_a_variable_unless_it_may_be_a_parameter(call):
+    assert call.run(f"SET VARIABLE f = 'fees.csv'; {TOTAL} read_csv($f)").status == 3
+    assert call.run(f"PREPARE p AS {TOTAL} read_csv($f) WHERE id > 0; EXECUTE p(f := 'sound.csv')").notes == []
+
+
+def test_a_path_that_cannot_be_told_is_said_to_be_unchecked(here):
+    with Call("my.db") as call:
+        call.setup("CREATE MACRO m(p := 'fees.csv') AS TABLE FROM read_csv(p)")
+    with Call("my.db") as call:
+        assert call.run("CREATE TABLE t AS FROM m()").names == ["unchecked-read"]
+        assert call.run(f"{TOTAL} read_csv(reverse('vsc.seef'))").names == ["unchecked-read"]
 
 
 @pytest.mark.parametrize("path", ["fees.csv", "f*.csv", "~/fees.csv"])
-def test_a_file_that_a_setting_leads_to(box, path):
-    settings = f"SET file_search_path = 'none,data'; SET home_directory = '{box.work}/data'"
-    result = with_files(box, "data").agent(*commands(settings, f"{TOTAL} '{path}'"))
-    assert result.returncode == 3 and notes_in(result)[0].endswith(f"use read_csv('{path}', sample_size=-1)")
+def test_a_file_that_a_setting_leads_to(call, here, path):
+    (here / "data").mkdir()
+    (here / "fees.csv").rename("data/fees.csv")
+    reply = call.run(f"SET file_search_path = 'none,data'; SET home_directory = '{here}/data'; {TOTAL} '{path}'")
+    assert reply.status == 3 and reply.texts[0].endswith(f"use read_csv('{path}', sample_size=-1)")
 
 
-def test_a_pattern_under_a_search_path_does_not_match_in_the_working_folder(box):
-    with_files(box).write("data/fine.csv", "fee\n5\n")
-    result = box.agent("-c", f"SET file_search_path = 'data'; {TOTAL} 'f*.csv'")
-    assert (result.returncode, rows_in(result), notes_in(result)) == (0, [["5"]], [])
+def test_a_pattern_under_a_search_path_does_not_match_in_the_working_folder(call):
+    write({"data/fine.csv": "fee\n5\n"})
+    reply = call.run(f"SET file_search_path = 'data'; {TOTAL} 'f*.csv'")
+    assert (reply.rows, reply.notes) == ([["5"]], [])
 
 
 @pytest.mark.parametrize(
@@ -71,19 +109,20 @@ def test_a_pattern_under_a_search_path_does_not_match_in_the_working_folder(box)
         f"CREATE OR REPLACE MACRO total() AS ({TOTAL} {MENDED}); SELECT total()",
     ],
 )
-def test_a_definition_that_is_not_meant_is_no_loss(box, script):
+def test_a_definition_that_is_not_meant_is_no_loss(script):
     stored = f"""CREATE VIEW v AS FROM 'fees.csv'; CREATE MACRO m(p) AS TABLE FROM read_csv(p);
     CREATE MACRO either(p) AS TABLE (FROM read_csv(p)), (p, q) AS TABLE (FROM read_csv(q));
     CREATE MACRO total() AS ({TOTAL} 'fees.csv')"""
-    with_files(box).ask_real("my.db", stored)
-    first_use = "SELECT count(*) FROM v; SELECT count(*) FROM m('sound.csv')"  # after which we know the old ones
-    result = box.agent("my.db", *commands(first_use, script))
-    assert (result.returncode, rows_in(result)[-1]) == (0, ["0.4"]) and ROUNDED not in result.stderr
+    with Call("my.db") as call:
+        call.setup(stored)
+    with Call("my.db") as call:
+        first_use = "SELECT count(*) FROM v; SELECT count(*) FROM m('sound.csv')"  # after which we know the old ones
+        reply = call.run(f"{first_use}; {script}")
+    assert (reply.status, reply.rows, reply.notes) == (0, [["0.4"]], [])
 
 
-def test_a_view_that_was_dropped_is_missing_and_not_misread(box):
-    result = with_files(box).agent("-c", "CREATE VIEW v AS FROM 'fees.csv'; DROP VIEW v; CREATE TABLE t AS FROM v")
-    assert [error["exception_type"] for error in errors_in(result)] == ["Catalog"]
+def test_a_view_that_was_dropped_is_missing_and_not_misread(call):
+    assert call.run("CREATE VIEW v AS FROM 'fees.csv'; DROP VIEW v; CREATE TABLE t AS FROM v").error.kind == "Catalog"
 
 
 def random_query(rng, names, depth):
@@ -96,24 +135,28 @@ def random_query(rng, names, depth):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_random_common_tables_are_a_loss_just_where_the_real_binary_loses(box, seed):
-    query = random_query(random.Random(f"{seed} {box.version}"), ["'fees.csv'", "'sound.csv'", "v"], 2)
-    script = f"CREATE VIEW v AS FROM 'fees.csv'; {TOTAL} ({query})"
-    is_lost = with_files(box).ask_real(":memory:", script) != ["0.4"]
-    assert box.agent("-c", script).returncode == 3 * is_lost, script
+def test_random_common_tables_are_a_loss_just_where_the_answer_is_wrong(call, seed):
+    query = random_query(random.Random(seed), ["'fees.csv'", "'sound.csv'", "v"], 2)
+    reply = call.run(f"CREATE VIEW v AS FROM 'fees.csv'; {TOTAL} ({query})")
+    assert reply.status == (0 if reply.rows == [["0.4"]] else 3), query
 
 
-def test_the_note_on_a_view_ends_when_the_view_heeds_it(box):
+def closing_notes(script):
+    call = Call()
+    assert call.run(script).notes == []
+    return [note.text for note in call.close()]
+
+
+def test_the_note_on_a_view_ends_when_the_view_heeds_it():
     views = "CREATE VIEW v AS FROM 'fees.csv'; CREATE VIEW w AS FROM v"
-    assert notes_in(with_files(box).agent("-c", views)) == [f"{ROUNDED}; use {MENDED}"]
-    assert notes_in(box.agent(*commands(views, f"CREATE OR REPLACE VIEW v AS FROM {MENDED}"))) == []
-    assert len(notes_in(box.agent(*commands(views, f"CREATE VIEW IF NOT EXISTS v AS FROM {MENDED}")))) == 1
+    assert closing_notes(views) == [f"{ROUNDED}; use {MENDED}"]
+    assert closing_notes(f"{views}; CREATE OR REPLACE VIEW v AS FROM {MENDED}") == []
+    assert len(closing_notes(f"{views}; CREATE VIEW IF NOT EXISTS v AS FROM {MENDED}")) == 1
 
 
-def test_a_view_with_its_own_cast_gets_a_note_just_where_the_real_binary_loses(box):
+def test_a_view_with_its_own_cast_gets_a_note_just_where_its_answer_is_wrong():
     view = "CREATE VIEW v AS SELECT fee::DOUBLE AS fee FROM 'fees.csv'"
-    is_lost = with_files(box).ask_real(":memory:", f"{view}; {TOTAL} v") != ["0.4"]
-    assert len(notes_in(box.agent("-c", view))) == is_lost
+    assert len(closing_notes(view)) == (unadvised(f"{view}; {TOTAL} v") != [(0.4,)])
 
 
 @pytest.mark.parametrize(
@@ -130,10 +173,9 @@ def test_a_view_with_its_own_cast_gets_a_note_just_where_the_real_binary_loses(b
     ],
     ids=["another column", "a default", "old definitions in a circle"],
 )
-def test_parameters_bring_no_note_or_warning_of_ours(box, script, answer):
-    result = with_files(box).agent("-c", script)
-    assert (result.returncode, rows_in(result), notes_in(result)) == (0, [[answer]], [])
-    assert "warning" not in result.stderr
+def test_parameters_bring_no_note_or_warning_of_ours(call, script, answer):
+    reply = call.run(script)
+    assert (reply.status, reply.rows, reply.notes, call.database.new_warnings()) == (0, [[answer]], [], [])
 
 
 READS = ["'fees.csv'", MENDED, "query_table('fees.csv')", "query('FROM fees.csv')", "load('fees.csv')"]
@@ -160,8 +202,7 @@ def random_write(rng):
     return "; ".join(filter(None, script))
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_a_random_write_is_refused_just_where_the_real_binary_stores_a_loss(box, seed):
-    script = random_write(random.Random(f"{seed} {box.version}"))
-    stored, true = (with_files(box).ask_real(":memory:", script.replace("fees", name)) for name in ("fees", "sound"))
-    assert box.agent("-c", script).returncode == (stored != true), script
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SCRIPTS", 20))))
+def test_a_random_write_is_refused_just_where_it_would_store_a_loss(call, seed):
+    script = random_write(random.Random(seed))
+    assert call.run(script).status == (unadvised(script) != unadvised(script.replace("fees", "sound"))), script

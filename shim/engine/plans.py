@@ -25,6 +25,11 @@ def read_plan(document: str) -> Node | None:
         return None
 
 
+def file_scans(plan: Node) -> list[Node]:
+    """A list among their details, such as the columns under `Projections`, has an item on each line."""
+    return [node for _, node in plan.walk() if node.name.startswith("READ_") or "PARQUET" in node.name]
+
+
 def explain(database: Database, statement: Statement) -> str:
     """The text of the user's EXPLAIN: compact, unless it names a format."""
     options, body = statement.explain_options, statement.body
@@ -61,7 +66,7 @@ def _node(fields: dict[str, Any]) -> Node:
         details["Row Groups Scanned"] = f"{fields['row_groups_scanned']} / {fields['total_row_groups_to_scan']}"
     return Node(
         (fields.get("type") or fields.get("operator_type") or fields["name"]).strip(),
-        {key: ", ".join(value) if isinstance(value, list) else value for key, value in details.items()},
+        {key: "\n".join(value) if isinstance(value, list) else value for key, value in details.items()},
         [_node(child) for child in fields.get("children", [])],
         estimate=int(estimate) if estimate.isdecimal() else None,
         rows=fields.get("intermediate_rows", fields.get("operator_cardinality")),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from shim.script.commands import import_arguments
+from shim.sql.sources import Import
 from shim.sql.statement import Statement
 from shim.sql.tokens import identifier, literal
 
@@ -21,10 +22,11 @@ def import_statement(database: Database, arguments: list[str]) -> Statement:
     (path, table), file_format, options = import_arguments(arguments)
     file_format = file_format or _format_of(path)
     listed = "".join(f", {identifier(name)}={literal(value)}" for name, value in options.items())
-    if file_format == "csv" and "ignore_errors" not in options:
-        listed += ", ignore_errors=true"
     target = f"INSERT INTO {identifier(table)}" if _exists(database, table) else f"CREATE TABLE {identifier(table)} AS"
-    return Statement(f"{target} SELECT * FROM read_{file_format}({literal(path)}{listed})")
+    start = f"{target} SELECT * FROM read_{file_format}({literal(path)}{listed}"
+    if file_format == "csv" and "ignore_errors" not in options:
+        return Import(f"{start}, ignore_errors=true)")
+    return Statement(f"{start})")
 
 
 def _format_of(path: str) -> str:

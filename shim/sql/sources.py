@@ -25,6 +25,9 @@ IN_A_PATH = frozenset(
 
 _BEFORE_SOURCE = RESHAPING_VERBS.union("from join using lateral table call copy update describe desc show".split())
 _ENDS_SOURCES = frozenset("select where group having qualify window order limit values set returning with".split())
+_AFTER_A_SOURCE = _ENDS_SOURCES.union(
+    """anti asof cross except full inner intersect join left natural on positional right semi union using""".split()
+)
 HAVE_FROM_INSIDE = frozenset({"extract", "substring", "trim", "overlay"})
 
 
@@ -68,7 +71,7 @@ FileRead = FileSource
 
 
 class Import(Statement):
-    """The statement that `.import` stands for. It ignores errors without the user having asked for that."""
+    """A statement that `.import` stands for, which ignores errors without the user having asked for that."""
 
 
 def is_file_reader(function: str) -> bool:
@@ -101,6 +104,14 @@ def sources_of(statement: Statement) -> list[Source]:
             sources.append(Source(statement, at))
             at_source = False
     return sources
+
+
+def alias_of(statement: Statement, source: Source) -> int | None:
+    """Where the name stands that is given to a source."""
+    at = (statement.closing(source.at + 1) if source.is_call else source.at) + 1
+    if statement.word(at) == "as":
+        at += 1
+    return at if is_name(statement.word(at) or ".") and statement.word(at) not in _AFTER_A_SOURCE else None
 
 
 def _starts_sources(words: list[str], at: int, enclosing: str) -> bool:

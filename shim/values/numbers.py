@@ -21,7 +21,7 @@ _NEGATIVES = {
 
 def _written_with(point: str, group: str) -> str:
     digits = rf"(\d+|[1-9]\d{{0,2}}([{group}{_SPACES}']\d{{3}})+)([{point}]\d+)?"
-    return f"(-?[{_CURRENCIES}][{_SPACES}]?|[{_CURRENCIES}]-){digits}|-?{digits}([{_SPACES}]?[%{_CURRENCIES}])?"
+    return f"([-+]?[{_CURRENCIES}][{_SPACES}]?|[{_CURRENCIES}]-){digits}|[-+]?{digits}([{_SPACES}]?[%{_CURRENCIES}])?"
 
 
 class Shape(Enum):

@@ -5,51 +5,40 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from shim.advice.files.finding import Finding, Mend, printable, shown, with_options
-from shim.advice.files.table import VALUE
-from shim.advice.files.usage import NAMED, READ
+from shim.advice.files.misread import Misread, example
+from shim.data.files.read import ReadFix, list_of, with_options
+from shim.data.files.table import VALUE
 from shim.sql.tokens import literal
+from shim.values.showing import shown_name
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.files.table import Column, Table
+    from shim.data.files.table import Column, Table
 
-VERSION_NAME = r"(?i)version|(^|[\W_])(ver|release|build|firmware)($|[\W_])"
+KIND = "date-order"
 _IN_DIGITS = r" *(\d\d?)[-/. ](\d\d?)[-/. ](\d\d?|\d{4})\b"
 _FIRST_PART = {"d": "the day", "m": "the month", "y": "the year"}
-_DAYS = "%d/%m/%Y|%m/%d/%Y|%d.%m.%Y|%d-%m-%Y|%m-%d-%Y|%Y/%m/%d|%d %b %Y|%d-%b-%Y|%d %B %Y|%b %d %Y|%b %d, %Y|%B %d, %Y"
-FORMATS = [day + time for time in ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p") for day in _DAYS.split("|")]
-_LIKE_A_DATE = (
-    r"(\d\d?[-/. ](\d\d?|[A-Za-z]{3,9})[-/. ]\d{4}|\d{4}/\d\d?/\d\d?|[A-Za-z]{3,9} \d\d?,? \d{4})( \d\d?:.*)?"
-)
 
 
-def findings(table: Table) -> Iterator[Finding]:
-    guessed = [column for column in table.columns if column.values and not column.is_list and table.is_guessed(column)]
-    for column in guessed:
-        if option_for(column.type) in table.call.options:
+def misreads(table: Table) -> Iterator[Misread]:
+    for column in table.used:
+        if not column.values or column.is_nested or not table.is_guessed(column):
             continue
-        if column.type in ("DATE", "TIMESTAMP") and re.match(_IN_DIGITS, column.values[0]):
+        is_dated = option_for(column.type) and option_for(column.type) not in table.read.options
+        if is_dated and re.match(_IN_DIGITS, column.values[0]):
             yield from _order(table, column)
-        elif column.type == "VARCHAR" and not column.label:
+        elif column.type == "VARCHAR":
             yield from _read_as_text(table, column)
 
 
-def formats_of(table: Table, values: list[str]) -> list[str]:
-    """The usual formats that read all of these."""
-    if not all(re.fullmatch(_LIKE_A_DATE, value) for value in values):
+def formats_of(values: list[str]) -> list[str]:
+    """Those that read all of these as days with a full year, but for ISO's. Two where day and month could swap."""
+    if not re.search(r"[-/. ]\d{4}\b|^\d{4}/", values[0]):
         return []
-    # A format must be a constant.
-    tests = ", ".join(f"count(try_strptime(x, {literal(each)})) = count(*)" for each in _alike(values[0]))
-    if not tests:
-        return []
-    fits = table.extent.ask(f"SELECT {tests} FROM unnest([{', '.join(map(literal, values))}]) t(x)")[0]
-    return [each for each, does_fit in zip(_alike(values[0]), fits, strict=True) if does_fit]
+    from shim.values.dates import layouts_of
 
-
-def _alike(value: str) -> list[str]:
-    return [each for each in FORMATS if re.sub(r"%\w", "", each) == re.sub(r"\w", "", value)]
+    return [layouts[0] for layouts in reversed(layouts_of(values)) if len(layouts) == 1 and "%d" in layouts[0]]
 
 
 def option_for(kind: str) -> str:
@@ -57,9 +46,12 @@ def option_for(kind: str) -> str:
 
 
 def _reads_all(table: Table, column: Column, form: str) -> bool:
-    nulls = ", ".join(map(literal, ["", *table.nulls]))
-    fails = f"{VALUE} NOT IN ({nulls}) AND try_strptime({VALUE}, {literal(form)}) IS NULL"
-    return not table.has(column, fails)
+    nulls = list_of(["", *table.nulls])
+    return not table.has(column, f"{VALUE} NOT IN {nulls} AND try_strptime({VALUE}, {literal(form)}) IS NULL")
+
+
+def _order_in(form: str) -> str:
+    return "".join(re.findall("%([dmyY])", form)).lower()
 
 
 def _reordered(form: str, order: str) -> str:
@@ -68,22 +60,16 @@ def _reordered(form: str, order: str) -> str:
     return re.sub("%[dmyY]", lambda _: next(parts), form)
 
 
-def _order(table: Table, column: Column) -> Iterator[Finding]:
+def _order(table: Table, column: Column) -> Iterator[Misread]:
     form = table.date_format(column)
-    order = "".join(re.findall("%([dmyY])", form)).lower()
+    order = _order_in(form)
     if len(order) != 3:
-        return
-    if "." in form and "%y" in form and re.search(VERSION_NAME, column.name):
-        said = f" is read as {column.type}, with values like {shown(column.values[0])}"
-        yield Finding(
-            "doubtful-type", said, (table.retyped(column, "VARCHAR"),), column.name, proviso="if they are versions"
-        )
         return
     # Nobody writes the month first with points.
     others = [_reordered(form, each) for each in ("dmy", "mdy")[: 1 if "." in form else 2] if each != order]
     possible = [other for other in others if _reads_all(table, column, other)]
-    if table.call.is_on("union_by_name") and len(table.extent.files.paths) > 1:
-        settled = possible + [form] * _reads_all(table, column, form)
+    if table.read.is_on("union_by_name") and len(table.read.files) > 1:
+        settled = [form, *possible] if _reads_all(table, column, form) else possible
         if len(settled) == 1:
             yield from _order_by_file(table, column, settled[0])
             return
@@ -96,32 +82,31 @@ def _order(table: Table, column: Column) -> Iterator[Finding]:
             return
         if len(fitting) == 1:
             other, witness = fitting[0], neighbour
-    example = _differing(table, column, form, other)
-    if example is None:
+    differing = _differing(table, column, form, other)
+    if differing is None:
         return
 
-    first = _FIRST_PART[order[0]]
-    said = f"{column.label} is read with {first} first ({shown(example[0])} as {example[1]})"
-    mends = (_with_format(table, other),)
+    said = f"read with {_FIRST_PART[order[0]]} first ({example(differing[0])} as {differing[1]})"
+    fixes = (_with_format(table, other),)
     if witness:
-        said += f", which {printable(witness.name)} contradicts"
+        said += f", which {shown_name(witness.name)} contradicts"
         # Only years in full leave no other reading of the neighbour.
-        yield Finding("date-order", said, mends, column.name, is_loss="%Y" in form)
+        yield Misread(KIND, said, fixes, column.name, is_loss="%Y" in form)
     else:
         proviso = f"if {_FIRST_PART[other[1]]} comes first"
-        yield Finding("date-order", f"{said}, which is a guess", mends, column.name, proviso=proviso)
+        yield Misread(KIND, f"{said}, which is a guess", fixes, column.name, proviso=proviso)
 
 
-def _order_by_file(table: Table, column: Column, form: str) -> Iterator[Finding]:
+def _order_by_file(table: Table, column: Column, form: str) -> Iterator[Misread]:
     """With `union_by_name`, DuckDB guesses the order anew for each file."""
-    if not table.extent.is_whole or len(table.paths) < len(table.extent.files.paths):
+    if table.extent.is_peek or len(table.paths) < len(table.read.files):
         return
     digest = "SELECT sum(hash({}::TIMESTAMP)) FROM {}"
-    read = digest.format(column.text, table.call.reader())
+    read = digest.format(column.text, table.read.reader())
     written = digest.format(f"try_strptime({column.text}, {literal(form)})", table.rows)
-    if table.extent.ask(read) != table.extent.ask(written):
-        said = " is read with the day first in some files, and with the month first in others"
-        yield Finding("date-order", said, (_with_format(table, form),), column.name, is_loss="%Y" in form)
+    if table.extent.rows(read) != table.extent.rows(written):
+        said = "read with the day first in some files, and with the month first in others"
+        yield Misread(KIND, said, (_with_format(table, form),), column.name, is_loss="%Y" in form)
 
 
 def _neighbours(table: Table, column: Column) -> list[Column]:
@@ -130,7 +115,7 @@ def _neighbours(table: Table, column: Column) -> list[Column]:
     return [
         each
         for each in table.columns
-        if each is not column and each.values and not each.is_list
+        if each is not column and each.values and not each.is_nested
         if all(re.match(_IN_DIGITS, value) and mark in value[:3] for value in each.values)
     ]
 
@@ -148,31 +133,29 @@ def _differing(table: Table, column: Column, form: str, other: str) -> tuple[str
     """A text on which the two formats disagree, and the date that is read."""
     read, otherwise = (f"try_strptime({column.text}, {literal(each)})" for each in (form, other))
     query = f"SELECT {column.text}, {read}::DATE::VARCHAR FROM {table.rows} WHERE {read} <> {otherwise} LIMIT 1"
-    return next(((text, date) for text, date in table.extent.ask(query)), None)
+    return next(((text, date) for text, date in table.extent.rows(query)), None)
 
 
-def _with_format(table: Table, form: str) -> Mend:
-    """The same order for dates and timestamps, so that one call mends both."""
-    order = "".join(re.findall("%([dmyY])", form)).lower()
-    dated = [each for each in table.columns if option_for(each.type) and each.values and not each.is_list]
+def _with_format(table: Table, form: str) -> ReadFix:
+    """The same order for dates and timestamps, so that one call fixes both."""
+    order = _order_in(form)
+    dated = [each for each in table.columns if option_for(each.type) and each.values and not each.is_nested]
     in_digits = [each for each in dated if re.match(_IN_DIGITS, each.values[0])]
-    return Mend({option_for(each.type): literal(_reordered(table.date_format(each), order)) for each in in_digits})
+    return ReadFix({option_for(each.type): literal(_reordered(table.date_format(each), order)) for each in in_digits})
 
 
-def _read_as_text(table: Table, column: Column) -> Iterator[Finding]:
-    if not re.fullmatch(_LIKE_A_DATE, column.values[0]):
-        return
-    forms = [form for form in formats_of(table, column.values) if _reads_all(table, column, form)]
+def _read_as_text(table: Table, column: Column) -> Iterator[Misread]:
+    forms = [form for form in formats_of(column.values) if _reads_all(table, column, form)]
     if not forms:
         return
     kind = "TIMESTAMP" if ":" in forms[0] else "DATE"
-    cast = f"strptime({column.text}, {literal(forms[0])})" + "::DATE" * (kind == "DATE")
-    mends = [Mend(casts={column.name: cast})]
+    cast = f"strptime({column.text}, {literal(forms[0])})"
+    fixes = [ReadFix(casts={column.name: f"{cast}::DATE" if kind == "DATE" else cast})]
     # The option holds for the whole file, where it would spoil other dates.
     if not any(each.type.startswith(("DATE", "TIMESTAMP")) for each in table.columns):
-        mends.insert(0, with_options(**{option_for(kind): literal(forms[0])}))
-    said = f" is read as text, with dates like {shown(column.values[0])}"
-    proviso = "if the day comes first" if len(forms) > 1 and "%m" in forms[0] else ""
-    yield Finding(
-        "read-as-text", said, tuple(mends), column.name, READ if table.call.conditions else NAMED, proviso=proviso
+        fixes.insert(0, with_options(**{option_for(kind): literal(forms[0])}))
+    said = f"read as text, with dates like {example(column.values[0])}"
+    proviso = "if the day comes first" if len(forms) > 1 else ""
+    yield Misread(
+        "read-as-text", said, tuple(fixes), column.name, proviso=proviso, needs_name=not table.read.conditions
     )

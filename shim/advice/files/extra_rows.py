@@ -1,117 +1,152 @@
-"""Rows of a CSV file that are no records: a total, the header again, nothing but delimiters."""
+"""Rows of a CSV file that are no records: a total, the header again, footnotes, nothing but delimiters."""
 
 from __future__ import annotations
 
 import math
 from typing import TYPE_CHECKING
 
-from shim.advice.files.finding import Finding, Mend, shown
-from shim.advice.files.table import VALUE
-from shim.advice.files.values import INTEGERS
-from shim.advice.numbers import notation_of
+from shim.advice.files.misread import Misread
+from shim.data.files.read import ReadFix
+from shim.data.files.records import TOTAL, filled, is_footnote, kind_of
+from shim.data.files.table import INTEGERS, VALUE
 from shim.sql.tokens import literal
+from shim.values.missing import is_missing_sql
+from shim.values.numbers import notation_of
+from shim.values.showing import counted, shown
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.files.csv_table import CsvTable
-    from shim.advice.files.table import Column
+    from shim.data.files.csv_table import CsvTable
+    from shim.data.files.table import Column
 
     Label = tuple[Column, str]
 
-TOTAL = r"(?i:(?:(?:grand|sub)[ -]?)?totals?:?|sum:?|summe|gesamt|totaal|totale)"
+KIND = "extra-rows"
 NOT_EMPTY = "trim(concat(*COLUMNS(*))) <> ''"
-LABEL_COLUMNS = 10
+LABEL_COLUMNS = 10  # of text, in a small file; in a large one, each costs a tenth of a scan
 ROUNDING = 0.002
 MOST_SUMS = 20
-_IS_TOTAL = f"regexp_full_match({VALUE}, {literal(TOTAL)})"
+MOST_NOTES = 50
+_IS_TOTAL = f"CASE WHEN strlen({VALUE}) BETWEEN 3 AND 13 THEN regexp_full_match({VALUE}, {literal(TOTAL)}) END"
 
 
 def _labels(table: CsvTable) -> list[Column]:
-    return [column for column in table.columns if column.type == "VARCHAR"][:LABEL_COLUMNS]
+    return [each for each in table.columns if each.type == "VARCHAR"][: LABEL_COLUMNS if table.extent.is_small else 1]
 
 
-def _headers(table: CsvTable) -> list[str]:
-    """An aggregate, if the header can have come again: it makes text of every column."""
-    columns = table.columns
-    if len(columns) < 2 or not table.dialect.has_header or any(each.type != "VARCHAR" for each in columns):
-        return []
-    # A file that was joined on may bring its byte order mark, and DuckDB makes up a name for an empty one.
-    named = [each for each in columns if not each.name.startswith("column")][-2:]
-    same = " AND ".join(f"trim({each.text}, ' ' || chr(65279)) = {literal(each.name)}" for each in named)
-    return [named[-1].where(same)] if named else []
+def _is_header(table: CsvTable) -> str:
+    """A header that comes again makes text of every column."""
+    # DuckDB makes up a name for an empty one, and a file that was joined on may bring its byte order mark.
+    named = [each for each in table.columns if not each.name.startswith("column")][-2:]
+    if len(table.columns) < 2 or not table.dialect.has_header or any(each.type != "VARCHAR" for each in table.columns):
+        return "false"
+    return " AND ".join(f"trim({each.text}, ' ' || chr(65279)) = {literal(each.name)}" for each in named) or "false"
 
 
-def _empties(table: CsvTable) -> list[str]:
-    """In a narrow table, a row without values is as likely to be a record. A line of spaces never is."""
-    first = table.columns[0].text
-    # Among nothing but numbers, a row is known by its position, and an empty one stands for missing values.
-    is_keyed = any(column.values and column.type not in (*INTEGERS, "DOUBLE") for column in table.columns)
-    if len(table.columns) > 2 and (is_keyed or not any(table.head[-1] if table.head else [True])):
-        texts = ", ".join(column.text for column in table.columns)
-        return [f"count(*) FILTER (CASE WHEN {first} < '!' THEN trim(concat({texts})) = '' END)"]
-    is_padded = len(table.columns) == 2 and table.call.is_on("null_padding")
-    return [f"count(*) FILTER (trim({first}) = '' AND {table.columns[1].text} IS NULL)"] if is_padded else []
+def _may_be_bare(table: CsvTable) -> str:
+    """A quick test, which each row passes that is empty or has nothing but prose in its first field."""
+    if len(table.columns) < 2:
+        return "false"
+    first, second, last = (table.columns[at].text for at in (0, 1, -1))
+    return f"coalesce({second}, '') < '!' AND coalesce({last}, '') < '!' AND ({first} < '!' OR contains({first}, ' '))"
+
+
+def may_be_extra(table: CsvTable) -> str:
+    """SQL that is true of each row that `misreads` may report."""
+    totals = (_IS_TOTAL.replace(VALUE, column.text) for column in _labels(table))
+    return " OR ".join(f"({test})" for test in (*totals, _is_header(table), _may_be_bare(table)))
 
 
 def aggregates(table: CsvTable) -> list[str]:
-    return [*(column.where(_IS_TOTAL) for column in _labels(table)), *_headers(table), *_empties(table)]
+    return [f"bool_or({may_be_extra(table)})"]
 
 
-def findings(table: CsvTable) -> Iterator[Finding]:
-    for aggregate in _headers(table):
-        if table.answer(aggregate):
-            column = _column_unlike_its_name(table)
-            said = "its header comes again as a row, which makes every column text"
-            yield _without([(column, column.name)], said)
-    for aggregate in _empties(table):
-        if count := table.answer(aggregate):
-            said = f"{count} of its rows {'is' if count == 1 else 'are'} empty, and counted"
-            yield Finding("extra-rows", said, (Mend(condition=NOT_EMPTY),), heeded_by=("concat", "null"))
+def misreads(table: CsvTable) -> Iterator[Misread]:
+    if not table.answer(aggregates(table)[0]):
+        return
+    has_header, has_bare = (f"bool_or({test})" for test in (_is_header(table), _may_be_bare(table)))
+    table.survey([has_header, has_bare, *(column.where(_IS_TOTAL) for column in _labels(table))])
+    if table.answer(has_header):
+        named = [each for each in table.columns if not each.name.startswith("column")]
+        column = min(named, key=lambda each: each.values.count(each.name) or len(table.head) + 1)
+        yield _without([(column, column.name)], "its header comes again as a row, which makes every column text")
+    if table.answer(has_bare):
+        yield from _bare_rows(table)
     labelled = [column for column in _labels(table) if table.answer(column.where(_IS_TOTAL))]
     for columns in [labelled, *([each] for each in labelled if len(labelled) > 1)] if labelled else ():
         if labels := _labels_of_totals(table, columns):
             said = f"its row {shown(labels[0][1])} is a total, which sums would count again"
-            yield _without(labels, said)._replace(proviso="if it is no record" * _is_amid_records(table, labels))
+            yield _without(labels, said)._replace(
+                proviso="if it is no record" if _is_amid_records(table, labels) else ""
+            )
             break
 
 
-def _column_unlike_its_name(table: CsvTable) -> Column:
-    """One in which the name stands for nothing but the header."""
-    named = [each for each in table.columns if not each.name.startswith("column")]
-    return min(named, key=lambda each: each.values.count(each.name) or len(table.head) + 1)
+def _bare_rows(table: CsvTable) -> Iterator[Misread]:
+    first, *others = table.columns
+    is_bare = f"trim(concat({', '.join(each.text for each in others)})) = ''"
+    rows = f"SELECT row_number() OVER () AS n, trim({first.text}) AS text, {is_bare} AS bare FROM {table.rows}"
+    asked = f"count(*) FILTER (bare AND text = ''), max(n) - max(n) FILTER (NOT bare), arg_max(text, n, {MOST_NOTES})"
+    empty, below_records, last_texts = table.extent.rows(f"SELECT {asked} FROM ({rows})")[0]
+    below = last_texts[: below_records or 0]
+    notes = filled(below)
+    kinds = {kind_of(record[0]) for record in table.records if len(filled(record)) > 1}
+    is_set_apart = bool(below) and not below[-1]
+    # Among nothing but numbers, or in a narrow table, an empty row may stand for missing values.
+    is_keyed = any(column.values and column.type not in (*INTEGERS, "DOUBLE") for column in table.columns)
+    is_wide = len(others) > 1 or table.read.is_on("null_padding")
+    if notes and (any(is_footnote(note, kinds) for note in notes) or (is_set_apart and " " in notes[-1])):
+        count = len(below) + empty - below.count("")
+        said = f"the notes below the table are read as {counted(len(below))}"
+        yield Misread(KIND, said, _without_bare_rows(table, count, others), heeded_by=("concat", "null"))
+    elif empty and is_wide and (is_keyed or below):
+        said = f"{empty} of its rows {'is' if empty == 1 else 'are'} empty, and counted"
+        yield Misread(KIND, said, (ReadFix(condition=NOT_EMPTY),), heeded_by=("concat", "null"))
 
 
-def _without(labels: list[Label], said: str) -> Finding:
+def _without_bare_rows(table: CsvTable, count: int, columns: list[Column]) -> tuple[ReadFix, ...]:
+    """A test of a column that every record has a value in."""
+    gaps = {each.text: f"count(*) FILTER ({is_missing_sql(f'concat({each.text})')})" for each in columns[:MOST_SUMS]}
+    table.survey(list(gaps.values()))
+    return tuple(ReadFix(condition=f"concat({text}) <> ''") for text in gaps if table.answer(gaps[text]) == count)[:1]
+
+
+def _without(labels: list[Label], said: str) -> Misread:
     condition = " AND ".join(f"{column.text} IS DISTINCT FROM {literal(label)}" for column, label in labels)
     heeded_by = tuple(literal(label.lower()) for _, label in labels)
-    return Finding("extra-rows", said, (Mend(condition=condition),), heeded_by=heeded_by)
+    return Misread(KIND, said, (ReadFix(condition=condition),), heeded_by=heeded_by)
 
 
 def _is_amid_records(table: CsvTable, labels: list[Label]) -> bool:
     """One row that is neither first nor last may add up by chance."""
     column, label = labels[0]
-    return len(labels) == 1 and column.values.count(label) == 1 and label in column.values[1:-1]
+    at = table.columns.index(column)
+    values = [record[at] for record in table.records if len(filled(record)) > 1 and len(record) > at]
+    return len(labels) == 1 and values.count(label) == 1 and label in values[1:-1]
+
+
+def adds_up(numbers: float | None, total: float | None) -> bool:
+    return bool(numbers and total and math.isclose(numbers, total, rel_tol=ROUNDING))
 
 
 def _labels_of_totals(table: CsvTable, labelled: list[Column]) -> list[Label]:
     """If the rows so labelled add up to the others; or to twice that, with subtotals and a grand total."""
-    numbers = []
+    sums = []
     for column in table.columns[: MOST_SUMS * 2]:
         notation = notation_of(column.values)
         if notation and any(map(notation.reads, column.values)):
-            numbers.append(f"sum(TRY_CAST({notation.sql(f'trim({column.text})')} AS DOUBLE))")
-    if not numbers or not table.extent.is_whole:
+            sums.append(f"sum(TRY_CAST({notation.sql(f'trim({column.text})')} AS DOUBLE))")
+    if not sums or table.extent.is_peek:
         return []
     tests = [f"coalesce({_IS_TOTAL.replace(VALUE, each.text)}, false)" for each in labelled]
     lists = [f"list(DISTINCT {each.text}) FILTER ({test})" for each, test in zip(labelled, tests, strict=True)]
-    is_total, selected = f"({' OR '.join(tests)})", f"count(*), [{', '.join(lists)}], {', '.join(numbers[:MOST_SUMS])}"
-    groups = table.extent.ask(f"SELECT {selected} FROM {table.rows} GROUP BY {is_total} ORDER BY {is_total}")
+    is_total, selected = f"({' OR '.join(tests)})", f"count(*), [{', '.join(lists)}], {', '.join(sums[:MOST_SUMS])}"
+    groups = table.extent.rows(f"SELECT {selected} FROM {table.rows} GROUP BY {is_total} ORDER BY {is_total}")
     if len(groups) < 2 or groups[0][0] < 2 or groups[0][0] <= groups[1][0]:
         return []
-    (_, _, *sums), (count, labels, *totals) = groups
-    pairs = [(each, total) for each, total in zip(sums, totals, strict=True) if each and total]
+    (_, _, *numbers), (count, labels, *totals) = groups
     times = (1, 2) if count > 2 else (1,)
-    adds_up = any(math.isclose(each * n, total, rel_tol=ROUNDING) for each, total in pairs for n in times)
-    found = zip(labelled, labels, strict=True)
-    return [(column, label) for column, own in found for label in sorted(own)] if adds_up else []
+    if not any(adds_up(each and each * n, total) for each, total in zip(numbers, totals, strict=True) for n in times):
+        return []
+    return [(column, label) for column, own in zip(labelled, labels, strict=True) for label in sorted(own)]

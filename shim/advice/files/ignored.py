@@ -1,75 +1,71 @@
-"""What `ignore_errors` costs. It is the user's decision, so never a loss."""
+"""What `ignore_errors` costs. Where it is the user's decision, that is no loss."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shim.advice.counts import counted
-from shim.advice.files.csv_table import numbered
-from shim.advice.files.extent import Unanswered
-from shim.advice.files.finding import Finding, printable, with_options
-from shim.advice.files.json_table import objects
+from shim.advice.files.failures import malformed_line
+from shim.advice.files.misread import Misread
 from shim.advice.files.ragged import MOST_EXTRA_FIELDS, Diagnosis, diagnose
+from shim.data.files.csv_text import numbered
+from shim.data.files.json_table import objects
+from shim.data.files.read import with_options
+from shim.engine.patterns import escaped
+from shim.engine.probe import Unanswered
+from shim.values.showing import counted, shown_name
 
 if TYPE_CHECKING:
-    from shim.advice.files.call import Call
-    from shim.advice.files.csv_table import CsvTable
-    from shim.advice.files.extent import Extent
+    from collections.abc import Callable, Iterator
+
+    from shim.data.files.csv_table import CsvTable
+    from shim.data.files.extent import Extent
+
+    # Why the read fails without the option.
+    Causes = Callable[[], list[Misread]]
 
 STRICT = with_options(ignore_errors="")
 
 
-def in_csv(table: CsvTable) -> str | None:
-    """None if it drops no record."""
-    text, dialect, extent = table.text, table.dialect, table.extent
-    paths, limit = text.scanned
-    if limit:
-        return None
+def in_csv(table: CsvTable, causes: Causes) -> Iterator[Misread]:
+    extent = table.extent
+    if extent.is_peek:
+        return
     # Only the fields that are asked for are decoded. Ask for one that no record has, to count those that are not UTF-8.
     names = numbered(len(table.columns) + MOST_EXTRA_FIELDS)
-    records = extent.ask(f"SELECT count(*), count({names[-1]}) FROM {text.fields(dialect, names)}")[0][0]
-    kept = extent.ask(f"SELECT count(*), count(COLUMNS(*)) FROM {table.call.reader(paths)}")[0][0]
+    records = extent.rows(f"SELECT count(*), count({names[-1]}) FROM {table.text.fields(table.dialect, names)}")[0][0]
+    reader = table.read.reader(list(map(escaped, table.paths)))
+    kept = extent.rows(f"SELECT count(*), count(COLUMNS(*)) FROM {reader}")[0][0]
     if kept >= records:
-        return None
-    remarks = _diagnosis(table).remarks
-    if kept >= records - remarks:
-        return None
-    return f"drops {records - kept} of {counted(records, 'record')}" + " that were sampled" * (not extent.is_whole)
-
-
-def odd_lines(table: CsvTable) -> list[Finding]:
-    """For a file that, without the option, would be misread and not refused."""
-    diagnosis = _diagnosis(table)
-    return [Finding("ragged-lines", diagnosis.cause, diagnosis.mends, proviso=diagnosis.proviso)] * bool(
-        diagnosis.cause
-    )
-
-
-def _diagnosis(table: CsvTable) -> Diagnosis:
-    text, dialect = table.text, table.dialect
+        return
     try:
-        first = text.first_records(dialect._replace(has_header=False), text.first_lines())
-        return diagnose(text, dialect, first) if first else Diagnosis("")
+        diagnosis = diagnose(table.text, table.dialect)
     except Unanswered:
-        return Diagnosis("")  # as in a file that is not UTF-8
+        diagnosis = Diagnosis("")  # as in a file that is not UTF-8
+    if kept < records - diagnosis.remarks:
+        # Without the option, a file with odd lines may be misread and not refused.
+        odd_lines = (
+            [Misread("", diagnosis.cause, diagnosis.fixes, proviso=diagnosis.proviso)] if diagnosis.cause else []
+        )
+        misread = _misread(f"drops {records - kept} of {counted(records, 'record')}", causes() or odd_lines)
+        yield misread._replace(is_loss=table.read.is_import, as_meant=".import --ignore_errors true")
 
 
-def in_json(call: Call, extent: Extent) -> str | None:
-    """Empty if no line is malformed, when it may still turn values into NULL."""
-    from shim.advice.files.failures import malformed, malformed_lines
+def in_json(extent: Extent, causes: Causes) -> Iterator[Misread]:
+    count = extent.rows(f"SELECT count(*) - count(json) FROM {objects(extent)}")[0][0]
+    if not count:
+        if found := causes():
+            yield _misread("turns values into NULL, or leaves them out", found)
+    elif not (extent.read.conditions and (line := malformed_line(extent, extent.paths[0])) and line.fixes):
+        yield _misread(f"makes {counted(count)} of NULLs of malformed lines", causes())
 
-    count = extent.ask(f"SELECT count(*) - count(json) FROM {objects(call, extent)}")[0][0]
-    if count and call.conditions and malformed(malformed_lines(call, extent, extent.paths[0]) or [(0, "?")]).mends:
-        return None
-    return f"makes {'a row' if count == 1 else 'rows'} of NULLs of {counted(count, 'malformed line')}" if count else ""
 
-
-def finding(effect: str, causes: list[Finding]) -> Finding:
-    said = f"ignore_errors {effect or 'turns values into NULL, or leaves them out'}"
+def _misread(effect: str, causes: list[Misread]) -> Misread:
     if not causes:
-        return Finding("ignored-errors", said, (STRICT,), heeded_by=("concat",))
+        return Misread("ignored-errors", f"ignore_errors {effect}", (STRICT,), heeded_by=("concat",))
     cause = causes[0]
-    mends = tuple(mend._replace(options=STRICT.options | mend.options) for mend in cause.mends)
-    heeded_by = ("concat",) * any(mend.condition for mend in mends)
-    said += f": {printable(cause.column)}{cause.text}"
-    return Finding("ignored-errors", said, mends, proviso=cause.proviso, heeded_by=heeded_by)
+    fixes = tuple(fix.with_options(STRICT.options) for fix in cause.fixes)
+    heeded_by = ("concat",) if any(fix.condition for fix in fixes) else ()
+    why = f"{shown_name(cause.column)} is {cause.text}" if cause.column else cause.text
+    return Misread(
+        "ignored-errors", f"ignore_errors {effect}: {why}", fixes, proviso=cause.proviso, heeded_by=heeded_by
+    )

@@ -1,231 +1,251 @@
-"""Examine a read of files, and find the call that passes the same examination."""
+"""Examine a read of files with each rule in turn, and find the call that passes the same examination."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shim.advice.files import comments, dates, extra_rows, header, layout, quotes, several, shifts, text_columns, values
-from shim.advice.files.call import CSV, JSON, PARQUET
-from shim.advice.files.csv_table import CsvTable, CsvText
-from shim.advice.files.extent import Extent, Unanswered
-from shim.advice.files.files import files_named
-from shim.advice.files.finding import UNREADABLE, Finding
-from shim.advice.files.table import VALUE
+from shim.advice.files import (
+    changed_values,
+    dates,
+    doubtful_types,
+    extra_rows,
+    header,
+    multi_file,
+    quotes,
+    ragged,
+    text_columns,
+)
+from shim.advice.files.misread import UNREADABLE, Misread
+from shim.data.files.csv_table import CsvTable
+from shim.data.files.extent import Extent
+from shim.data.files.proven import START, WHOLE, Proven
+from shim.data.files.read import CSV, JSON, PARQUET
+from shim.data.files.table import VALUE
+from shim.engine.probe import Unanswered
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.files.call import Call
     from shim.base.failure import Failure
+    from shim.data.files.read import FileRead
     from shim.engine.probe import Probe
 
-MOST_STEPS = 5  # one mend may bring the next fault to light
+MOST_STEPS = 5  # one fix may bring the next fault to light
 MOST_TRIALS = 24
-SCREENED_FROM_BYTES = 256 << 10
-PARQUET_TRIAL = " LIMIT 1000"
+MOST_BYTES_TRIED = 64 << 20  # past this, a fix is tried on the first rows; the statement that uses it is proven anyway
+MOST_MISREAD_FILES = 3  # of those that share a header; the same fix has to do for the others
+_GRAVE = (UNREADABLE, "encoding", "one-column", "ignored-errors", "ragged-lines")
 
 
-class Proof:
-    def __init__(self, probe: Probe, *, is_peek: bool = False) -> None:
-        self.probe = probe
-        self.is_complete = True  # every question has had its answer
-        self._is_peek = is_peek
-        self._extents: dict[tuple[str, ...], Extent] = {}
-        self._trials_left = MOST_TRIALS
+def misreads(extent: Extent) -> Iterator[Misread]:
+    """Raises Unanswered where the read fails, or a question about it does."""
+    read = extent.read
+    if mistaken := list(multi_file.taken_for_patterns(extent)):
+        yield from mistaken
+        return
+    if read.format == CSV and len(read.files) == 1:
+        yield from _in_csv(CsvTable(extent, extent.paths))
+    elif read.format == CSV:
+        yield from _in_csv_files(extent)
+    elif read.format == JSON:
+        yield from _in_json(extent)
+    elif read.format == PARQUET:
+        yield from multi_file.in_parquet(extent)
+    else:
+        from shim.advice.files import workbooks
 
-    def close(self) -> None:
-        for extent in self._extents.values():
-            extent.close()
+        yield from workbooks.misreads(extent)
+        return
+    yield from multi_file.hidden_by_folders(extent)
 
-    def extent_of(self, call: Call) -> Extent:
-        key = tuple(call.paths)
-        if key not in self._extents:
-            files = files_named(call.paths)
-            if files is None:
-                raise Unanswered("the files are gone")
-            self._extents[key] = Extent(self.probe, files, is_peek=self._is_peek)
-        return self._extents[key]
 
-    def findings(self, call: Call) -> list[Finding]:
-        """What can be proven, even if a later question fails."""
-        return self._as_far_as_answered(self._examine(call))
+def failure_of(extent: Extent) -> Failure | None:
+    """The error that reading all its columns meets."""
+    read = extent.read
+    limit = " LIMIT 1000" if read.format == PARQUET else extent.limit
+    question = f"SELECT count(COLUMNS(*)) FROM (FROM {read.source(read.reader())}{limit})"
+    failure = extent.probe.failure_of(question, vetted=True)
+    return failure if extent.probe.seconds_left else extent.give_up()
 
-    def causes(self, call: Call, failure: Failure) -> list[Finding]:
-        """Why a read failed."""
+
+def causes(extent: Extent, failure: Failure | None) -> list[Misread]:
+    """Why a read fails, as far as that can be found out."""
+    found: list[Misread] = []
+    if failure:
         from shim.advice.files import failures
 
-        return self._as_far_as_answered(failures.findings(call, self.extent_of(call), failure))
+        try:
+            found.extend(failures.causes(extent, failure.message))
+        except Unanswered:
+            pass
+    return found
 
-    def mended(self, call: Call, findings: list[Finding], steps: int = MOST_STEPS) -> Call | None:
-        """The call with all of these mended, once it has run and nothing else that is sure is found in it."""
-        for rank in range(max(len(each.mends) for each in findings) if steps else 0):
-            mends = [each.mends[min(rank, len(each.mends) - 1)] for each in findings]
-            tried = call.mended(mends)
-            found = self._try(tried, next((each.header for each in mends if each.header), [])) if tried else None
-            if tried is None or found is None or any(_is_as_bad(each, findings) for each in found):
+
+class Fixer:
+    """Every read that the shim advises has come through here."""
+
+    def __init__(self, probe: Probe, *, is_peek: bool = False) -> None:
+        self._probe = probe
+        self._is_peek = is_peek
+        self._trials_left = MOST_TRIALS
+
+    def fixed(self, read: FileRead, found: list[Misread], steps: int = MOST_STEPS) -> FileRead | None:
+        """The read with all of these fixed, once it has run and nothing else that is sure is found in it."""
+        for rank in range(max(len(each.fixes) for each in found) if steps else 0):
+            fixes = [each.fixes[min(rank, len(each.fixes) - 1)] for each in found]
+            tried = read.fixed(fixes)
+            left = self._try(tried, next((each.header for each in fixes if each.header), [])) if tried else None
+            if tried is None or left is None or any(_is_as_bad(each, found) for each in left):
                 continue
-            further = [each for each in found if each.is_sure]
-            if result := self.mended(tried, further, steps - 1) if further else tried:
+            further = [each for each in left if each.is_sure]
+            if result := self.fixed(tried, further, steps - 1) if further else tried:
                 return result
         return None
 
-    def _as_far_as_answered(self, findings: Iterator[Finding]) -> list[Finding]:
-        found: list[Finding] = []
-        try:
-            found.extend(findings)
-        except Unanswered:
-            self.is_complete = False
-        return found
-
-    def _try(self, call: Call, names: list[str]) -> list[Finding] | None:
-        """None where the call could not be tried, or does not give these names to its columns."""
+    def _try(self, read: FileRead, names: list[str]) -> list[Misread] | None:
+        """What is still wrong. None where the read could not be tried, or does not give these names to its columns."""
         self._trials_left -= 1
-        try:
-            extent = self.extent_of(call)
-            question = f"runs clean {call.source(call.reader())} {call.table_types} {extent.is_peek}"
-            if not extent.is_small and extent.files.recall(question) is not None:
-                return []
-            if self._trials_left < 0:
-                return None
-            if failure := self.failure_of(call):
-                return self.causes(call, failure)[:1] or None
-            if names and not _has_names(several.types_of(extent, call.reader()), names, call):
-                return None
-            found = list(self._examine(call))
-        except Unanswered:
+        if self._trials_left < 0 or not read.files:
             return None
-        if not extent.is_small and not found:
-            extent.files.remember(question)
-        return found
+        extent = Extent(read, self._probe, is_peek=self._is_peek or read.size > MOST_BYTES_TRIED)
+        proven, part = Proven(read), START if extent.is_peek else WHOLE
+        try:
+            if names and not _has_names(list(extent.bound_types()), names, read):
+                return None
+            if not extent.is_small and proven.has([f"{part} runs"]):
+                return []
+            if failure := failure_of(extent):
+                return causes(extent, failure)[:1] or None
+            left = list(misreads(extent))
+        except Unanswered:
+            return causes(extent, failure_of(extent))[:1] or None
+        if not left and not extent.is_small:
+            proven.add([part, f"{part} runs"])
+        return left
 
-    def failure_of(self, call: Call) -> Failure | None:
-        extent = self.extent_of(call)
-        if call.format == PARQUET:
-            paths, limit = None, PARQUET_TRIAL
-        elif extent.is_whole:
-            paths, limit = None, ""
-        else:
-            paths, limit = extent.scanned(extent.paths, call)
-            if limit and call.options.get("sample_size") == "-1":
-                raise Unanswered("the guess would read it all")
-        failure = self.probe.failure_of(
-            f"SELECT count(COLUMNS(*)) FROM (FROM {call.source(call.reader(paths))}{limit})"
-        )
-        if not self.probe.seconds_left:
-            raise Unanswered("time is up")
-        return failure
 
-    def _examine(self, call: Call) -> Iterator[Finding]:
-        extent = self.extent_of(call)
-        if mistaken := list(several.taken_for_patterns(call, extent)):
-            yield from mistaken
-        elif call.format == PARQUET:
-            yield from several.parquet_findings(call, extent)
-        elif call.format == JSON:
-            yield from self._examine_json(call, extent)
-        elif call.format == CSV and len(extent.files.paths) == 1:
-            yield from self._examine_csv(CsvTable(CsvText(call, extent, extent.paths), {}))
-        else:
-            yield from self._examine_csv_files(call, extent)
+def _in_csv(table: CsvTable) -> Iterator[Misread]:
+    misshapen = list(_in_layout(table))
+    yield from misshapen
+    if not misshapen:
+        yield from _in_contents(table)
+    elif all(each.kind in ("ignored-errors", "commented-rows") for each in misshapen):
+        yield from changed_values.misreads(table)  # the columns are the right ones, and a note must not hide a loss
 
-    def _examine_csv_files(self, call: Call, extent: Extent) -> Iterator[Finding]:
-        if call.options.get("sample_size") == "-1" and not extent.is_whole:
-            return
-        read = several.types_of(extent, call.reader())
-        for group in several.with_same_header(extent):
-            table = CsvTable(CsvText(call, extent, group), read)
-            if table.dialect.has_header and not call.copy_target:
-                later = (each for each in table.columns if each.name not in read and table.has(each, f"{VALUE} <> ''"))
-                yield from several.dropped_columns(call, (each.name for each in later), read, group[0])
-            path = group[0] if len(group) == 1 else ""
-            yield from (each._replace(path=path) for each in self._examine_csv(table))
 
-    def _examine_csv(self, table: CsvTable) -> Iterator[Finding]:
-        if wide := _sixteen_bits(table):
-            yield from wide
-            return
-        table.fill_values()
-        misshapen = [*layout.findings(table), *comments.findings(table)]
-        if not misshapen and table.call.ignores_errors and not table.call.stores_rejects:
-            misshapen = list(self._ignored(table.call, table))
-        yield from misshapen
-        if not misshapen:
-            yield from _contents(table)
-        elif all(each.kind in ("ignored-errors", "commented-rows") for each in misshapen):
-            yield from values.findings(table)  # the columns are the right ones, and a note must not hide a loss
+def _in_layout(table: CsvTable) -> Iterator[Misread]:
+    """Faults that leave little else about the read worth saying. Their rules are loaded at a sign of them."""
+    read, found = table.read, list[Misread]()
+    if "\0" in "".join(column.name for column in table.columns) or "16" in read.options.get("encoding", ""):
+        from shim.advice.files import encodings
 
-    def _examine_json(self, call: Call, extent: Extent) -> Iterator[Finding]:
-        from shim.advice.files import json_table
+        found += encodings.sixteen_bits(read, table.paths[0])
+    if not found and (table.dialect.skip or table.dialect.comment or len(table.columns) == 1):
+        from shim.advice.files import comments, one_column, skipped_rows
 
-        table = json_table.JsonTable(call, extent)
-        if call.ignores_errors:
-            yield from self._ignored(call, None)
-        table.fill_values()
-        table.survey([json_table.COUNT, *values.aggregates(table), *text_columns.aggregates(table)])
-        yield from json_table.one_value(table)
-        yield from values.findings(table)
-        yield from text_columns.findings(table)
-        yield from dates.findings(table)
-        yield from json_table.dropped_keys(table)
-
-    def _ignored(self, call: Call, table: CsvTable | None) -> Iterator[Finding]:
-        """What `ignore_errors` hides is what the read fails at without it."""
+        found += [each for rule in (skipped_rows, one_column, comments) for each in rule.misreads(table)]
+    if not found and read.ignores_errors and not read.stores_rejects:
         from shim.advice.files import ignored
 
-        extent = self.extent_of(call)
-        effect = ignored.in_csv(table) if table else ignored.in_json(call, extent)
-        strict = call.mended([ignored.STRICT])
-        if effect is None or strict is None:
-            return
-        failure = self.failure_of(strict)
-        causes = self.causes(strict, failure) if failure else []
-        causes = causes or (ignored.odd_lines(table) if table else [])
-        if effect or causes:
-            yield ignored.finding(effect, causes)
+        found += ignored.in_csv(table, lambda: _hidden_by_ignoring(table.extent))
+    return iter(found)
 
 
-def _sixteen_bits(table: CsvTable) -> list[Finding]:
-    names = "".join(column.name for column in table.columns)
-    if "\0" not in names and "16" not in table.call.options.get("encoding", ""):
-        return []
-    from shim.advice.files.encodings import sixteen_bits
-
-    return list(sixteen_bits(table.call, table.paths[0]))
-
-
-def _contents(table: CsvTable) -> Iterator[Finding]:
-    """For a table that is split rightly."""
-    yield from quotes.kept_in_later_files(table)
-    if table.extent.files.size > SCREENED_FROM_BYTES:
-        from shim.advice.files.screen import is_plain_throughout
-
-        table.is_plain = is_plain_throughout(table)
-    scanning = () if table.is_plain else (values, quotes, shifts, extra_rows)
-    table.survey([each for module in (*scanning, text_columns) for each in module.aggregates(table)])
-    found = [finding for module in scanning for finding in module.findings(table)]
-    yield from (each for each in found if each.kind != "extra-rows")
-
+def _in_contents(table: CsvTable) -> Iterator[Misread]:
+    """For one file that is split rightly. One scan answers what all the rules ask first."""
+    table.survey(
+        [each for rule in (changed_values, quotes, ragged, extra_rows, text_columns) for each in rule.aggregates(table)]
+    )
+    for rule in (changed_values, quotes, ragged):
+        yield from rule.misreads(table)
     # A row that is no record makes text of numbers, which is not worth saying beside its cause.
-    causes = list(header.findings(table))
-    if not any(each.is_sure and not each.column for each in causes):
-        causes += [each for each in found if each.kind == "extra-rows"]
-    yield from causes
-    if all(each.proviso or each.column or each.mends[0].condition == extra_rows.NOT_EMPTY for each in causes):
-        yield from text_columns.findings(table)
-        yield from dates.findings(table)
+    found = list(header.misreads(table))
+    if all(each.proviso or each.column for each in found):
+        found += extra_rows.misreads(table)
+    yield from found
+    if all(each.proviso or each.column or "null" in each.heeded_by for each in found):
+        yield from _in_types(table)
 
 
-def _is_as_bad(found: Finding, before: list[Finding]) -> bool:
-    """Whether a mend has left its fault in place, or leads to one that cannot be mended for sure."""
-    if any(found[:2] == each[:2] and found.column == each.column for each in before):
+def _in_types(table: CsvTable) -> Iterator[Misread]:
+    doubts = list(doubtful_types.misreads(table))
+    yield from text_columns.misreads(table)
+    yield from doubts
+    yield from (each for each in dates.misreads(table) if all(each.column != doubt.column for doubt in doubts))
+
+
+def _in_csv_files(extent: Extent) -> Iterator[Misread]:
+    read, bound = extent.read, {name: str(kind) for name, kind in extent.bound_types().items()}
+    known = set(map(str.lower, bound))
+    for group in multi_file.with_same_header(extent):
+        table = CsvTable(extent, group, bound)
+        if table.dialect.has_header and not read.copy_target:
+            later = [each for each in table.columns if each.name.lower() not in known]
+            yield from multi_file.dropped_columns(
+                read, [each.name for each in later if table.has(each, f"{VALUE} <> ''")], group[0]
+            )
+        yield from (
+            _in_group(table, bound) if len(group) > 1 else (each._replace(path=group[0]) for each in _in_csv(table))
+        )
+
+
+def _in_group(table: CsvTable, bound: dict[str, str]) -> Iterator[Misread]:
+    """Files with one header are scanned as one, and each that shows a sign of a fault is also examined alone."""
+    odd_files = multi_file.odd_files(table)
+    table.survey(
+        [odd_files, *(each for rule in (changed_values, quotes, text_columns) for each in rule.aggregates(table))]
+    )
+    suspects = set(table.answer(odd_files) or ())
+    if any(_in_layout(table)) or any(header.misreads(table)):
+        suspects.add(table.paths[0])
+    misread_files = 0
+    for path in sorted(suspects):
+        alone = CsvTable(table.extent, [path], bound)
+        found = [each._replace(path=path) for each in _in_csv(alone) if not each.column]
+        yield from found
+        misread_files += bool(found)
+        if (misread_files >= MOST_MISREAD_FILES and not table.read.is_on("union_by_name")) or any(
+            each.is_loss for each in found
+        ):
+            break
+    yield from changed_values.misreads(table)
+    if not misread_files:
+        yield from quotes.misreads(table)
+        yield from (each for each in header.misreads(table) if each.column)
+        yield from _in_types(table)
+
+
+def _in_json(extent: Extent) -> Iterator[Misread]:
+    from shim.advice.files import json_records
+    from shim.data.files.json_table import JsonTable
+
+    table = JsonTable(extent)
+    if extent.read.ignores_errors:
+        from shim.advice.files import ignored
+
+        yield from ignored.in_json(extent, lambda: _hidden_by_ignoring(extent))
+    table.survey([each for rule in (changed_values, text_columns, json_records) for each in rule.aggregates(table)])
+    for rule in (changed_values, text_columns, dates, json_records):
+        yield from rule.misreads(table)
+
+
+def _hidden_by_ignoring(extent: Extent) -> list[Misread]:
+    """What `ignore_errors` hides is what the read fails at without it."""
+    options = {name: value for name, value in extent.read.options.items() if name != "ignore_errors"}
+    strict = Extent(extent.read.replaced(options=options), extent.probe, is_peek=extent.is_peek)
+    return causes(strict, failure_of(strict))
+
+
+def _is_as_bad(left: Misread, before: list[Misread]) -> bool:
+    """Whether a fix has left its fault in place, or leads to one that cannot be fixed for sure."""
+    if any((left.topic, left.text) == (each.topic, each.text) for each in before):
         return True
-    is_grave = found.is_loss or found.kind in (UNREADABLE, "encoding", "one-column", "ignored-errors", "ragged-lines")
-    is_alike = any(found.subject == each.subject for each in before)
-    return not found.is_sure and (is_grave or (is_alike and not found.proviso))
+    is_alike = any(left.topic == each.topic for each in before)
+    return not left.is_sure and (left.is_loss or left.kind in _GRAVE or (is_alike and not left.proviso))
 
 
-def _has_names(types: dict[str, str], names: list[str], call: Call) -> bool:
-    if call.copy_target or {"names", "columns", "normalize_names"} & set(call.options):
-        return len(types) >= len(names)
-    pairs = zip(types, names, strict=False)
-    return len(types) >= len(names) and all(own.startswith(name.strip(" '")) for own, name in pairs)
+def _has_names(columns: list[str], names: list[str], read: FileRead) -> bool:
+    if read.copy_target or {"names", "columns", "normalize_names"} & set(read.options):
+        return len(columns) >= len(names)
+    pairs = zip(columns, names, strict=False)
+    return len(columns) >= len(names) and all(own.startswith(name.strip(" '")) for own, name in pairs)

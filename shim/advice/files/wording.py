@@ -1,76 +1,77 @@
-"""Findings as sentences, each ending with the call that was tried."""
+"""From the misreads of one read to findings, each with the call that was tried."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+import os
+from typing import TYPE_CHECKING
 
-from shim.advice.files.finding import printable
+from shim.advice.finding import LOSS, NOTE, Finding, Fix
+from shim.values.showing import shown_name
 
 if TYPE_CHECKING:
-    from shim.advice.files.call import Call
-    from shim.advice.files.finding import Finding
-    from shim.advice.files.proof import Proof
+    from shim.advice.files.misread import Misread
+    from shim.advice.files.proof import Fixer
+    from shim.data.files.read import FileRead
 
-MOST_NAMES = 4
+MOST_NAMES = 3
 MOST_FAULTS = 3
 MOST_DOUBTS = 2
+LONGEST_PATH = 30  # that is said a second time, in the call
 
 
-class Advice(NamedTuple):
-    kind: str
-    fault: str
-    remedy: str  # empty if no call mends it
-    is_loss: bool
-
-    @property
-    def text(self) -> str:
-        return f"{self.fault}; {self.remedy}" if self.remedy else self.fault
-
-
-def advice_on(proof: Proof, call: Call, told: list[Finding], others: list[Finding]) -> list[Advice]:
-    """One for what is sure, and one for each doubt. To read the whole file rightly, the call mends `others` too."""
-    advice = []
-    certain = [each for each in told if not each.proviso]
-    mendable = [each for each in certain if each.mends]
+def findings_on(read: FileRead, told: list[Misread], others: list[Misread], fixer: Fixer | None) -> list[Finding]:
+    """One for what is sure, and one for each doubt. To read the whole file rightly, the call fixes `others` too."""
+    fixable = [each for each in told if each.is_sure or (each.fixes and not each.proviso)]
     beside = [each for each in others if each.is_sure]
-    mended = None
-    if mendable:
-        mended = proof.mended(call, mendable + beside) or (proof.mended(call, mendable) if beside else None)
-    if certain := certain if mended else [each for each in certain if _stands_alone(each)]:
-        advice.append(_advice(call, certain, f"use {mended.text}" if mended else ""))
+    fixed = None
+    if fixer and fixable:
+        fixed = fixer.fixed(read, fixable + beside) or (fixer.fixed(read, fixable) if beside else None)
+    certain = [each for each in told if not each.proviso]
+    findings = [_finding(read, certain, fixed)] if certain else []
 
-    for proviso in list(dict.fromkeys(each.proviso for each in told if each.proviso))[:MOST_DOUBTS]:
+    for proviso in list(dict.fromkeys(each.proviso for each in sorted(told, key=_is_no_loss) if each.proviso))[
+        :MOST_DOUBTS
+    ]:
         doubts = [each for each in told if each.proviso == proviso]
-        otherwise = proof.mended(mended or call, doubts) if all(each.mends for each in doubts) else None
-        if mended and otherwise and mended.options == otherwise.options and mended.casts == otherwise.casts:
+        otherwise = fixer.fixed(fixed or read, doubts) if fixer and all(each.fixes for each in doubts) else None
+        if fixed and otherwise and fixed.text == otherwise.text:
             continue  # what is sure has settled it
-        if doubts := doubts if otherwise else [each for each in doubts if _stands_alone(each)]:
-            advice.append(_advice(call, doubts, f"{proviso}, use {otherwise.text}" if otherwise else ""))
-    return advice
+        # These are no more than a question, which a call that fails has answered.
+        if otherwise or any(each.kind not in ("doubtful-type", "header") for each in doubts):
+            findings.append(_finding(read, doubts, otherwise)._replace(proviso=proviso))
+    return findings
 
 
-def _stands_alone(finding: Finding) -> bool:
-    """Whether it is proven without a mend. That a column should be numbers is only shown by reading it so."""
-    needs_trial = finding.kind in ("read-as-text", "doubtful-type", "header", "date-order", "quotes")
-    return finding.is_loss or not finding.mends or not needs_trial
+def _is_no_loss(misread: Misread) -> bool:
+    return not misread.is_loss
 
 
-def _advice(call: Call, findings: list[Finding], remedy: str) -> Advice:
-    findings = sorted(findings, key=lambda each: not each.is_loss)
-    columns: dict[str, list[str]] = {}
-    for finding in findings:
-        columns.setdefault(finding.text, []).append(finding.column)
-    faults = [_sentence(list(dict.fromkeys(names)), text) for text, names in columns.items()]
-    more = [f"{len(faults) - MOST_FAULTS} more such faults"] * (len(faults) > MOST_FAULTS)
-    paths = {each.path for each in findings}
-    path = (paths.pop() if len(paths) == 1 else "") or call.paths[0] + ", …" * (len(call.paths) > 1)
-    return Advice(findings[0].kind, f"{path}: {'; '.join(faults[:MOST_FAULTS] + more)}", remedy, findings[0].is_loss)
+def _finding(read: FileRead, misreads: list[Misread], fixed: FileRead | None) -> Finding:
+    misreads = sorted(misreads, key=_is_no_loss)
+    names: dict[str, list[str]] = {}
+    for each in misreads:
+        names.setdefault(each.text, []).append(".".join((each.column, *each.keys)))
+    faults = [_sentence(list(dict.fromkeys(columns)), text) for text, columns in names.items()]
+    if len(faults) > MOST_FAULTS + 1:
+        faults[MOST_FAULTS:] = [f"{len(faults) - MOST_FAULTS} more such faults"]
+
+    paths = {each.path for each in misreads}
+    path = (paths.pop() if len(paths) == 1 and len(read.files) > 1 else "") or name_of(read)
+    if fixed and len(path) > LONGEST_PATH and path in fixed.text:
+        path = os.path.basename(path)
+    fixes = [Fix(f"use {fixed.text}")] if fixed else []
+    return Finding(
+        f"{path}: {'; '.join(faults)}", fixes, weight=LOSS if misreads[0].is_loss else NOTE, name=misreads[0].kind
+    )
+
+
+def name_of(read: FileRead) -> str:
+    return read.paths[0] if len(read.paths) == 1 else f"{read.paths[0]}, …"
 
 
 def _sentence(columns: list[str], text: str) -> str:
-    subject = ", ".join(map(printable, columns[:MOST_NAMES]))
     if len(columns) > MOST_NAMES:
-        subject += f" and {len(columns) - MOST_NAMES} more"
+        return f"{len(columns)} columns are {text}"
     if len(columns) > 1:
-        text = text.replace(" is ", " are ", 1).replace(" keeps ", " keep ", 1)
-    return subject + text
+        return f"{', '.join(map(shown_name, columns))} are {text}"
+    return f"{shown_name(columns[0])} is {text}" if columns[0] else text

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shim.base.stamps import stamp
 from shim.engine.patterns import regular_files
-from shim.sql.sources import CSV_READERS
+from shim.sql.sources import CSV_READERS, Import
 from shim.sql.statement import Statement
 from shim.sql.tokens import identifier, is_name, is_string, list_items, literal, unquote
 
@@ -69,11 +69,16 @@ class FileRead:
         # A table that is filled straight from a CSV file hands its types to the reader.
         self.table_types: dict[str, str] = {}
         self.copy_target = ""  # of a COPY, as written
+        self.is_import = False  # so it ignores errors without the user having asked for that
 
     def replaced(self, **attributes: Any) -> FileRead:
         copy = object.__new__(FileRead)
         vars(copy).update(vars(self), **attributes)
         return copy
+
+    @property
+    def size(self) -> int:
+        return sum(status.st_size for status in self.files.values())
 
     @property
     def stamp(self) -> str:
@@ -147,7 +152,7 @@ class FileRead:
         types: dict[str, str] = {}
         for fix in fixes:
             if fix.paths:
-                read.paths, read.expression, read.files = fix.paths, "", _merged(map(regular_files, fix.paths))
+                read.paths, read.expression, read.files = fix.paths, "", files_of(fix.paths)
             if fix.condition and fix.condition not in read.conditions:
                 read.conditions = [*read.conditions, fix.condition]
             read.options = {name: value for name, value in {**read.options, **fix.options}.items() if value}
@@ -197,7 +202,8 @@ def reads_in(statement: Statement, sources: list[FileSource]) -> list[FileRead]:
     if copy := _copy_from(statement, sources):
         return [copy]
     reads = (read_of(source, sources) for source in sources if source.path == source.paths[0])
-    return list({read.text: read for read in reads if read}.values())
+    different = {read.text: read for read in reads if read}.values()
+    return [read.replaced(is_import=isinstance(statement, Import)) for read in different]
 
 
 def read_of(source: FileSource, sources: list[FileSource]) -> FileRead | None:
@@ -209,10 +215,14 @@ def read_of(source: FileSource, sources: list[FileSource]) -> FileRead | None:
 
 
 def _read(function: str, options: dict[str, str], source: FileSource, sources: list[FileSource]) -> FileRead:
-    files = _merged(each.found or regular_files(each.path) for each in sources if each.paths is source.paths)
+    files = _merged(each.found for each in sources if each.paths is source.paths)
     read = FileRead(function, source.paths, options, files)
     read.expression = source.expression or (_paths_text(source.typed) if source.typed != source.paths else "")
     return read
+
+
+def files_of(paths: list[str]) -> Files:
+    return _merged(map(regular_files, paths))
 
 
 def _merged(listings: Iterable[Files | None]) -> Files:
@@ -228,10 +238,21 @@ def _options(listed: Statement) -> dict[str, str]:
     """From `name = value, name := value`, or from COPY's `NAME value, NAME`."""
     options = {}
     for item in filter(None, list_items(listed.tokens) if listed.tokens else ()):
-        name = unquote(listed.words[item[0]])
-        first = next((at for at in item[1:] if listed.tokens[at] not in (":", "=", ">")), None)
-        options[_ALIASES.get(name, name)] = "true" if first is None else listed.text_of(first, item[-1])
+        inside = item[1:-1] if listed.tokens[item[0]] == "(" and len(item) > 2 else item  # as the catalog writes it
+        name = unquote(listed.words[inside[0]])
+        first = next((at for at in inside[1:] if listed.tokens[at] not in (":", "=", ">")), None)
+        options[_ALIASES.get(name, name)] = "true" if first is None else _as_typed(listed.text_of(first, inside[-1]))
     return options
+
+
+def _as_typed(value: str) -> str:
+    """The catalog has its own way to write the constants of a view."""
+    function, _, inside = value.removeprefix("main.").partition("(")
+    if function == "struct_pack":
+        return "{" + inside[:-1].replace(" := ", ": ") + "}"
+    if function == "list_value":
+        return f"[{inside[:-1]}]"
+    return {"CAST('t' AS BOOLEAN)": "true", "CAST('f' AS BOOLEAN)": "false"}.get(value, value)
 
 
 def _copy_from(statement: Statement, sources: list[FileSource]) -> FileRead | None:

@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from shim.advice.files.finding import Mend
+from shim.data.files.read import ReadFix
 
 if TYPE_CHECKING:
-    from shim.advice.files.call import Call
-    from shim.advice.files.extent import Extent
+    from shim.data.files.extent import Extent
+    from shim.engine.database import Row
 
 HEAD_ROWS = 100
-POOLED_FROM = 12  # columns
-VALUE = "§"  # stands for a column's text in a test
+POOLED_FROM = 50  # columns
+VALUE = "\ue000"  # stands for a column's text in a test
+INTEGERS = frozenset("TINYINT SMALLINT INTEGER BIGINT HUGEINT UTINYINT USMALLINT UINTEGER UBIGINT UHUGEINT".split())
+NULL_TYPE = '"NULL"'  # that of a JSON key which is null throughout the sample
 
 
 class Column:
-    def __init__(self, name: str, kind: str, text: str, *, label: str = "", is_list: bool = False) -> None:
+    def __init__(self, name: str, kind: str, text: str, *, keys: tuple[str, ...] = (), is_list: bool = False) -> None:
         self.name = name
         self.type = kind
         self.text = text  # SQL
-        self.label = label  # of a value inside the column, such as `.items.price`
+        self.keys = keys  # that lead to a value inside the column
         self.is_list = is_list  # of texts, for values inside lists
         self.values: list[str] = []  # of the first rows, without the missing ones
+
+    @property
+    def is_nested(self) -> bool:
+        return bool(self.keys) or self.is_list
 
     def where(self, test: str) -> str:
         """An aggregate for one text that passes the test."""
@@ -52,66 +57,51 @@ def questions(columns: list[Column], test: str) -> list[str]:
 class Table:
     """What CSV and JSON have in common."""
 
-    def __init__(self, call: Call, extent: Extent, columns: list[Column]) -> None:
-        self.call = call
+    rows: str  # SQL for the rows in the extent, as text
+    delimiter = ""
+
+    def __init__(self, extent: Extent, columns: list[Column], first_rows: str) -> None:
+        self.read = extent.read
         self.extent = extent
         self.columns = columns
+        used = extent.used_among([column.name for column in columns])
+        self.used = [column for column in columns if column.name in used]  # only their values are proven
         self.paths = extent.paths
-        self.nulls = call.strings("nullstr") or [""]
-        self.delimiter = ""
+        self.nulls = self.read.strings("nullstr") or [""]
         self._answers: dict[str, Any] = {}
-
-    @property
-    def rows(self) -> str:
-        """SQL for the rows in the extent, as text."""
-        raise NotImplementedError
-
-    @property
-    def telling_rows(self) -> str:
-        """The same, or only the first of them where the others are known to hold nothing new."""
-        return self.rows
+        texts = ", ".join(f"({each.text})[:5]" if each.is_list else each.text for each in columns)
+        self.head = extent.rows(f"SELECT {texts} FROM {first_rows} LIMIT {HEAD_ROWS}") if texts else []
+        for column, cells in zip(columns, zip(*self.head, strict=True), strict=False):
+            values = [value for cell in cells for value in cell or ()] if column.is_list else cells
+            column.values = [
+                each for each in values if isinstance(each, str) and each.strip() and each not in self.nulls
+            ]
 
     def date_format(self, column: Column) -> str:
         """The one that DuckDB reads the column by."""
         raise NotImplementedError
 
     def place_of(self, column: Column, value: str) -> str:
-        """Such as ` on line 7`, if it can be told."""
+        """Words such as ` on line 7`, if it can be told."""
         return ""
 
-    def retyped(self, column: Column, kind: str) -> Mend:
-        return Mend(types={column.name: kind})
-
-    @cached_property
-    def head(self) -> list[tuple[Any, ...]]:
-        texts = ", ".join(f"({each.text})[:5]" if each.is_list else each.text for each in self.columns)
-        return self.extent.ask(f"SELECT {texts} FROM {self.first_rows} LIMIT {HEAD_ROWS}") if texts else []
-
-    @property
-    def first_rows(self) -> str:
-        return self.rows
-
-    def fill_values(self) -> None:
-        for column, cells in zip(self.columns, zip(*self.head, strict=True), strict=False):
-            values = [value for cell in cells for value in cell or ()] if column.is_list else cells
-            column.values = [
-                value for value in values if isinstance(value, str) and value not in self.nulls and value.strip()
-            ]
+    def retyped(self, column: Column, kind: str) -> ReadFix:
+        return ReadFix(types={column.name: kind})
 
     def survey(self, aggregates: list[str]) -> None:
         """Have one scan answer all of them."""
         new = [each for each in dict.fromkeys(aggregates) if each not in self._answers]
         if new:
-            answers = self.extent.ask(f"SELECT {', '.join(new)} FROM {self.telling_rows}")[0]
-            self._answers.update(zip(new, answers, strict=True))
+            self._answers.update(zip(new, self._scan(", ".join(new)), strict=True))
 
     def answer(self, aggregate: str) -> Any:
         self.survey([aggregate])
         return self._answers[aggregate]
 
-    def passing(self, columns: list[Column], test: str) -> dict[Column, str]:
-        """The columns in which a value passes the test, each with one such value."""
-        suspects = [each for group in _pooled(columns) if self.answer(_as_one(group).where(test)) for each in group]
+    def passing(self, columns: list[Column], test: str, screen: str = "") -> dict[Column, str]:
+        """The columns in which a value passes the test, each with one such value. It also passes the quicker screen."""
+        groups = (group for group in _pooled(columns) if self.answer(_as_one(group).where(screen or test)))
+        suspects = [each for group in groups for each in group]
         self.survey([each.where(test) for each in suspects])
         return {each: str(value) for each in suspects if (value := self.answer(each.where(test)))}
 
@@ -120,4 +110,7 @@ class Table:
         return self.extent.has_rows(f"FROM {self.rows} WHERE {test.replace(VALUE, column.text)}")
 
     def is_guessed(self, column: Column) -> bool:
-        return not self.call.chose_type_of(column.name) and column.name not in self.call.casts
+        return not self.read.chose_type_of(column.name) and column.name not in self.read.casts
+
+    def _scan(self, aggregates: str) -> Row:
+        return self.extent.rows(f"SELECT {aggregates} FROM {self.rows}")[0]

@@ -1,0 +1,88 @@
+"""How much of a read a proof looks at: which files, which columns, and all rows or only the first."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from shim.engine.patterns import escaped
+from shim.engine.probe import OutOfTime, Unanswered
+
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+    from shim.data.files.read import FileRead
+    from shim.data.files.usage import Usage
+    from shim.engine.database import Row
+    from shim.engine.probe import Probe
+
+# Up to these, looking at everything is quicker than finding out what the statement uses.
+SMALL_BYTES, FEW_FILES, FEW_COLUMNS = 2 << 20, 100, 200
+SNIFFED_ROWS = 20_480  # as far as DuckDB looks before it guesses
+SNIFFED_FILES = 32  # likewise, at most
+PEEKED_FILES = 8
+MOST_BYTES_IN_PYTHON = 64 << 20
+
+
+class Extent:
+    def __init__(self, read: FileRead, probe: Probe, usage: Usage | None = None, *, is_peek: bool = False) -> None:
+        """Without a usage, it has all columns. A peek has the first rows of a few files."""
+        self.read = read
+        self.probe = probe
+        self.is_small = read.size <= SMALL_BYTES and len(read.files) <= FEW_FILES
+        self.is_peek = is_peek and not self.is_small
+        self.limit = f" LIMIT {SNIFFED_ROWS}" if self.is_peek else ""
+        self.null_tested = usage.null_tested if usage else frozenset()
+        self.paths = list(read.files)
+        self.is_narrowed = False  # to the files or the columns that the statement uses
+        self._usage = None if self.is_peek else usage
+        if self.is_peek:
+            self.paths = _spread(self.paths, PEEKED_FILES)
+        elif usage and not self.is_small:
+            self.paths = usage.files_of(read)
+            self.is_narrowed = len(self.paths) < len(read.files)
+
+    def used_among(self, columns: list[str]) -> set[str]:
+        if not self._usage or (self.is_small and len(columns) <= FEW_COLUMNS):
+            return set(columns)
+        used = set(filter(self._usage.reads, columns))
+        self.is_narrowed = self.is_narrowed or len(used) < len(columns)
+        return used
+
+    def rows(self, query: str) -> list[Row]:
+        return self.probe.rows(query, vetted=True)
+
+    def has_rows(self, query: str) -> bool:
+        return bool(self.rows(f"SELECT 1 FROM ({query}) LIMIT 1"))
+
+    def types_of(self, reader: str) -> dict[str, Any]:
+        """For a call that holds the user's options, which may be wrong."""
+        return self.probe.columns_of(f"FROM {reader}", vetted=True) or self.give_up()
+
+    def bound_types(self, **more: str) -> dict[str, Any]:
+        """Those that the read gives its columns. Only the files that decide them are opened."""
+        paths = list(self.read.files)
+        if {"union_by_name", "maximum_sample_files", "files_to_sniff"}.isdisjoint(self.read.options):
+            paths = paths[:SNIFFED_FILES]
+        return self.types_of(self.read.reader(list(map(escaped, paths)), **more))
+
+    def give_up(self) -> NoReturn:
+        raise Unanswered if self.probe.seconds_left else OutOfTime
+
+
+def _spread(paths: list[str], most: int) -> list[str]:
+    """The first, the last and some between."""
+    return paths if len(paths) <= most else [paths[at * (len(paths) - 1) // (most - 1)] for at in range(most)]
+
+
+def first_bytes(path: str, count: int = MOST_BYTES_IN_PYTHON) -> bytes:
+    """Empty where only the engine can unpack it. Show none of it unless the engine has been allowed to read it."""
+    try:
+        if not path.endswith((".gz", ".zst")):
+            with open(path, "rb") as file:
+                return file.read(count)
+        import gzip
+
+        with gzip.open(path) as packed:
+            return packed.read(count)
+    except Exception:  # gzip alone has three kinds of error, and the engine will name the cause
+        return b""

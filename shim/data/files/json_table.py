@@ -1,0 +1,127 @@
+"""A JSON file's values as text, and the keys that DuckDB gives it no column for."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any
+
+from shim.data.files.read import ReadFix, call_text, struct_of, with_options
+from shim.data.files.table import HEAD_ROWS, INTEGERS, NULL_TYPE, Column, Table
+from shim.engine.patterns import escaped
+from shim.sql.tokens import identifier
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from shim.data.files.extent import Extent
+
+_KEPT_OPTIONS = ("format", "compression", "maximum_object_size", "ignore_errors")
+_AS_IT_IS = {"filename": "false", "hive_partitioning": "false"}
+
+
+class JsonTable(Table):
+    def __init__(self, extent: Extent) -> None:
+        self.types = extent.bound_types(**_AS_IT_IS)
+        self.is_one_value = list(self.types) == ["json"]  # in each record, which is then no object
+        used = extent.used_among(list(self.types))
+        self._used_types = {name: kind for name, kind in self.types.items() if name in used}
+        self.extent = extent
+        self.rows = self._as({name: _text_type(kind) for name, kind in (self._used_types or self.types).items()})
+        columns = [each for name, kind in self._used_types.items() for each in _values_in(name, kind, identifier(name))]
+        super().__init__(extent, columns, self.rows)
+
+    @property
+    def structures(self) -> list[str]:
+        """The used columns that have keys of their own."""
+        return [name for name, kind in self._used_types.items() if "STRUCT" in str(kind)]
+
+    def date_format(self, column: Column) -> str:
+        """The engine does not say, so it is the order that gives the dates that were read."""
+        read = f"SELECT strftime({column.text}, '%d %m %y') FROM {self.read.reader()} WHERE {column.text} IS NOT NULL"
+        dates = [list(map(int, date.split())) for (date,) in self.extent.rows(f"{read} LIMIT {HEAD_ROWS}")]
+        parts = [[int(part) % 100 for part in re.findall(r"\d+", value)[:3]] for value in column.values]
+        year = "%Y" if re.match(r"\d\d?-\d\d?-\d{4}", column.values[0]) else "%y"
+        time = " %H:%M:%S" if column.type == "TIMESTAMP" else ""
+        for form, order in (("%y-%m-%d", (2, 1, 0)), (f"%d-%m-{year}", (0, 1, 2)), (f"%m-%d-{year}", (1, 0, 2))):
+            if all([date[at] for at in order] == each for date, each in zip(dates, parts, strict=False)):
+                return form + time
+        return ""
+
+    def retyped(self, column: Column, kind: str) -> ReadFix:
+        """The JSON reader has no option for the type of one column."""
+        types = {name: str(each) for name, each in self.types.items()}
+        return with_options(columns=struct_of(types | {column.name: "JSON" if column.is_nested else kind}))
+
+    def unread_keys(self) -> list[str]:
+        """Those at the top of a record that have no column."""
+        known = {"", *map(str.lower, self.types)}
+        keys = self.extent.rows(f"SELECT DISTINCT unnest(json_keys(json)) FROM {objects(self.extent)} ORDER BY 1")
+        return list({key.lower(): key for (key,) in keys if key.lower() not in known}.values())
+
+    def unread_paths(self, names: list[str]) -> Iterator[list[str]]:
+        """Those of these keys, and of the keys inside them, that hold a value and are not read."""
+        import json
+
+        structures = ", ".join(f"json_group_structure({identifier(name)})" for name in names)
+        row = self.extent.rows(f"SELECT {structures} FROM {self._as(dict.fromkeys(names, 'JSON'))}")[0]
+        return _missing({name: json.loads(each or '"NULL"') for name, each in zip(names, row, strict=True)}, self.types)
+
+    def _as(self, types: dict[str, str]) -> str:
+        # A word among the numbers of one column must not end the proof of the others.
+        options = {
+            "columns": struct_of(types),
+            "ignore_errors": "true",
+            "records": f"'{not self.is_one_value}'".lower(),
+        }
+        return _records(self.extent, self.extent.read.function, options)
+
+
+def objects(extent: Extent) -> str:
+    """SQL for the records as they are, in a column `json`."""
+    return _records(extent, "read_ndjson_objects" if "ndjson" in extent.read.function else "read_json_objects", {})
+
+
+def _records(extent: Extent, function: str, options: dict[str, str]) -> str:
+    kept = {name: value for name, value in extent.read.options.items() if name in _KEPT_OPTIONS}
+    return f"(FROM {call_text(function, list(map(escaped, extent.paths)), kept | options | _AS_IT_IS)}{extent.limit})"
+
+
+def _text_type(kind: Any) -> str:
+    if kind.id == "struct":
+        return f"STRUCT({', '.join(f'{identifier(name)} {_text_type(child)}' for name, child in kind.children)})"
+    if kind.id == "map":
+        return f"MAP(VARCHAR, {_text_type(kind.children[1][1])})"
+    if kind.id == "list":
+        return f"{_text_type(kind.children[0][1])}[]"
+    return "DOUBLE" if str(kind) in INTEGERS else "VARCHAR"
+
+
+def _values_in(
+    name: str, kind: Any, text: str, keys: tuple[str, ...] = (), *, is_list: bool = False
+) -> Iterator[Column]:
+    """A column for each plain value. Inside structures, only numbers and truth values can have been changed."""
+
+    def step(access: str) -> str:
+        return f"list_transform({text}, lambda x: {access.format('x')})" if is_list else access.format(text)
+
+    if kind.id == "struct":
+        for key, child in kind.children:
+            access = "({})." + identifier(key).replace("{", "{{").replace("}", "}}")
+            yield from _values_in(name, child, step(access), (*keys, key), is_list=is_list)
+    elif kind.id in ("list", "map"):
+        items = step("map_values({})") if kind.id == "map" else text
+        yield from _values_in(name, kind.children[-1][1], f"flatten({items})" if is_list else items, keys, is_list=True)
+    elif not (keys or is_list) or str(kind) in (*INTEGERS, "DOUBLE", "BOOLEAN", NULL_TYPE):
+        yield Column(name, str(kind), text, keys=keys, is_list=is_list)
+
+
+def _missing(found: Any, types: dict[str, Any]) -> Iterator[list[str]]:
+    known = {name.lower(): kind for name, kind in types.items()}
+    for key, inner in found.items() if isinstance(found, dict) else ():
+        kind = known.get(key.lower())
+        while kind is not None and kind.id == "list" and isinstance(inner, list):
+            kind, inner = kind.children[0][1], inner[0]
+        if kind is None and key and inner != "NULL":
+            yield [key]
+        elif kind is not None and kind.id == "struct":
+            yield from ([key, *path] for path in _missing(inner, dict(kind.children)))
