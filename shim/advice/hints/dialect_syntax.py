@@ -44,7 +44,6 @@ SYNTAX: list[tuple[str, ...]] = [
     ("-", r"\b(?:from|join) \K([\w.]*-[\w.*-]+\.(?:csv|tsv|parquet|jsonl?|ndjson))\b", "'{1}'", "a path is a string"),
     ("#", r"(?<=\s)#(?= [a-z])", "--", "a comment"),
     # Operators.
-    ("!", r"(?<![\w)]) ?\K!([a-z]\w*)", "NOT {1}"),
     (
         "like",
         r"\bi?like \K(%[\w%]*|\w+%)(?= ?(?:$|\)|and\b|or\b|order\b|group\b|limit\b))",

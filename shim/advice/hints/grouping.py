@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING
 
 from shim.advice.finding import Fix
 from shim.sql.clauses import clauses_around, query_around, text_between
-from shim.sql.scopes import from_clause_at
-from shim.sql.statement import SET_OPERATORS
+from shim.sql.statement import SET_OPERATORS, Statement
 from shim.sql.terms import Term
-from shim.sql.tokens import list_items
+from shim.sql.tokens import is_name, list_items
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -18,7 +17,13 @@ if TYPE_CHECKING:
 
 MOST_ITEMS = 30
 MOST_ADDED = 4
-_TOTALS = ("sum()", "count()", "avg()", "min()", "max()", "median()", "stddev()")
+_TOTALS = [
+    f"{name}()"
+    for name in """any_value approx_count_distinct approx_quantile arg_max arg_min array_agg avg bool_and bool_or corr
+    count count_if first group_concat histogram last list listagg max max_by mean median min min_by mode product
+    quantile quantile_cont quantile_disc percentile_cont percentile_disc stddev stddev_pop stddev_samp string_agg sum
+    var_pop var_samp variance""".split()
+]
 
 
 def missing_group(case: Case) -> Iterator[Fix]:
@@ -64,7 +69,8 @@ def _window_over_groups(case: Case, window: Term, column: Term) -> Iterator[Fix]
 def _items(case: Case, clause: range) -> list[Term]:
     """The expressions that a clause lists, without their aliases or directions."""
     start = clause.start + (1 if case.word(clause.start) == "select" else 2)
-    start += case.word(start) == "distinct"
+    if case.word(start) == "distinct":
+        start += 1
     outermost = {term.first: term for term in case.terms}
     firsts = (start + item.start for item in list_items(case.words[start : clause.stop]))
     return [outermost[first] for first in firsts if first in outermost][:MOST_ITEMS]
@@ -78,9 +84,10 @@ def _totals(case: Case, tokens: range) -> list[Term]:
 
 
 def _is_of_one_row(case: Case, item: Term) -> bool:
-    """Whether it needs a table, and holds no aggregate or window, which WHERE would refuse."""
-    needs_table = not case.columns_of(f"SELECT {item.text}")
-    return needs_table and bool(case.columns_of(f"{case.query_at(item.first, '1')} WHERE ({item.text}) IS NULL"))
+    """Whether it holds a column, and no aggregate, window or subquery. The text decides: a URL may not be asked."""
+    spelt = Statement(case.spelt_out(item.first, item.text))
+    is_constant = not any(is_name(word) and word not in ("null", "true", "false") for word in spelt.words)
+    return not (is_constant or spelt.has("over", "select") or any(f"{name}()" in _TOTALS for name in spelt.calls))
 
 
 def _beside_totals(case: Case, clauses: dict[str, range]) -> Iterator[Fix]:
@@ -105,7 +112,12 @@ def _beside_totals(case: Case, clauses: dict[str, range]) -> Iterator[Fix]:
 
 def _sums_any(totals: list[Term], columns: list[str]) -> bool:
     """As in `SELECT amount, avg(amount)`, where groups would only repeat the amount."""
-    return any(each.text in columns for total in totals if total.op != "count()" for each in total.operands)
+    return any(
+        each.text in columns
+        for total in totals
+        if total.op in ("sum()", "avg()", "min()", "max()", "median()")
+        for each in total.operands
+    )
 
 
 def _only_extreme(totals: list[Term]) -> Term | None:
@@ -128,12 +140,14 @@ def _beside_groups(case: Case, clauses: dict[str, range], column: Term) -> Itera
     group, selected = clauses["group"], _items(case, clauses["select"])
     if case.word(group.start + 2) in ("rollup", "cube", "grouping", "all", ""):
         return
-    keys = [_key(case, each, selected) for each in _items(case, group)]
-    items = [*selected, *(_items(case, clauses["order"]) if "order" in clauses else [])]
+    keys = [_meant(case, each, selected).text for each in _items(case, group)]
+    items = [*selected, *(_meant(case, each, selected) for each in _items(case, clauses.get("order", range(0))))]
     bare = [item.text for item in items if not _is_star(case, item) and _is_of_one_row(case, item)]
     for star in (item for item in selected if _is_star(case, item)):
         bare += [f"{star.text}.{case.quote(name)}" for name in case.columns(star.first, f"{star.text}.*")]
-    is_beside_total = not any(item.holds(column.first) and (item.text in bare or item is column) for item in items)
+    is_beside_total = not any(
+        item.holds(column.first) and (item.text in bare or _is_star(case, item)) for item in items
+    )
     if is_beside_total:
         bare.append(column.text)
     missing = [text for text in dict.fromkeys(bare) if text.lower() not in map(str.lower, keys)]
@@ -152,20 +166,20 @@ def _beside_groups(case: Case, clauses: dict[str, range], column: Term) -> Itera
     elif is_beside_total or _sums_any(totals, missing):
         window = f"OVER (PARTITION BY {', '.join(keys)})"
         yield Fix(f"aggregate {column.text} too; or keep every row, with {window} in place of GROUP BY")
-    elif not totals and splits and all(item.text in bare for item in selected):
+    elif not totals and splits:
         first_rows = f"SELECT DISTINCT ON ({', '.join(keys)}) … ORDER BY"
         yield Fix(f"for one row of each group, write {first_rows}; or use any_value({missing[0]})")
     elif column.first in clauses["select"]:
         yield fix._replace(why=f"it {'splits' if splits else 'may split'} groups; any_value({missing[0]}) would not")
 
 
-def _key(case: Case, key: Term, selected: list[Term]) -> str:
-    """What a key of GROUP BY stands for, which may be a position or an alias."""
+def _meant(case: Case, key: Term, selected: list[Term]) -> Term:
+    """What an item of GROUP BY or ORDER BY stands for, which may be a position or an alias."""
     for position, item in enumerate(selected, 1):
         alias = case.word(item.last + 2 if case.word(item.last + 1) == "as" else item.last + 1)
         if key.text.lower() in (str(position), alias):
-            return item.text
-    return key.text
+            return item
+    return key
 
 
 def _splits_a_group(case: Case, clauses: dict[str, range], keys: list[str], missing: list[str]) -> bool | None:
@@ -177,20 +191,9 @@ def _splits_a_group(case: Case, clauses: dict[str, range], keys: list[str], miss
     return None if answer is None else bool(answer)
 
 
-def aggregate_in_wrong_place(case: Case) -> Iterator[Fix]:
-    if case.at is None:
-        return
-    group, totals = case.clause(case.at, "group"), case.suspects(*_TOTALS)
-    if case.says("GROUP BY clause cannot contain aggregates") and group:
+def aggregate_as_key(case: Case) -> Iterator[Fix]:
+    if case.at and case.says("GROUP BY clause cannot contain aggregates") and (group := case.clause(case.at, "group")):
         yield case.replace(group.start, group[-1], "GROUP BY ALL")
-    elif case.says("WHERE clause cannot contain aggregates") and totals and not group:
-        sources = from_clause_at(case.statement, case.at)
-        yield Fix(
-            f"put the aggregate in a subquery: (SELECT {totals[0].text} FROM {sources if len(sources) < 80 else '…'})"
-        )
-    elif case.says("aggregate function calls cannot be nested") and len(totals) > 1:
-        inner, outer = totals[0].text, totals[1].text
-        yield Fix(f"compute {inner} in a subquery, and aggregate that; or {outer} OVER () puts it beside each group")
 
 
 def columns_of_a_union(case: Case) -> Iterator[Fix]:
@@ -204,4 +207,4 @@ def columns_of_a_union(case: Case) -> Iterator[Fix]:
     yield Fix(f"{found}select as many on each{by_name}")
 
 
-RULES = [missing_group, aggregate_in_wrong_place, columns_of_a_union]
+RULES = [missing_group, aggregate_as_key, columns_of_a_union]

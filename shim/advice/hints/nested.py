@@ -97,9 +97,6 @@ def _for_each_item(case: Case, term: Term, items: str, others: tuple[Term, ...])
     elif term.op.endswith("like"):
         test = f"x {term.op.removeprefix('not ').upper()} {values[0]}"
         matching = f"list_filter({items}, lambda x: {test})"
-        whole = (others[0].string or "").strip("%")
-        if list(case.sample(term.first, f"unnest({matching})")) == [whole]:
-            yield case.replace_term(term, f"{negation}list_contains({items}, {literal(whole)})", why)
         yield case.replace_term(term, f"len({matching}) {'=' if negation else '>'} 0", why)
     elif term.op.endswith("()"):
         each = term.text_with({term.operands[0]: "x"})

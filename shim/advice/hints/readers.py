@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from shim.advice.finding import Fix
 from shim.sql.tokens import literal, unquote
-from shim.values.near_names import listed, only_slip
+from shim.values.near_names import only_slip
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -18,20 +18,19 @@ if TYPE_CHECKING:
 
 _OPTIONS_OF_OTHERS = {
     **dict.fromkeys(("na_values", "null_values", "na", "null", "nullvalue", "null_value", "null_string"), "nullstr"),
-    **dict.fromkeys(("skiprows", "skip_rows", "skip_header", "skip_lines", "skip_leading_rows"), "skip"),
+    **dict.fromkeys(("skiprows", "skip_rows", "skip_lines"), "skip"),
     **dict.fromkeys(("has_header", "headers", "has_headers"), "header"),
     **dict.fromkeys(("separator", "field_delimiter"), "delim"),
     **dict.fromkeys(("dtype", "schema_overrides"), "types"),
-    **dict.fromkeys(("infer_schema", "inferschema", "infer_types"), "auto_detect"),
     **dict.fromkeys(("skip_errors", "skip_bad_lines"), "ignore_errors"),
     **{"decimal": "decimal_separator", "quotechar": "quote", "escapechar": "escape", "sheet_name": "sheet"},
-    **{"mergeschema": "union_by_name", "include_filename": "filename", "infer_schema_length": "sample_size"},
+    **{"mergeschema": "union_by_name", "include_filename": "filename"},
 }
 _NO_OPTION = {
     **dict.fromkeys(("nrows", "n_rows", "limit", "max_rows"), "LIMIT n, after the call, reads only the first rows"),
     **dict.fromkeys(("usecols", "columns", "select"), "name the columns after SELECT"),
     **dict.fromkeys(("lines", "orient", "multiline"), "leave it out: the layout is detected, or set by format="),
-    **dict.fromkeys(("index_col", "low_memory", "engine", "parse_dates"), "leave it out: DuckDB needs no such option"),
+    **dict.fromkeys(("index_col", "low_memory", "engine", "inferschema"), "leave it out: DuckDB needs no such option"),
     "on_bad_lines": "ignore_errors=true skips bad lines, and store_rejects=true lists them",
     "recursive": "a pattern such as 'folder/**/*.csv' reads subfolders",
 }
@@ -52,21 +51,6 @@ def unknown_option(case: Case) -> Iterator[Fix]:
         yield case.replace(index, index, near)
     if name in _NO_OPTION:
         yield Fix(_NO_OPTION[name])
-
-
-def wrong_option_value(case: Case) -> Iterator[Fix]:
-    if said := case.says(r'Unrecognized option "(header|delimiter)" for (parquet|json)'):
-        yield Fix(f"leave out {said[1].upper()}, which only CSV files have")
-    if case.says("columns requires a struct"):
-        yield Fix("names=['a', 'b'] renames the columns, and columns={'a': 'INTEGER'} also types them")
-    if case.says("format must be one of|Expected top-level JSON array") and (index := case.find("format")) is not None:
-        last = next((at for at in range(index, len(case.words)) if case.words[at][0] == "'"), index)
-        yield case.replace(index, last, "format='auto'")
-    if case.says("Copy Function with name tsv") and (index := case.find("tsv")) is not None:
-        yield case.replace(index - 1, index, "FORMAT csv, DELIMITER '\\t'")
-    if case.says("COLUMN_TYPES error") and (files := case.subject.facts.files):
-        names = case.probe.columns_of(f"FROM read_csv({literal(files[0].path)})")
-        yield from [Fix(f"columns: {listed(map(case.quote, names), '')}")] if names else []
 
 
 def wrong_reader(case: Case) -> Iterator[Fix]:
@@ -90,4 +74,4 @@ def wrong_reader(case: Case) -> Iterator[Fix]:
             yield case.replace(call.first, call.closing, f"{name}({arguments})")
 
 
-RULES = [unknown_option, wrong_option_value, wrong_reader]
+RULES = [unknown_option, wrong_reader]

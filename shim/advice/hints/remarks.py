@@ -20,7 +20,8 @@ _COUNTING_COLUMN = r"^create (\w+ )*table\b.*\b(auto_?increment|(big)?serial|ide
 # By a pattern over the message.
 BY_MESSAGE = {
     "(WHERE|HAVING) clause cannot contain window": "move that condition to QUALIFY, which filters on window functions",
-    "WHERE clause cannot contain aggregates": "move that condition to HAVING, after GROUP BY; or use a subquery",
+    "WHERE clause cannot contain aggregates": "HAVING filters groups; to filter rows, write x > (SELECT avg(x) FROM t)",
+    "aggregate function calls cannot be nested": "compute the inner aggregate in a subquery, and aggregate that",
     "cannot contain window function calls": "compute the window in a subquery, and aggregate outside it",
     "window function calls cannot be nested": "compute the inner window in a subquery",
     "Window functions are not supported here": "a window function needs OVER (ORDER BY …), in SELECT or QUALIFY",
@@ -52,6 +53,8 @@ BY_MESSAGE = {
     "Type with name (?i:number) ": "write BIGINT or HUGEINT for whole numbers, and DECIMAL(38, places) for fractions",
     "name (table|index|foreign_key)_list": "see duckdb_tables(), duckdb_indexes() and duckdb_constraints()",
     "Copy Function with name (excel|xls)": "write FORMAT xlsx, after INSTALL excel; LOAD excel",
+    "Copy Function with name tsv": "write FORMAT csv, DELIMITER '\\t'",
+    "columns requires a struct": "names=['a', 'b'] renames the columns, and columns={'a': 'INTEGER'} also types them",
     "name read_excel": "write read_xlsx('file.xlsx', sheet = 'name')",
     # Functions whose translation did not suit the arguments, or is in doubt.
     "name (date_format|format_date)": "strftime(x, format) formats a time: %Y-%m-%d %H:%M:%S, and %G-%V for ISO weeks",
