@@ -11,6 +11,7 @@ Usage: install.sh [OPTIONS]
   --duckdb-version V    fetch this version of the official CLI (default: the newest supported, if PATH has none)
   --wheels DIR          install offline, from the wheels in DIR
   --settings FILE       put this settings file in place: in /etc for a system-wide install, otherwise in ~/.config
+  --all-users           as root, serve every user from any prefix, as one under /usr or /opt does
   --no-modify-path      leave shell profiles and GITHUB_PATH alone
 
 PYTHON names the interpreter to use. Run it again to upgrade; `duckdb-shim uninstall` undoes it.
