@@ -14,6 +14,18 @@ WRONG_ANSWER = "SELECT count(*) FROM range(3) t(a) WHERE a NOT IN (SELECT nullif
 # Shell commands that, under `unshare --mount`, give /etc a layer that nobody outside sees.
 PRIVATE_ETC = """layer=$(mktemp -d) && mount -t tmpfs none "$layer" && mkdir -m 755 "$layer/new" "$layer/work" &&
     mount -t overlay -o "lowerdir=/etc,upperdir=$layer/new,workdir=$layer/work" none /etc || exit"""
+# The real uv, which links each package from a cache that the tests share, and compiles none.
+QUICK_UV = f"""#!/bin/sh
+for word; do
+    shift
+    case $word in
+        --compile-bytecode) ;;
+        copy) set -- "$@" hardlink ;;
+        *) set -- "$@" "$word" ;;
+    esac
+done
+exec '{DEV}/bin/uv' "$@"
+"""
 
 
 def can_play_root():
@@ -39,10 +51,15 @@ class Machine(Sandbox):
         self.tools.mkdir()
         (self.tools / "python3").symlink_to(PYTHON)
         if uv:
-            (self.tools / "uv").symlink_to(DEV / "bin" / "uv")
+            (self.tools / "uv").write_text(QUICK_UV)
+            (self.tools / "uv").chmod(0o755)
         self.user_settings = self.home / ".config" / "duckdb-shim.toml"
         self.move_prefix(self.home / "my $tools")
-        self.env |= {"PATH": f"{self.tools}:/usr/bin:/bin", "PYTHON": PYTHON, "UV_CACHE_DIR": str(folder / "cache")}
+        self.env |= {
+            "PATH": f"{self.tools}:/usr/bin:/bin",
+            "PYTHON": PYTHON,
+            "UV_CACHE_DIR": str(folder.parent / "uv-cache"),
+        }
 
     def move_prefix(self, prefix):
         self.prefix, self.shim, self.admin = prefix, prefix / "bin" / "duckdb", prefix / "bin" / "duckdb-shim"

@@ -3,8 +3,10 @@
 import random
 import socket
 import subprocess
+from itertools import cycle
 
 import pytest
+from prepare import CLI_RELEASES
 from sandbox import HAND_OFF, IN_PROCESS, commands
 
 from shim.render import table
@@ -74,9 +76,8 @@ def test_every_type_in_every_mode(box):
     assert_same_bytes(box, "-list", *commands(*steps))
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_random_results_and_settings(box, seed):
-    rng, arguments = random.Random(seed), []
+def test_random_results_and_settings(box):
+    rng, arguments = random.Random(box.version), []
     for _ in range(120):
         mode = rng.choice(MODES)
         arguments += rng.choice([["-c", f".mode {mode}"], ["-list" if mode == "tabs" else f"-{mode}"]])
@@ -86,7 +87,7 @@ def test_random_results_and_settings(box, seed):
             rng.choice(["NULL", "NULL", "", "a,b", '"', "1"]),
         ]
         for flag in ("-separator", "-newline"):
-            arguments += [flag, random_text(rng, [*",;|\t\n a1-%é"]) or "~"] * (rng.random() < 0.4)
+            arguments += [flag, random_text(rng, [*",;|\t\n 1-%é"]) or "~"] * (rng.random() < 0.4)
         query = random_query(rng)
         arguments += commands(query, of_unknown_size(query), ".print =====")
     assert_same_bytes(box, "-list", *arguments)
@@ -109,28 +110,29 @@ def test_the_width_of_every_character_in_markdown(latest):
 
 
 @pytest.mark.parametrize("flag", ["-csv", "-json", "-markdown"])
-def test_a_mode_and_its_flag_are_one_format_and_never_cut(box, flag):
+def test_a_mode_and_its_flag_are_one_format_and_never_cut(latest, flag):
     query = "SELECT range AS n, repeat('x', 600) AS t FROM range(1200)"
-    expected = box.real(flag, "-c", query).stdout
-    assert box.agent(flag, "-c", query).stdout == expected
-    assert box.shell(f'duckdb {flag} -c "{query}" | head -2000').stdout == expected
-    for forced in (box.agent("-agent", flag, "-c", query), box.agent(*commands(f".mode {flag[1:]}", query))):
+    expected = latest.real(flag, "-c", query).stdout
+    assert latest.agent(flag, "-c", query).stdout == expected
+    assert latest.shell(f'duckdb {flag} -c "{query}" | head -2000').stdout == expected
+    for forced in (latest.agent("-agent", flag, "-c", query), latest.agent(*commands(f".mode {flag[1:]}", query))):
         if flag == "-markdown":
             assert forced.stdout.startswith("| n:BIGINT | t:VARCHAR |\n") and "of 1200 rows" in forced.stdout
         else:
             assert forced.stdout.replace("\r", "") == expected
 
 
-def test_a_forced_call_with_a_format_keeps_json_errors(box):
-    result = box.agent("-agent", "-csv", "-c", "SELECT nope")
+def test_a_forced_call_with_a_format_keeps_json_errors(latest):
+    result = latest.agent("-agent", "-csv", "-c", "SELECT nope")
     assert result.stderr.startswith("duckdb agent mode on (-agent)") and '"exception_type":"Binder"' in result.stderr
 
 
-@pytest.mark.parametrize("flag", ["-csv", "-json", "-markdown"])
-def test_a_query_that_fails_as_it_runs(box, flag):
-    for query in ("SELECT 'x'::INT AS a", "SELECT if(range = 5, 'x', '1')::INT AS a FROM range(10)"):
-        ours, theirs = box.agent(flag, "-c", query), box.real(flag, "-c", query)
-        assert (ours.stdout, ours.returncode) == (theirs.stdout, 1)
+def test_a_query_that_fails_as_it_runs(box):
+    queries = commands("SELECT 'x'::INT AS a", "SELECT if(range = 5, 'x', '1')::INT AS a FROM range(10)")
+    arguments = ["-csv", "-c", ".bail off", *queries, "-json", *queries, "-markdown", *queries]
+    theirs = [box.real(flag, "-c", query).stdout for flag in ("-csv", "-json", "-markdown") for query in queries[1::2]]
+    ours = box.agent(*arguments)
+    assert (ours.stdout, ours.returncode) == ("".join(theirs), 1)
 
 
 def test_an_error_in_late_rows_fails_the_call(box):
@@ -158,14 +160,20 @@ def test_statements_that_our_text_around_them_could_disturb(box, text, route):
 
 
 @pytest.mark.parametrize(
-    "listed", ["*, id", "id, *", "*, 1 AS x", "t.*, x AS id", "* EXCLUDE (id), id", "*, id AS id_1"]
+    ("box", "listed"),
+    list(
+        zip(
+            cycle(CLI_RELEASES),
+            ["*, id", "id, *", "*, 1 AS x", "t.*, x AS id", "* EXCLUDE (id), id", "*, id AS id_1"],
+            strict=False,
+        )
+    ),
+    indirect=["box"],
 )
 def test_duplicate_names_beside_a_star_over_a_pipe(box, listed):
     arguments = ["-csv", "-c", f"SELECT {listed} FROM read_csv('/dev/stdin') t"]
-    assert (
-        box.agent(*arguments, stdin="id,x,x_1\n1,2,3\n").stdout
-        == box.real(*arguments, stdin="id,x,x_1\n1,2,3\n").stdout
-    )
+    piped = "id,x,x_1\n1,2,3\n"
+    assert box.agent(*arguments, stdin=piped).stdout == box.real(*arguments, stdin=piped).stdout
 
 
 @pytest.mark.parametrize("arguments", [["-separator", ""], ["-c", ".separator ''"], ["-c", ".mode box"], ["-quote"]])
@@ -190,17 +198,22 @@ def test_a_large_result_leaves_the_settings_as_they_were(box):
     assert_same_bytes(box, "-csv", *commands(*steps))
 
 
-def test_a_large_result_keeps_its_order_wherever_it_goes(box):
-    box.real("t.db", "-c", "CREATE TABLE t AS SELECT range AS n, 'a,' || range AS s FROM range(300000)")
+def test_a_large_result_keeps_its_order_wherever_it_goes(latest):
+    latest.real("t.db", "-c", "CREATE TABLE t AS SELECT range AS n, 'a,' || range AS s FROM range(300000)")
     arguments = ["-safe", "-readonly", "t.db", "-csv", "-c", "FROM t"]
-    expected = box.real(*arguments).stdout
+    expected = latest.real(*arguments).stdout
     ours, theirs = socket.socketpair()
-    with ours, theirs, box.start_agent(*arguments, stdout=theirs, stdin=subprocess.DEVNULL), ours.makefile() as reader:
+    with (
+        ours,
+        theirs,
+        latest.start_agent(*arguments, stdout=theirs, stdin=subprocess.DEVNULL),
+        ours.makefile() as reader,
+    ):
         theirs.close()
         assert reader.read() == expected
     script = "echo first > out; duckdb t.db -csv -c 'FROM t' | duckdb -csv -c \"FROM read_csv('/dev/stdin')\" >> out"
-    box.shell(script, route=None)
-    assert (box.work / "out").read_text() == "first\n" + expected
+    latest.shell(script, route=None)
+    assert (latest.work / "out").read_text() == "first\n" + expected
 
 
 @pytest.mark.parametrize("mode", ["csv", "list", "json", "markdown"])

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from sandbox import PYTHON
-from trees import AGENTS, CALL, SHAPES, outcome, outcomes, run_under, stand_in
+from trees import AGENTS, CALL, SHAPES, outcome, outcomes, run_under, stand_in, without_engine
 
 from shim.reader import portable, procfs
 
@@ -19,9 +19,9 @@ needs_namespaces = pytest.mark.skipif(
 
 
 @needs_namespaces
-@pytest.mark.parametrize("agent", ["claude-code", "codex"])
-@pytest.mark.parametrize("shell", ["bash", "dash"])
+@pytest.mark.parametrize(("agent", "shell"), [("claude-code", "bash"), ("codex", "dash")])
 def test_inside_a_pid_namespace(latest, agent, shell):
+    without_engine(latest)
     assert outcomes(latest, AGENTS[agent], [*NAMESPACE, "--mount-proc", shell, "-c"], SHAPES) == SHAPES
 
 

@@ -102,13 +102,6 @@ def test_two_spellings_of_one_prefix_and_a_deleted_record(machine):
     assert {name: content for name, content in machine.files().items() if content} == before
 
 
-def test_a_binary_that_was_passed_over_serves_once_the_chosen_one_is_gone(machine):
-    machine.env["PATH"] += f":{official_cli(LATEST).parent}"
-    machine.install("--real", shutil.copy(official_cli(LATEST), machine.work))
-    (machine.work / "duckdb").unlink()
-    assert machine.versions() == (LATEST, LATEST)
-
-
 def test_a_binary_written_over_the_shim_is_taken_up_and_none_is_lost(machine):
     machine.shim.parent.mkdir(parents=True)
     machine.shim.symlink_to(official_cli("1.4.4"))
@@ -124,12 +117,17 @@ def test_a_binary_written_over_the_shim_is_taken_up_and_none_is_lost(machine):
 
 
 def test_uninstall_leaves_what_is_the_users(machine):
+    machine.env["PATH"] += f":{official_cli(LATEST).parent}"
     own = machine.prefix / "lib" / "duckdb-shim" / "duckdb"
     own.parent.mkdir(parents=True)
-    shutil.copy(official_cli("1.5.6"), own)
+    shutil.copy(official_cli(LATEST), own)
     (machine.home / ".bashrc").symlink_to("not_yet_there")
     before = machine.files()
     machine.install("--real", own)
+    # The binary on PATH, which was passed over, serves while the chosen one is gone.
+    own.rename(machine.work / "aside")
+    assert machine.versions() == (LATEST, LATEST)
+    (machine.work / "aside").rename(own)
     machine.run([machine.admin, "uninstall"])
     assert machine.files() == before
 
@@ -190,6 +188,17 @@ def test_doctor_fails_on_a_shadowed_or_mismatched_shim(machine):
     found = machine.doctor({"PATH": f"{machine.shim.parent}:{official_cli('1.5.6').parent}:{path}"})
     assert found == {"engine": "fail", "agent": "fail"}
     assert machine.run([machine.admin, "doctor"]).stdout.startswith(f"ok    command: {machine.shim} is the shim\n")
+
+    # Its advice mends an activated environment that has a duckdb.
+    venv = machine.work / "venv"
+    machine.write("venv/pyvenv.cfg", "")
+    (venv / "bin").mkdir()
+    (venv / "bin" / "duckdb").symlink_to(official_cli("1.4.4"))
+    machine.env["PATH"] = f"{venv}/bin:{machine.shim.parent}:{machine.env['PATH']}"
+    finding = next(line for line in machine.run([machine.admin, "doctor"]).stdout.splitlines() if " sh: " in line)
+    assert machine.run(["sh", "-c", f"{finding.split('`')[1]} --wheels {WHEELS}"]).returncode == 0
+    assert rows_in(machine.shell("duckdb -c 'SELECT version()'")) == [["v1.4.4"]]
+    assert "sh" not in machine.doctor()
 
 
 @pytest.mark.parametrize(
@@ -272,32 +281,19 @@ def test_musl_is_named_as_the_cause(tmp_path, monkeypatch):
         folder.install_engine(LATEST)
 
 
-@pytest.mark.parametrize("version", ["1.3.2", "2.1.0"])
-def test_the_advice_for_an_unsupported_release_works(machine, version):
-    other = machine.tools / "duckdb"
-    other.write_text(f'#!/bin/sh\n[ "$1" = -version ] && echo v{version} || exec {official_cli("1.5.6")} "$@"\n')
-    other.chmod(0o755)
-    refusal = machine.install(status=1).stderr
-    assert f"is DuckDB {version}, but the shim supports" in refusal and machine.files() == {}
-    report = machine.run([machine.work.parent / "bin" / "duckdb-shim", "doctor"]).stdout
-    fixes = {line.partition("fix: ")[2] for line in report.splitlines() if line.startswith("FAIL")}
-    assert len(fixes) == 1 and fixes.pop() in refusal
+def test_the_advice_for_an_unsupported_release_works(machine):
+    other, binary = machine.tools / "duckdb", official_cli("1.5.6")
+    for version in ("1.3.2", "2.1.0"):
+        other.write_text(f'#!/bin/sh\n[ "$1" = -version ] && echo v{version} || exec {binary} "$@"\n')
+        other.chmod(0o755)
+        refusal = machine.install(status=1).stderr
+        assert f"is DuckDB {version}, but the shim supports" in refusal and machine.files() == {}
+        report = machine.run([machine.work.parent / "bin" / "duckdb-shim", "doctor"]).stdout
+        fixes = {line.partition("fix: ")[2] for line in report.splitlines() if line.startswith("FAIL")}
+        assert len(fixes) == 1 and fixes.pop() in refusal
 
     machine.install(*refusal.split("`")[1].split())
     assert machine.versions() == (LATEST, LATEST)
-
-
-def test_doctor_mends_an_activated_environment_that_has_a_duckdb(machine):
-    machine.install()
-    venv = machine.work / "venv"
-    machine.write("venv/pyvenv.cfg", "")
-    (venv / "bin").mkdir()
-    (venv / "bin" / "duckdb").symlink_to(official_cli("1.4.4"))
-    machine.env["PATH"] = f"{venv}/bin:{machine.shim.parent}:{machine.env['PATH']}"
-    finding = next(line for line in machine.run([machine.admin, "doctor"]).stdout.splitlines() if " sh: " in line)
-    assert machine.run(["sh", "-c", f"{finding.split('`')[1]} --wheels {WHEELS}"]).returncode == 0
-    assert rows_in(machine.shell("duckdb -c 'SELECT version()'")) == [["v1.4.4"]]
-    assert "sh" not in machine.doctor()
 
 
 def test_settings_are_put_in_place_and_taken_away(machine):
@@ -318,7 +314,7 @@ def test_settings_are_put_in_place_and_taken_away(machine):
 
 
 def test_uninstall_leaves_settings_that_were_edited(machine):
-    machine.install("--settings", machine.write("agents.toml", "threads = 1\n"))
+    machine.install("--real", official_cli("1.4.4"), "--settings", machine.write("agents.toml", "threads = 1\n"))
     machine.user_settings.write_text("threads = 2\n")
     assert f"left {machine.user_settings}" in machine.run([machine.admin, "uninstall"]).stdout
     assert machine.files() == {".config": False, ".config/duckdb-shim.toml": b"threads = 2\n"}

@@ -2,7 +2,7 @@
 
 import pytest
 from sandbox import PYTHON
-from trees import CALL, CLAUDE_CAPTURE, outcome, outcomes, run_under
+from trees import CALL, CLAUDE_CAPTURE, outcome, outcomes, run_under, without_engine
 
 BANNER = "duckdb agent mode on"
 OPENHANDS = {"AI_AGENT": "openhands"}
@@ -22,6 +22,7 @@ OBSERVED = {
 
 @pytest.mark.parametrize("label", OBSERVED)
 def test_a_model_a_file_and_a_program(latest, label):
+    without_engine(latest)
     expected = {CALL: "cut", f"{CALL} > f; cat f": "whole", f'{PYTHON} capture.py "{CALL}"': "real"}
     assert outcomes(latest, OBSERVED[label], ["bash", "-c"], expected) == expected
 

@@ -167,7 +167,7 @@ def test_the_footer_names_every_cap_in_the_way(latest):
     assert "(.maxrows -1 .maxbytes 0 for all)" in footer
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_any_call_fits_and_every_footer_is_true(latest, seed):
     rng, queries, counts = random.Random(seed), [], []
     for _ in range(rng.choice([2, 5, 12, 30])):

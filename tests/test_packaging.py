@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from machine import WRONG_ANSWER, Machine
+from machine import PRIVATE_ETC, WRONG_ANSWER, Machine, needs_root
 from prepare import DEV, LATEST, ROOT, WHEELS
 from ruamel.yaml import YAML
 from sandbox import PYTHON, notes_in, rows_in
@@ -18,7 +18,7 @@ OFFLINE = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(WHEELS), "UV_OFFLINE": "1"
 @pytest.fixture
 def machine(tmp_path):
     machine = Machine(tmp_path)
-    machine.env |= OFFLINE
+    machine.env |= OFFLINE | {"PIP_NO_COMPILE": "0"}  # which pip reads as --no-compile
     return machine
 
 
@@ -50,8 +50,7 @@ def pip_install(machine, *requirements):
     succeed(machine, DEV / "bin" / "pip", "--python", machine.prefix / "bin" / "python", "install", *requirements)
 
 
-@pytest.mark.parametrize("kind", ["wheel", "git"])
-@pytest.mark.parametrize("installer", ["pip", "pipx", "uv"])
+@pytest.mark.parametrize(("installer", "kind"), [("pip", "git"), ("pipx", "wheel"), ("uv", "git")])
 def test_pythons_installers_give_a_duckdb_that_answers_an_agent(machine, installer, kind):
     machine.move_prefix(machine.home / ".local")
     project = project_as(machine, kind)
@@ -100,6 +99,27 @@ def test_the_devcontainer_feature(machine):
         machine, "sh", "-c", f"cd {feature} && ./install.sh", env={key.upper(): value for key, value in chosen.items()}
     )
     assert machine.versions() == ("1.5.6", "1.5.6") and machine.user_settings.read_text() == "threads = 1\n"
+
+
+@needs_root
+def test_the_feature_serves_the_remote_user_from_any_prefix(machine):
+    del machine.env["PYTHON"]
+    settings = machine.write("agents.toml", "threads = 7\n")
+    script = f"""set -e
+        mount -t tmpfs -o mode=755 none /srv
+        {PRIVATE_ETC}
+        export _REMOTE_USER=nobody SETTINGS='{settings}'
+        mkdir -m 700 /srv/closed
+        INSTALLPREFIX=/srv/closed/tools sh '{PACKAGING}/devcontainer/duckdb-shim/install.sh' 2>&1 || true
+        INSTALLPREFIX=/srv/tools sh '{PACKAGING}/devcontainer/duckdb-shim/install.sh'
+        cd /
+        for how in -lc -ic; do
+            setpriv --reuid 65534 --regid 65534 --clear-groups env -i HOME=/nowhere bash $how '
+                CLAUDECODE=1 duckdb -c "SELECT current_setting(\\$\\$threads\\$\\$) AS n"'
+        done"""
+    result = machine.run(["unshare", "--mount", "bash", "-c", script])
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "other users cannot enter /srv/closed" in result.stdout and result.stdout.count("| 7 |") == 2
 
 
 def test_the_github_action(machine):

@@ -40,21 +40,25 @@ def test_an_error_is_the_binarys_text(box):
     assert without_hints(box.agent("-csv", *commands(".bail off", *texts))) == expected
 
 
-def test_a_hint_follows_on_a_line_of_its_own(box):
-    result = box.agent("-json", "-c", "SELECT nvl(1, 2)")
+def test_a_hint_follows_on_a_line_of_its_own(latest):
+    result = latest.agent("-json", "-c", "SELECT nvl(1, 2)")
     assert result.stderr.startswith("Catalog Error: ") and result.returncode == 1
     assert result.stderr.splitlines()[-1] == "hint: use coalesce() instead of nvl()"
 
 
-def test_nothing_is_said_while_nothing_is_wrong(box):
-    result = box.agent("-csv", "-c", "CREATE TABLE t AS FROM range(2000000); SELECT count(*) n FROM t WHERE range > 0")
+def test_nothing_is_said_while_nothing_is_wrong(latest):
+    result = latest.agent(
+        "-csv", "-c", "CREATE TABLE t AS FROM range(2000000); SELECT count(*) n FROM t WHERE range > 0"
+    )
     assert (result.stdout, result.stderr) == ("n\n1999999\n", "")
 
 
 @pytest.mark.parametrize("sink", ["2>&1 | sort", "&> out.csv; sort out.csv"])
-def test_nothing_of_ours_is_mixed_into_data(box, sink):
-    box.write("shops.csv", "town\nGhent\n")
+def test_nothing_of_ours_is_mixed_into_data(latest, sink):
+    latest.write("shops.csv", "town\nGhent\n")
     call = f"""-csv -c "FROM 'shops.csv' WHERE town = 'GHENT'" -c 'SELECT nvl(1, 2)' {sink}"""
-    ours, real = (box.shell(f"{program} {call}", route=None) for program in ("duckdb", f"CLAUDECODE= {box.official}"))
+    ours, real = (
+        latest.shell(f"{program} {call}", route=None) for program in ("duckdb", f"CLAUDECODE= {latest.official}")
+    )
     assert ours.stdout.splitlines() == [line for line in real.stdout.splitlines() if not line.startswith("hint: ")]
-    assert "note: " in box.shell(f"duckdb {call.removesuffix(sink)} | sort").stderr
+    assert "note: " in latest.shell(f"duckdb {call.removesuffix(sink)} | sort").stderr

@@ -89,20 +89,17 @@ def test_progress_without_a_percentage_and_done(box):
 @pytest.mark.parametrize(
     ("first", "env"), [("SET max_execution_time = 200", {}), ("SELECT 1", {"DUCKDB_AGENT_TIMEOUT": "0.2"})]
 )
-@pytest.mark.parametrize("query", [ENDLESS, f"CREATE TABLE t AS {ENDLESS}"])
-def test_time_limits(box, first, env, query):
-    result = box.agent(stdin=f"{first};\n{query};\n.print next\n", env=env)
-    (error,) = errors_in(result)
-    assert (error["exception_type"], error["exception_message"]) == (
-        "INTERRUPT",
-        "Query exceeded maximum execution time",
-    )
+def test_time_limits(box, first, env):
+    result = box.agent(stdin=f"{first};\nCREATE TABLE t AS {ENDLESS};\n{ENDLESS};\n.print next\n", env=env)
+    errors = [(error["exception_type"], error["exception_message"]) for error in errors_in(result)]
+    assert errors == [("INTERRUPT", "Query exceeded maximum execution time")] * 2
     assert result.stdout.endswith("next\n") and result.returncode == 1
 
 
 def test_a_time_limit_can_be_lifted_and_a_bad_one_is_named(box):
-    query = "RESET max_execution_time; SELECT count(*) FROM range(60000000) WHERE hash(range) = 1"
-    assert box.agent("-c", query, env={"DUCKDB_AGENT_TIMEOUT": "0.05"}).returncode == 0
+    query = "SET max_execution_time = 0; FROM read_csv('/dev/stdin')"
+    script = f"""(sleep 1; echo 1) | duckdb -c "{query}" """
+    assert box.shell(script, {"DUCKDB_AGENT_TIMEOUT": "0.3"}).returncode == 0
     result = box.agent("-c", "SELECT 1", env={"DUCKDB_AGENT_TIMEOUT": "5s"})
     assert result.stderr.startswith("warning: ignoring DUCKDB_AGENT_TIMEOUT=5s") and result.returncode == 0
 
@@ -122,8 +119,8 @@ def test_our_rendering_of_a_json_plan_is_the_official_compact_one(oracle):
     assert _compact(plan) == oracle(*commands(SETUP, f"EXPLAIN {query}")).stdout
 
 
-@pytest.mark.parametrize("keyword", ["EXPLAIN ANALYZE", "explain (analyze)"])
-def test_explain_analyze_names_the_slowest_operator_and_bad_estimates(box, keyword):
+def test_explain_analyze_names_the_slowest_operator_and_bad_estimates(box):
+    keyword = "explain (analyze)" if box.version == "1.5.6" else "EXPLAIN ANALYZE"
     text = box.agent(*commands(SETUP, f"{keyword} SELECT count(*) FROM big WHERE hash(i) % 1000 = 1")).stdout
     assert text.startswith("QUERY") and "time=0.00s" not in text and "EXPLAIN_ANALYZE" not in text
     assert re.search(r"\nslowest: \w+.* of operator time\); estimate off: .*\(est=\d+, rows=1\d{3}\)\n$", text)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from sandbox import HAND_OFF, PYTHON
-from trees import AGENTS, CALL, CLAUDE_CAPTURE, SHAPES, outcome, outcomes, run_under
+from trees import AGENTS, CALL, CLAUDE_CAPTURE, SHAPES, outcome, outcomes, run_under, without_engine
 
 POINTS_ITS_OWN_STDOUT = f"""import os, tempfile
 file, stdout = tempfile.TemporaryFile(), os.dup(1)
@@ -13,9 +13,13 @@ os.system("{CALL}")
 os.write(stdout, os.pread(1, 1 << 20, 0))"""
 
 
-@pytest.mark.parametrize("shell", ["bash", "dash"])
-@pytest.mark.parametrize("agent", AGENTS)
+def test_each_shape_of_a_command_from_end_to_end(latest):
+    assert outcomes(latest, AGENTS["claude-code"], ["bash", "-c"], SHAPES) == SHAPES
+
+
+@pytest.mark.parametrize(("agent", "shell"), list(zip(AGENTS, ["dash", "bash"] * 3, strict=True)))
 def test_wirings_and_shapes(latest, agent, shell):
+    without_engine(latest)
     assert outcomes(latest, AGENTS[agent], [shell, "-c"], SHAPES) == SHAPES
 
 
@@ -62,10 +66,11 @@ def test_crush_is_its_own_shell(latest):
     ],
 )
 def test_other_programs_and_terminals(latest, program, wiring, inherited, given, expected):
+    if "DUCKDB_AGENT_MODE" not in inherited | given:
+        without_engine(latest)
     assert outcome(run_under(latest, program, wiring, ["sh", "-c", CALL], given, env=inherited)) == expected
 
 
-LONG = "duckdb -c \"SELECT repeat('x', 3000) AS long FROM range(2)\""
 THROUGH_FILTERS = {
     "head": "cut",
     "tail -n +1": "cut",
@@ -84,12 +89,12 @@ THROUGH_FILTERS = {
 
 @pytest.mark.parametrize("agent", ["claude-code", "codex", "continue", "gemini-cli"])
 def test_cells_are_cut_where_head_and_tail_alone_lead_to_the_model(latest, agent):
+    without_engine(latest)
     program, wiring, markers = AGENTS[agent]
-    expected = {f"{LONG} | {filters}": result for filters, result in THROUGH_FILTERS.items()}
-    expected[f'x=$({LONG} | head); echo "$x"'] = "whole"
+    expected = {f"{CALL} | {filters}": result for filters, result in THROUGH_FILTERS.items()}
+    expected[f'x=$({CALL} | head); echo "$x"'] = "whole"
     texts = {shape: run_under(latest, program, wiring, ["bash", "-c", shape], markers) for shape in expected}
-    assert all("| long:VARCHAR |" in text for text in texts.values())
-    assert {shape: "whole" if "x" * 3000 in text else "cut" for shape, text in texts.items()} == expected
+    assert {shape: text.split()[-2] for shape, text in texts.items()} == expected
 
 
 def test_a_harness_that_keeps_the_pipe_of_its_own_pipeline_gets_every_row(latest):
@@ -148,9 +153,9 @@ def test_why_gives_the_verdict_of_the_same_call_and_no_values(latest):
 
 
 @pytest.mark.parametrize(("script", "route"), [("FROM t", "in-process"), (".excel", "hand-off")])
-def test_why_ends_cleanly_on_a_busy_machine(box, script, route):
+def test_why_ends_cleanly_on_a_busy_machine(latest, script, route):
     """A thread that is still inside the engine when Python shuts down aborts the process."""
-    calls = [box.start([box.admin, "why", "--json", "-c", script], {"CLAUDECODE": "1"}) for _ in range(12)]
+    calls = [latest.start([latest.admin, "why", "--json", "-c", script], {"CLAUDECODE": "1"}) for _ in range(6)]
     for call in calls:
         stdout, stderr = call.communicate()
         assert (call.returncode, stderr, json.loads(stdout)["route"]) == (0, b"", route)

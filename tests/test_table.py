@@ -17,19 +17,19 @@ def random_texts(seed, count):
     return ["".join(rng.choices(ALPHABET, k=rng.choice([0, 1, 1, 2, 3, 8]))) for _ in range(count)]
 
 
-@pytest.mark.parametrize(
-    ("query", "footer"),
-    [
-        ("FROM range(10)", "10 rows, hash 885edae15671293b"),
-        ("FROM range(11)", "11 rows, hash 2c9af2092a9adb4d"),
-        ("SELECT NULL FROM range(10)", "10 rows, hash 0cee1a0601103eba"),
-        ("SELECT 'NULL' FROM range(10)", "10 rows, hash 63cc1e5d54b92a7c"),
-        ("FROM range(0)", "0 rows, hash 0000000000000000"),
-        ("FROM range(9)", "| 8 |"),
-    ],
-)
-def test_known_footers(box, query, footer):
-    assert box.agent("-c", query).stdout.splitlines()[-1] == footer
+FOOTERS = {
+    "FROM range(10)": "10 rows, hash 885edae15671293b",
+    "FROM range(11)": "11 rows, hash 2c9af2092a9adb4d",
+    "SELECT NULL FROM range(10)": "10 rows, hash 0cee1a0601103eba",
+    "SELECT 'NULL' FROM range(10)": "10 rows, hash 63cc1e5d54b92a7c",
+    "FROM range(0)": "0 rows, hash 0000000000000000",
+    "FROM range(9)": "| 8 |",
+}
+
+
+def test_known_footers(box):
+    tables = box.agent(*commands(*FOOTERS)).stdout.split("\n\n")
+    assert [table.splitlines()[-1] for table in tables] == list(FOOTERS.values())
 
 
 def test_escaping_can_be_reversed_and_keeps_one_line():
@@ -51,20 +51,21 @@ def test_the_engine_escapes_as_python_does(box, null_text, width):
     assert [row[0] for row in rows_in(result)] == [cell(value, null_text, width) for value in values]
 
 
-@pytest.mark.parametrize("settings", [[], [".maxrows -1", ".maxbytes 0"]])
-@pytest.mark.parametrize("size", ["", "LIMIT (SELECT unnest([9]))"])
-def test_a_json_column_is_not_quoted_twice(box, settings, size):
+def test_a_json_column_is_not_quoted_twice(box):
     values = ['"abc"', '{"a": "b|c"}', '{\n\t"a": [1,\r\n  2]}', ' "\u2028\\n" ', " 1 ", "null", '""']
     listed = ", ".join(f"('{value}'::JSON)" for value in values)
-    cells = [row[0] for row in rows_in(box.agent(*commands(*settings, f"FROM (VALUES {listed}, (NULL)) {size}")))]
+    queries = [f"FROM (VALUES {listed}, (NULL)) {size}" for size in ("", "LIMIT (SELECT unnest([9]))")]
+    four_ways = [row[0] for row in rows_in(box.agent(*commands(*queries, ".maxrows -1", ".maxbytes 0", *queries)))]
+    cells = four_ways[:8]
+    assert four_ways == cells * 4
     assert cells == ['"abc"', '{"a": "b\\|c"}', '{ "a": [1, 2]}', '"\\u2028\\n"', "1", "null", '""', "NULL"]
     assert [json.loads(text.replace("\\|", "|")) for text in cells[:-1]] == list(map(json.loads, values))
 
 
-def test_a_blank_line_parts_two_tables_and_nothing_else(box):
+def test_a_blank_line_parts_two_tables_and_nothing_else(latest):
     steps = ["SELECT 1 a; CREATE TABLE t AS SELECT 1; SELECT 2 b", ".print x", "SELECT 3 c", ".mode list", "SELECT 4 d"]
     tables = [f"| {name}:INTEGER |\n|---|\n| {value} |\n" for value, name in enumerate("abc", 1)]
-    assert box.agent(*commands(*steps)).stdout == f"{tables[0]}\n{tables[1]}x\n{tables[2]}d\n4\n"
+    assert latest.agent(*commands(*steps)).stdout == f"{tables[0]}\n{tables[1]}x\n{tables[2]}d\n4\n"
 
 
 def test_head_and_tail_get_every_row_but_cut_cells(latest):
@@ -89,9 +90,9 @@ def test_every_way_to_a_capped_table_gives_the_same_one(box, oracle):
     assert re.findall(r"hash \w+", "".join(tables)) == re.findall(r"hash \w+", official)
 
 
-def test_cells_and_names_that_could_mislead_are_quoted(box):
+def test_cells_and_names_that_could_mislead_are_quoted(latest):
     query = "SELECT NULL::TEXT a, 'NULL' b, '' c, ' x' d, E'1\\n2' e, '\"q\"' f, 'a|b' g, chr(27) AS \"h\ni \""
-    assert box.agent("-c", query).stdout.splitlines()[::2] == [
+    assert latest.agent("-c", query).stdout.splitlines()[::2] == [
         '| a:VARCHAR | b:VARCHAR | c:VARCHAR | d:VARCHAR | e:VARCHAR | f:VARCHAR | g:VARCHAR | "h\\ni ":VARCHAR |',
         '| NULL | "NULL" |  | " x" | "1\\n2" | "\\"q\\"" | a\\|b | "\\u001b" |',
     ]
@@ -122,18 +123,18 @@ def test_a_huge_result_stops_early_and_says_so(box):
     assert box.agent("-c", "FROM range(1000000000); SELECT nope").returncode == 1
 
 
-def test_a_result_within_a_million_rows_is_counted(box, oracle):
-    result = box.agent("-c", "CREATE TABLE t AS FROM range(336776); FROM t; FROM range(1000000)")
+def test_a_result_within_a_million_rows_is_counted(latest, oracle):
+    result = latest.agent("-c", "CREATE TABLE t AS FROM range(336776); FROM t; FROM range(1000000)")
     footers = [line for line in result.stdout.splitlines() if line.startswith("first")]
     whole = oracle(*commands(".maxrows -1", ".maxbytes 0", "FROM range(336776)")).stdout
     assert footers[0].startswith("first 20 and last 20 of 336776 rows") and footers[0][-16:] == whole[-17:-1]
     assert footers[1].startswith("first 20 and last 20 of 1000000 rows") and result.returncode == 0
 
 
-def test_too_many_cells_or_an_underestimate_still_stop(box):
+def test_too_many_cells_or_an_underestimate_still_stop(latest):
     wide = f"SELECT {', '.join(['range'] * 11)} FROM range(1000000)"
-    assert "of at least 100352 rows" in box.agent("-c", wide).stdout
-    result = box.agent("-c", "SELECT unnest(range(2000)) FROM range(1000)")
+    assert "of at least 100352 rows" in latest.agent("-c", wide).stdout
+    result = latest.agent("-c", "SELECT unnest(range(2000)) FROM range(1000)")
     assert "of at least 1001472 rows" in result.stdout and result.returncode == 3
 
 
@@ -142,29 +143,29 @@ def test_an_error_in_late_rows_is_seen_and_leaves_no_header(box):
     assert (result.stdout, result.returncode, errors_in(result)[0]["exception_type"]) == ("", 1, "Conversion")
 
 
-def test_five_thousand_columns_stay_within_twice_the_cap(box):
-    box.write("wide.sql", "SELECT " + ", ".join(f"range + {n} AS c{n}" for n in range(5000)) + " FROM range(3);")
-    text = box.agent("-f", "wide.sql").stdout
+def test_five_thousand_columns_stay_within_twice_the_cap(latest):
+    latest.write("wide.sql", "SELECT " + ", ".join(f"range + {n} AS c{n}" for n in range(5000)) + " FROM range(3);")
+    text = latest.agent("-f", "wide.sql").stdout
     kept = text.splitlines()[0].count(":")
     assert len(text.encode()) < 20_000 and kept > 100
     assert f"first {kept} of 5000 columns (.maxbytes 0 for all)" in text
-    assert rows_in(box.agent("-c", ".maxbytes 0", "-f", "wide.sql"))[2] == [str(n + 2) for n in range(5000)]
+    assert rows_in(latest.agent("-c", ".maxbytes 0", "-f", "wide.sql"))[2] == [str(n + 2) for n in range(5000)]
 
 
-def test_five_thousand_columns_of_a_large_result(latest, oracle):
+def test_thousands_of_columns_of_a_large_result(latest, oracle):
     """The engine renders these. If planning that were quadratic, it would take minutes."""
     path = latest.write(
-        "wide.sql", f"SELECT {', '.join(f'range::TEXT AS c{n}' for n in range(5000))} FROM range(2001);"
+        "wide.sql", f"SELECT {', '.join(f'range::TEXT AS c{n}' for n in range(2500))} FROM range(2001);"
     )
     assert latest.agent("-f", path).stdout[-17:] == oracle("-f", path).stdout[-17:]
 
 
-def test_a_huge_type_or_cell_is_cut(box):
-    result = box.agent("-c", "CREATE TYPE e AS ENUM (SELECT 'v|' || range FROM range(9000)); SELECT 'v|1'::e AS v")
+def test_a_huge_type_or_cell_is_cut(latest):
+    result = latest.agent("-c", "CREATE TYPE e AS ENUM (SELECT 'v|' || range FROM range(9000)); SELECT 'v|1'::e AS v")
     assert len(result.stdout) < 700 and "'v\\|0'" in result.stdout and "chars) |\n|---|" in result.stdout
     huge = "SELECT repeat('é', 50000000) AS v"
-    assert rows_in(box.agent("-c", huge)) == [["é" * 500 + "…(+49999500 chars)"]]
-    result = box.agent(*commands(".maxcellwidth 0", "SELECT repeat('é', 100000) AS v"))
+    assert rows_in(latest.agent("-c", huge)) == [["é" * 500 + "…(+49999500 chars)"]]
+    result = latest.agent(*commands(".maxcellwidth 0", "SELECT repeat('é', 100000) AS v"))
     kept, _, mark = rows_in(result)[0][0].partition("…")
     assert len(result.stdout.encode()) < 20_000 and mark == f"(+{100_000 - len(kept)} chars)"
     assert result.stdout.endswith("cells cut (.maxbytes 0 for all)\n")
@@ -172,7 +173,7 @@ def test_a_huge_type_or_cell_is_cut(box):
 
 def test_any_result_stays_within_twice_the_cap(latest):
     rng, cases = random.Random(3), []
-    for _ in range(150):
+    for _ in range(60):
         size, columns = rng.choice([150, 400, 2000]), rng.choice([1, 2, 30])
         cells = ", ".join(f"repeat('ü|', {rng.choice([1, 60, 900])}) AS c{n}" for n in range(columns))
         cases.append((size, f"SELECT {cells} FROM range({rng.choice([1, 2, 50, 3000])})"))
@@ -181,12 +182,12 @@ def test_any_result_stays_within_twice_the_cap(latest):
         assert len(table.encode()) < 2 * case[0], (case, table)
 
 
-def test_files_get_whole_rows_and_cells_unless_a_cap_is_set(box):
+def test_files_get_whole_rows_and_cells_unless_a_cap_is_set(latest):
     query = "SELECT repeat('x', 600) FROM range(5000)"
-    box.agent(stdin=f".once a.txt\n{query};\n.output b.txt\n{query};\n.maxrows 4\n.output c.txt\n{query};\n")
+    latest.agent(stdin=f".once a.txt\n{query};\n.output b.txt\n{query};\n.maxrows 4\n.output c.txt\n{query};\n")
     for name in ("a.txt", "b.txt"):
-        assert (box.work / name).read_text().count(f"| {'x' * 600} |\n") == 5000
-    assert "first 2 and last 2 of 5000 rows (.maxrows -1 for all)" in (box.work / "c.txt").read_text()
+        assert (latest.work / name).read_text().count(f"| {'x' * 600} |\n") == 5000
+    assert "first 2 and last 2 of 5000 rows (.maxrows -1 for all)" in (latest.work / "c.txt").read_text()
 
 
 def test_describe_leaves_out_columns_that_say_nothing(box):

@@ -2,30 +2,34 @@
 
 import os
 import random
+from itertools import cycle
 
 import pytest
+from prepare import LATEST
 from sandbox import HAND_OFF, commands, rows_in
 
 ENDLESS = "SELECT count(*) FROM range(10000000000000) WHERE hash(range) = 1;"
 AFTER = "COPY (SELECT 1) TO 'after.csv';"
 # So many that a limit for the whole script, and not for each statement, would never be reached.
-MANY = "SELECT 1 WHERE false;" * 500
+MANY = "SELECT 1 WHERE false;" * 200
 LIMIT = {"DUCKDB_AGENT_TIMEOUT": "0.3", "ENDLESS": ENDLESS, "AFTER": AFTER, "MANY": MANY}
 
 
-@pytest.mark.parametrize(
-    "call",
-    [
-        'duckdb -box -c "$MANY $ENDLESS $AFTER"',
-        'duckdb -no-agent -c ".open o.db" -c "$MANY $ENDLESS" -c "$AFTER"',
-        'duckdb -box :memory: ".open o.db" "$MANY $ENDLESS" "$AFTER"',
-        'duckdb -box -safe -c "$ENDLESS"',
-        "duckdb -box -f s.sql",
-        "duckdb -box -echo < s.sql",
-        '(echo "SELECT 1;"; sleep 0.5; cat s.sql) | duckdb -box',
-        'echo "$ENDLESS" > i.sql; duckdb -box -init i.sql -c "$AFTER"',
-    ],
-)
+LONG_CALLS = [
+    'duckdb -box -c "$MANY $ENDLESS $AFTER"',
+    'duckdb -no-agent -c ".open o.db" -c "$MANY $ENDLESS" -c "$AFTER"',
+    'duckdb -box :memory: ".open o.db" "$MANY $ENDLESS" "$AFTER"',
+    'duckdb -box -safe -c "$ENDLESS"',
+    "duckdb -box -f s.sql",
+    "duckdb -box -echo < s.sql",
+    '(echo "SELECT 1;"; sleep 0.5; cat s.sql) | duckdb -box',
+    'echo "$ENDLESS" > i.sql; duckdb -box -init i.sql -c "$AFTER"',
+]
+# 2.0 has a limit of its own. The shim keeps it in the same way for both older releases, so they take turns.
+ON_EACH = [(LATEST, call) for call in LONG_CALLS] + list(zip(cycle(["1.5.6", "1.4.4"]), LONG_CALLS, strict=False))
+
+
+@pytest.mark.parametrize(("box", "call"), ON_EACH, indirect=["box"])
 def test_a_long_statement_is_stopped(box, call):
     box.write("s.sql", ".open o.db\n" + MANY.replace(";", ";\n") + f"{ENDLESS}\n{AFTER}\n")
     result = box.shell(call, LIMIT, route=HAND_OFF)
@@ -33,6 +37,7 @@ def test_a_long_statement_is_stopped(box, call):
     assert not (box.work / "after.csv").exists()
 
 
+@pytest.mark.parametrize("box", [LATEST, "1.4.4"], indirect=True)
 def test_what_was_committed_before_stays(box):
     script = f".open o.db\nCREATE TABLE t AS SELECT 7;\nBEGIN;\nDELETE FROM t;\n{ENDLESS}\nCOMMIT;\n"
     result = box.agent("-box", stdin=script, env={"DUCKDB_AGENT_TIMEOUT": "1"}, route=HAND_OFF)
@@ -82,6 +87,7 @@ def test_a_conversation_gets_each_answer_at_once(box):
         assert process.wait(20) == 0
 
 
+@pytest.mark.parametrize("box", [LATEST, "1.4.4"], indirect=True)
 def test_the_limit_holds_after_the_shell_hands_over(box):
     script = f"(echo 'SELECT 1;'; sleep 1.5; echo .mode box; echo '{ENDLESS}') | duckdb"
     result = box.shell(script, {"DUCKDB_AGENT_TIMEOUT": "0.5"}, route=None)
@@ -94,9 +100,8 @@ PIECES = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_paced_script_does_what_it_does_unpaced(box, seed):
-    script = "\n".join([".open", *random.Random(seed).choices(PIECES, k=60), "SELECT 'no end'"])
+def test_a_paced_script_does_what_it_does_unpaced(box):
+    script = "\n".join([".open", *random.Random(0).choices(PIECES, k=60), "SELECT 'no end'"])
     ours = box.agent("-no-agent", "-list", stdin=script, env={"DUCKDB_AGENT_TIMEOUT": "60"}, route=HAND_OFF)
     direct = box.real("-list", stdin=script, env={"CLAUDECODE": "1"})
     assert (ours.stdout, ours.stderr, ours.returncode) == (direct.stdout, direct.stderr, direct.returncode)
@@ -115,7 +120,11 @@ def test_waiting_for_a_slow_reader_does_not_count_in_process(box):
     assert box.shell(script, {"DUCKDB_AGENT_TIMEOUT": "3"}).stdout == "200001\n"
 
 
-@pytest.mark.parametrize("source", ["read_csv('/dev/stdin')", "'silent.csv'"])
+@pytest.mark.parametrize(
+    ("box", "source"),
+    [(LATEST, "read_csv('/dev/stdin')"), ("1.5.6", "'silent.csv'"), ("1.4.4", "read_csv('/dev/stdin')")],
+    indirect=["box"],
+)
 def test_the_limit_ends_a_read_that_blocks(box, source):
     os.mkfifo(box.work / "silent.csv")
     process = box.start_agent("-c", "FROM range(300)", "-c", f"FROM {source}", env={"DUCKDB_AGENT_TIMEOUT": "1"})

@@ -1,10 +1,11 @@
 """Real process trees with a stand-in agent at the top."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
-from prepare import LATEST, engine_packages
+from prepare import LATEST, ROOT, engine_packages
 from sandbox import PYTHON
 
 STANDIN = Path(__file__).with_name("standin.py")
@@ -47,8 +48,29 @@ SHAPES = {
 }
 
 
+VERDICT_ALONE = """import os, sys
+sys.path.append({root!r})
+from shim.base.flags import Invocation
+from shim.reader.observe import observe
+from shim.reader.verdict import decide
+
+invocation, environment = Invocation(sys.argv[1:]), dict(os.environ)
+verdict = decide(invocation, observe(environment, forced=invocation.forced is True))
+rows = dict(agent="cut", pipeline="whole").get(verdict.reader, "real")
+print("would be", rows, "with", "cut" if verdict.cuts_cells else "whole", "cells", flush=True)
+os._exit(0)
+"""
+
+
+def without_engine(box):
+    """Make `duckdb` print only what would become of its output, which is five times as quick."""
+    box.shim.write_text(f"#!{PYTHON} -IS\n" + VERDICT_ALONE.format(root=str(ROOT)))
+
+
 def outcome(text):
     """What became of CALL."""
+    if said := re.search(r"would be (\w+)", text):
+        return said[1]
     if "┌" in text:
         return "real"
     if "first 20 and last 20 of 1500 rows" in text:

@@ -120,7 +120,6 @@ class Database:
         self.uncommitted: set[str] = set()  # the names of what the transaction has changed; ANYTHING if it is not known
         self.has_uncommitted_schema = False
         self.has_failed_in_transaction = False
-        self.has_set_time_limit = False
         self.has_own_state = False  # a temporary object, a variable or a setting, which another connection would miss
         self.has_only_read = True
         self.has_stuck_question = False  # of ours, on another connection, where nothing can interrupt it
