@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass, field
 
 from shim.advice import budget
-from shim.advice.advisers import Advisers as Runner
+from shim.advice.runner import Runner
 from shim.advice.subject import Context
 from shim.base.failure import Failure
 from shim.engine import projections

@@ -129,10 +129,7 @@ class Runner:
         for kind in kinds:
             try:
                 name = f"shim.advice.{kind}.rules"
-                try:
-                    __import__(name)
-                except ModuleNotFoundError:
-                    continue
+                __import__(name)
                 self._loaded.add(kind)
                 if choose := getattr(sys.modules[name], moment, None):
                     chosen += choose(argument)

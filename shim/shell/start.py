@@ -64,7 +64,7 @@ def _prepare_meanwhile(plan: Plan, opener: Opener, *, with_checks: bool) -> None
     likely = [] if plan.plain else ["shim.advice.told", "xxhash"]
     likely += ["shim.engine.estimate", "shim.engine.plans"] * reads
     if reads and with_checks:
-        likely += ["shim.advice.checks.rules", *["shim.advice.files.prover"] * names_a_file]
+        likely += ["shim.advice.checks.rules", *["shim.advice.files.rules"] * names_a_file]
         likely.append("shim.advice.checks.exam")
     for module in likely:
         if opener.is_waiting:
