@@ -46,6 +46,6 @@ def may_be_secret(value: str) -> bool:
 
 
 def _is_token(word: str) -> bool:
-    has_digit_and_letter = any(map(str.isdigit, word)) and any(map(str.isalpha, word))
+    has_digits_and_letters = sum(map(str.isdigit, word)) > 1 and any(map(str.isalpha, word))
     changes_of_case = len(re.findall("[a-z][A-Z]", word))
-    return len(word) >= 10 and (has_digit_and_letter or changes_of_case > 3)
+    return len(word) >= 10 and (has_digits_and_letters or changes_of_case > 3)
