@@ -1,0 +1,135 @@
+"""Turn files and databases into the entries of a look. Files of one shape become one entry."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from shim.base.failure import Failure
+from shim.data.files.read import CSV, PARQUET
+from shim.data.keys import Relation
+from shim.engine.patterns import escaped
+from shim.engine.probe import OutOfTime
+from shim.explore.finding_files import family_of, paths_for
+from shim.explore.overview import Column, Table
+from shim.explore.reading import right_read
+from shim.explore.stored_tables import tables_in
+from shim.sql.tokens import literal
+from shim.values.showing import some
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from shim.explore.workspace import Workspace
+
+FILES_TRIED = 20  # of those that are named alike; if these have one shape, all are taken to have it
+MOST_BYTES_PROVEN = 200_000_000  # of larger files, only the first rows are checked for a misread
+LONGEST_HEADER = 1 << 16
+
+
+class Entry:
+    """A table of the overview, and how to read it."""
+
+    def __init__(self, table: Table, size: int = 0) -> None:
+        self.table = table
+        self.size = size  # about so many bytes, which decides its turn
+        self.files: list[str] = []
+        self.format = ""
+        self.is_quick_to_count = True
+        self.whole = Relation(table.name, "", {})  # without columns until it has been read
+        self.sample = self.whole  # the same, unless the table is large
+
+
+def entries_of_database(path: str, workspace: Workspace) -> list[Entry]:
+    try:
+        stored = tables_in(workspace, workspace.attach(path))
+    except Failure as failure:
+        return [Entry(Table(path, error=cause_of(failure)))]
+    entries = []
+    for each in stored:
+        columns = [Column(name, kind, each.column_comments[name]) for name, kind in each.columns.items()]
+        table = Table(each.name, path, bool(each.view_definition), each.comment, columns=columns)
+        table.key = each.primary_key or None
+        entry = Entry(table, each.estimated_rows * len(columns) * 8)
+        entry.whole = entry.sample = Relation(each.path[-1], each.sql, each.columns, each.path[-1])
+        entries.append(entry)
+    return entries or [Entry(Table(path, error="a database without tables"))]
+
+
+def entries_of_files(kinds: dict[str, str], workspace: Workspace) -> list[Entry]:
+    """They have no columns yet. A file whose shape cannot be told stands alone."""
+    families = defaultdict(list)
+    for path in kinds:
+        families[family_of(path)].append(path)
+    shapes = defaultdict(list)
+    for files in families.values():
+        tried = files[:: -(-len(files) // FILES_TRIED)]
+        found = {path: _shape_of(path, kinds[path], workspace) for path in tried}
+        is_one_shape = len(set(found.values())) == 1
+        for path in files:
+            shape = found[files[0]] if is_one_shape else found.get(path) or _shape_of(path, kinds[path], workspace)
+            shapes[shape].append(path)
+    return [_entry_of(files, kinds[files[0]]) for files in shapes.values()]
+
+
+def read_columns(entry: Entry, workspace: Workspace) -> None:
+    """Find the call that reads an entry's files rightly, and the columns that it gives."""
+    table = entry.table
+    try:
+        read = right_read(paths_for(entry.files), workspace, is_peek=entry.size > MOST_BYTES_PROVEN)
+        columns = workspace.columns_of(read.source)
+    except Failure as failure:
+        table.error = cause_of(failure)
+        return
+    entry.whole = entry.sample = Relation(table.name, read.source, columns)
+    table.read = read.source
+    table.is_misread, table.faults = read.is_mended, read.facts
+    table.columns = [Column(name, kind) for name, kind in columns.items()]
+
+
+def merged_by_columns(entries: Iterable[Entry], workspace: Workspace) -> list[Entry]:
+    """Files of one shape may start differently, under a title or without a header."""
+    groups = defaultdict(list)
+    for entry in entries:
+        columns = tuple((each.name, each.type) for each in entry.table.columns)
+        groups[(entry.format, columns) if entry.files and columns else entry].append(entry)
+    merged = []
+    for group in groups.values():
+        if len(group) > 1 and group[0].format == CSV:
+            together = _entry_of([path for each in group for path in each.files], CSV)
+            read_columns(together, workspace)
+            is_right = together.table.is_misread or not together.table.faults
+            if is_right and together.table.columns == group[0].table.columns:
+                group = [together]
+        merged += group
+    return merged
+
+
+def cause_of(failure: Failure) -> str:
+    """Only the first line, since the later ones quote the data."""
+    if failure.kind == "INTERRUPT":
+        raise OutOfTime
+    return failure.message.partition("\n")[0][:200]
+
+
+def _entry_of(files: list[str], kind: str) -> Entry:
+    paths = paths_for(files)
+    name = paths[0] if len(paths) < len(files) else some(files, 3)
+    entry = Entry(Table(name, files=len(files)), size=sum(map(os.path.getsize, files)))
+    entry.files, entry.format, entry.is_quick_to_count = files, kind, kind == PARQUET
+    return entry
+
+
+def _shape_of(path: str, kind: str, workspace: Workspace) -> tuple[object, ...]:
+    # The engine takes its columns from hive folders too.
+    place = os.path.splitext(path)[1], tuple(part.partition("=")[0] for part in path.split("/")[:-1] if "=" in part)
+    try:
+        if kind == CSV and not path.endswith((".gz", ".zst")):
+            with open(path, "rb") as file:
+                return *place, file.readline(LONGEST_HEADER).strip() or path
+        if kind in (CSV, PARQUET, "json") and workspace.seconds_left:
+            return *place, *workspace.columns_of(f"read_{kind}({literal(escaped(path))})")
+    except (OSError, Failure):
+        pass
+    return (path,)
