@@ -25,9 +25,9 @@ json.dump([query for (query,) in queries], open("queries.json", "w"))
 """
 
 
-def notes_for(database, queries, version):
-    """Return the notes of each query. Many share a call, since most of a call is its start."""
-    notes = []
+def replies_to(database, queries, version):
+    """Return the reply to each query. Many share a call, since most of a call is its start."""
+    found = []
     for start in range(0, len(queries), QUERIES_PER_CALL):
         batch = queries[start : start + QUERIES_PER_CALL]
         with tempfile.TemporaryDirectory() as folder:
@@ -35,13 +35,22 @@ def notes_for(database, queries, version):
             box.write("queries.sql", ".bail off\n" + "".join(f".print @@\n{query}\n;\n" for query in batch))
             # A file gets both streams whole, and in their order.
             with (box.work / "reply.txt").open("w+") as reply:
-                call = ["-readonly", database, "-csv", "-f", "queries.sql"]
+                call = ["-readonly", database, "-f", "queries.sql"]
                 box.start_agent(*call, env={DEBUG: "1"}, stdout=reply, stderr=reply).communicate()
                 reply.seek(0)
                 replies = reply.read().split("@@\n")[1:]
         assert len(replies) == len(batch), replies[-1:]
-        notes += [re.findall(r"(?m)^(?:note: |duckdb-shim: (?=advice failed))(.*)", reply) for reply in replies]
-    return notes
+        found += replies
+    return found
+
+
+def notes_in(reply):
+    return re.findall(r"(?m)^(?:note: |duckdb-shim: (?=advice failed))(.*)", reply)
+
+
+def is_empty(reply):
+    """Whether the answer has no rows, or is a lone zero or NULL. A gold query with the same mistake gives that too."""
+    return bool(re.search(r"\|---\|\n(0 rows|\| (0|NULL) \|\n(?!\|))", reply))
 
 
 def group_of(case):
@@ -52,8 +61,8 @@ def group_of(case):
     return "other result, no mistake" if case["cause"].startswith("no mistake") else "real mistake"
 
 
-def spider_notes(folder, cases, version, *, with_keys):
-    """Return each case with its notes."""
+def spider_replies(folder, cases, version, *, with_keys):
+    """Return each case with its reply."""
     found = []
     for name in sorted({case["db"] for case in cases}):
         script = (folder / f"{name}.sql").read_text()
@@ -64,7 +73,7 @@ def spider_notes(folder, cases, version, *, with_keys):
             database = Path(scratch, "spider.db")
             command = [official_cli(min(CLI_RELEASES)), "-bail", database]
             subprocess.run(command, input=f"BEGIN; {script}; COMMIT;", text=True, check=True)
-            found += zip(own, notes_for(database, [case["sql"] for case in own], version), strict=True)
+            found += zip(own, replies_to(database, [case["sql"] for case in own], version), strict=True)
     return found
 
 
@@ -78,18 +87,20 @@ def report_spider(folder, options):
     cases = [json.loads(line) for line in (folder / "queries.jsonl").read_text().splitlines()]
     cases = [case for case in cases if case["kind"] != "fails" and re.search(options.only, f"spider/{case['db']}")]
     for with_keys in options.keys or ("declared", "none"):
-        found = spider_notes(folder, cases, options.engine, with_keys=with_keys == "declared")
+        found = spider_replies(folder, cases, options.engine, with_keys=with_keys == "declared")
         rows = []
         for group in GROUPS:
-            own = [(case, notes) for case, notes in found if group_of(case) == group]
-            noted = [notes for _, notes in own if notes]
-            beyond_ties = [notes for notes in noted if not all(map(is_tie, notes))]
-            shares = (f"{len(each)} ({len(each) / max(len(own), 1):.1%})" for each in (noted, beyond_ties))
+            own = [(case, reply) for case, reply in found if group_of(case) == group]
+            noted = [reply for _, reply in own if notes_in(reply)]
+            beyond_ties = [reply for reply in noted if not all(map(is_tie, notes_in(reply)))]
+            not_empty = [reply for reply in beyond_ties if not is_empty(reply)]
+            shares = (f"{len(each)} ({len(each) / max(len(own), 1):.1%})" for each in (noted, beyond_ties, not_empty))
             rows.append([group, len(own), *shares])
-            for case, notes in own if options.list else ():
+            for case, reply in own if options.list else ():
+                notes = notes_in(reply)
                 if options.list == "all" or bool(notes) != (group == "real mistake"):
                     print(f"{group}: {case['db']}: {case['question']}", case["sql"], *notes, sep="\n    ")
-        print_table([f"Spider, keys {with_keys}", "queries", "with a note", "with one that is no tie"], rows)
+        print_table([f"Spider, keys {with_keys}", "queries", "with a note", "no tie", "nor on an empty answer"], rows)
 
 
 def tpcds(scale):
@@ -110,7 +121,8 @@ def report_tpcds(options):
     queries = {at: sql.strip().rstrip(";") for at, sql in queries.items() if re.search(options.only, f"tpcds/q{at}")}
     if not queries:
         return
-    notes = dict(zip(queries, notes_for(folder / "tpcds.db", list(queries.values()), options.engine), strict=True))
+    replies = replies_to(folder / "tpcds.db", list(queries.values()), options.engine)
+    notes = dict(zip(queries, map(notes_in, replies), strict=True))
     noted = [number for number in queries if notes[number]]
     for number in noted if options.list else ():
         print(f"q{number}", *notes[number], sep="\n    ")

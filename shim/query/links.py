@@ -34,10 +34,11 @@ class Link(NamedTuple):
             return None
         if as_text:
             own, other = f"{own}::VARCHAR", f"{other}::VARCHAR"
-        if not (subquery := self.condition.subquery):
+        value, subquery = _compared_with_subquery(self.condition)
+        if not subquery:
             return {self.condition: f"{own} = {other}"}
         outer, inner = (other, own) if self.source.scope is subquery else (own, other)
-        return {self.condition.operands[0]: outer, subquery.items[0]: inner}
+        return {value: outer, subquery.items[0]: inner}
 
     @property
     def mirrored(self) -> Link:
@@ -69,14 +70,23 @@ def links_between(scope: Scope) -> dict[tuple[Source, Source], list[Link]]:
     return pairs
 
 
+def _compared_with_subquery(condition: Expression) -> tuple[Expression | None, Scope | None]:
+    if condition.kind in ("in", "not in") and condition.subquery:
+        return condition.operands[0], condition.subquery
+    if condition.kind == "=" and condition.operands[1].kind == "subquery":
+        return condition.operands[0], condition.operands[1].subquery
+    return None, None
+
+
 def memberships_in(scope: Scope) -> list[Link]:
-    """Return each IN or NOT IN of a subquery as a link."""
+    """Return each IN, NOT IN or `=` of a subquery as a link."""
     links = []
     for condition in scope.expressions:
-        if condition.kind in ("in", "not in") and condition.subquery and len(condition.subquery.items) == 1:
-            own, other = condition.operands[0], condition.subquery.items[0]
+        own, subquery = _compared_with_subquery(condition)
+        if own and subquery and len(subquery.items) == 1:
+            other = subquery.items[0]
             is_plain = own.is_per_row and other.is_per_row and not own.calls("row")
-            if is_plain and own.source and other.source and other.source.scope is condition.subquery:
+            if is_plain and own.source and other.source and other.source.scope is subquery:
                 links.append(
                     Link(own.source, own.column or own, other.source, other.column or other, condition, None, True)
                 )

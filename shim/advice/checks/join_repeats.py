@@ -128,7 +128,7 @@ def _finding(
     if rest := _missing_key(exam, source, steps[-1].columns):
         return exam.finding(f"{fact}; {other.name} has a row for each {rest.text}: join or filter on that too")
     is_only_a_filter = len(steps) == 1 and all(
-        each.sources <= {source} for each in (*source.scope.items, *source.scope.groups)
+        each.sources <= {source} for each in (*source.scope.items, *source.scope.groups, *source.scope.aggregates)
     )
     return (
         exam.finding(fact, "EXISTS")

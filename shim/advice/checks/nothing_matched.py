@@ -34,6 +34,7 @@ class Cause(NamedTuple):
     about: list[Expression]
     mend: str = ""
     changes: dict[Expression, str] | None = None
+    is_sure: bool = False  # the string has the letters of a stored one
 
 
 def check(exam: Exam) -> Iterator[Finding]:
@@ -51,7 +52,8 @@ def check(exam: Exam) -> Iterator[Finding]:
             mends = list(dict.fromkeys(each.mend for each in group if each.mend))
             changes = {part: sql for each in group for part, sql in (each.changes or {}).items()}
             about = [part for each in group for part in each.about]
-            yield exam.finding("; ".join(facts[:MOST_NAMED]), some(mends, MOST_NAMED), changes, about=about)
+            fact, is_sure = "; ".join(facts[:MOST_NAMED]), any(each.is_sure for each in group)
+            yield exam.finding(fact, some(mends, MOST_NAMED), changes, about=about, is_sure=is_sure)
 
 
 def _causes(exam: Exam, home: Stored, searches: list[Search]) -> Iterator[Cause]:
@@ -163,7 +165,8 @@ def _twin(exam: Exam, search: Search, strings: list[Expression], least: int, typ
         return Cause(fact, [search.condition])
     new = {string: (string.value or "").replace(search.core(string), twin.value) for string, twin in twins.items()}
     changes = {string: literal(text) for string, text in new.items()}
-    return Cause(fact, [search.condition], ", ".join(map(shown, new.values())), changes)
+    is_sure = not typed and all(twin.nearness == SAME_LETTERS for twin in twins.values())
+    return Cause(fact, [search.condition], ", ".join(map(shown, new.values())), changes, is_sure)
 
 
 def _wider_pattern(exam: Exam, search: Search) -> Cause | None:

@@ -40,8 +40,8 @@ def _null_bounds(exam: Exam, condition: Expression) -> Iterator[Finding]:
         if not subqueries:
             yield exam.finding(f"the bound {bound.text} is NULL, so no row fits", about=[condition])
             continue
-        item = subqueries[0].items[0].text if subqueries[0].items else "the subquery"
-        cause = (
-            "" if subqueries[0].branches or exam.data.has_any(subqueries[0].rows()) else ", as its subquery has no rows"
-        )
-        yield exam.finding(f"no row fits, since the bound {item} is NULL{cause}", "coalesce(…)", about=[condition])
+        subquery = subqueries[0]
+        fact = f"no row fits, since the bound {subquery.items[0].text if subquery.items else 'of the subquery'} is NULL"
+        if not subquery.branches and not exam.data.has_any(subquery.rows()):
+            fact += ", as its subquery has no rows"
+        yield exam.finding(fact, "coalesce(…)" if subquery.aggregates else "", about=[condition])

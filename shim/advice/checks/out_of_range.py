@@ -30,6 +30,8 @@ def check(exam: Exam) -> Iterator[Finding]:
         if scope is exam.query.root and not exam.found_nothing:
             continue
         for condition in scope.conditions:
+            if exam.found_nothing and condition.kind == "=":
+                yield from _extreme_of_another(exam, condition)
             comparison = _comparison(condition)
             if not comparison or exam.is_explained(condition) or _looks_for_faults(comparison):
                 continue
@@ -38,6 +40,18 @@ def check(exam: Exam) -> Iterator[Finding]:
             home = stored(comparison[0]) if is_worth_a_look else None
             if home and (finding := _outside(exam, condition, comparison, home)):
                 yield finding
+
+
+def _extreme_of_another(exam: Exam, condition: Expression) -> Iterator[Finding]:
+    """`age = (SELECT max(years) …)` of the same table."""
+    subject, bound = condition.operands
+    item = bound.subquery.items[0] if bound.subquery and bound.subquery.items else None
+    own, taken = subject.column, item.operands[0].column if item and item.calls("min", "max") else None
+    if not item or not own or not taken or own.source.name != taken.source.name or own.name == taken.name:
+        return
+    other = own.source.columns.get(taken.name.lower())
+    if other and not exam.data.has_any(f"FROM {own.source.sql} WHERE {condition.sql}"):
+        yield exam.finding(f"no {subject.text} is {item.text}", f"{other.text} in its place", {subject: other.sql})
 
 
 def _comparison(condition: Expression) -> Comparison | None:
@@ -80,7 +94,7 @@ def _outside(exam: Exam, condition: Expression, comparison: Comparison, home: St
     if not row:
         return None
     least, greatest = (shown(value, subject.type) for value in row[:2])
-    is_discreet = subject.type.startswith(("DATE", "TIME", "DOUBLE", "DECIMAL")) or not any(map(may_be_secret, row[:2]))
+    is_discreet = subject.type.startswith(("DATE", "TIME", "DOUBLE", "DECIMAL")) or all(map(_is_figure, row[:2]))
     if is_discreet and least == greatest:
         held = f": it is always {least}"
     elif row[2]:
@@ -91,3 +105,8 @@ def _outside(exam: Exam, condition: Expression, comparison: Comparison, home: St
         return None
     wanted = {"in": some(texts, 2), "between": f"between {' and '.join(texts)}"}.get(operator, f"{operator} {texts[0]}")
     return exam.finding(f"no {subject.text} is {wanted}{held}", about=[condition])
+
+
+def _is_figure(value: str) -> bool:
+    """The ends of a range of numbers or dates may be shown. Those of names or keys would be somebody's."""
+    return value.lstrip("-")[:1].isdecimal() and not may_be_secret(value)
