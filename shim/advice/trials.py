@@ -1,4 +1,4 @@
-"""Try a fix unseen: whether it changes a query's answer, and whether an error is left after it."""
+"""Try a fix unseen: whether it changes a query's answer, and what it gives."""
 
 from __future__ import annotations
 
@@ -6,37 +6,18 @@ from typing import TYPE_CHECKING
 
 from shim.engine.facts import VOLATILE_FUNCTIONS
 from shim.engine.outcome import KEPT_ROWS
-from shim.sql.statement import RESHAPING_VERBS, Statement
+from shim.sql.statement import Statement
 from shim.values.showing import counted, shown
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from shim.base.failure import Failure
     from shim.engine.probe import Probe
     from shim.query.questions import Questions
 
     Cells = Sequence[Sequence[str | None]]
 
-MOST_ROWS_TRIED = 1_000_000
 MOST_VALUES = 3  # of a mended row, in a note
-BEFORE_RUNNING = ("Parser", "Binder", "Catalog")
-_EVERY_VALUE = "SELECT max(hash(COLUMNS(*))) FROM ("
-
-
-def error_left_in(text: str, probe: Probe) -> Failure | None:
-    """Any statement is planned, and a plain query of little data is also run."""
-    if failure := probe.error_in(text):
-        return failure
-    statement = Statement(text)
-    is_plain_query = statement.verb in ("select", "from", "with") and not statement.has(*RESHAPING_VERBS)
-    if not is_plain_query or probe.facts(statement).rows_read > MOST_ROWS_TRIED:
-        return None
-    failure = probe.failure_of(f"{_EVERY_VALUE}{text}\n)")
-    if failure is None or failure.kind in BEFORE_RUNNING:  # it has been planned, so that is our wrapping's fault
-        return None
-    failure.shift(-len(_EVERY_VALUE))
-    return failure
 
 
 def have_same_answer(first: str, second: str, probe: Probe) -> bool | None:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def check(exam: Exam) -> Iterator[Finding]:
-    for scope in exam.query.scopes if exam.found_nothing else ():
+    for scope in exam.query.scopes if exam.found_nothing and not exam.is_mended else ():
         for condition in (*scope.conditions, *scope.having):
             if (condition.kind in MIRRORED or condition.kind == "between") and not exam.is_explained(condition):
                 yield from _null_bounds(exam, condition)

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from shim.advice.finding import Finding
 from shim.advice.lost_tables import remember_lost
-from shim.advice.lost_tables import was_lost as was_lost
 from shim.engine.catalog import Unknowable
 from shim.values.showing import shown_name, some
 

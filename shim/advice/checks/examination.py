@@ -1,1 +1,0 @@
-"""Empty, until the start of a call names `rules` and `exam`."""
