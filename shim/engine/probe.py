@@ -11,8 +11,9 @@ import time
 
 from shim.base.failure import Failure
 from shim.engine.database import ANYTHING
-from shim.engine.facts import READS, facts_of
+from shim.engine.facts import facts_of
 from shim.engine.interrupter import INTERRUPTER
+from shim.sql.effects import READS
 from shim.sql.statement import PIVOT_VERBS, Statement
 
 TYPE_CHECKING = False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from shim.engine.database import ANYTHING
-from shim.engine.facts import READS, SESSION
+from shim.sql.effects import READS, SESSION
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
