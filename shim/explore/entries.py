@@ -24,7 +24,6 @@ if TYPE_CHECKING:
     from shim.explore.workspace import Workspace
 
 FILES_TRIED = 20  # of those that are named alike; if these have one shape, all are taken to have it
-MOST_BYTES_PROVEN = 200_000_000  # of larger files, only the first rows are checked for a misread
 LONGEST_HEADER = 1 << 16
 
 
@@ -37,6 +36,7 @@ class Entry:
         self.files: list[str] = []
         self.format = ""
         self.is_quick_to_count = True
+        self.is_proven_whole = True  # or else only its first rows are checked for a misread
         self.whole = Relation(table.name, "", {})  # without columns until it has been read
         self.sample = self.whole  # the same, unless the table is large
 
@@ -77,7 +77,7 @@ def read_columns(entry: Entry, workspace: Workspace) -> None:
     """Find the call that reads an entry's files rightly, and the columns that it gives."""
     table = entry.table
     try:
-        read = right_read(paths_for(entry.files), workspace, is_peek=entry.size > MOST_BYTES_PROVEN)
+        read = right_read(paths_for(entry.files), workspace, is_peek=not entry.is_proven_whole)
         columns = workspace.columns_of(read.source)
     except Failure as failure:
         table.error = cause_of(failure)
@@ -98,6 +98,7 @@ def merged_by_columns(entries: Iterable[Entry], workspace: Workspace) -> list[En
     for group in groups.values():
         if len(group) > 1 and group[0].format == CSV:
             together = _entry_of([path for each in group for path in each.files], CSV)
+            together.is_proven_whole = all(each.is_proven_whole for each in group)
             read_columns(together, workspace)
             is_right = together.table.is_misread or not together.table.faults
             if is_right and together.table.columns == group[0].table.columns:

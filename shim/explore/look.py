@@ -6,6 +6,7 @@ The work goes from the coarse to the fine and from small tables to large ones, s
 from __future__ import annotations
 
 from contextlib import contextmanager
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from shim.base.failure import Failure
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 
 # The large tables share these cells, and none takes over half. Past its share, a table's first rows stand for it.
 MOST_CELLS, LARGE_BYTES = 50_000_000, 30_000_000
+MOST_BYTES_PROVEN = 100_000_000
 LEAST_SHARE_FOUND = 0.3  # of a column's values, in the key that it joins to
 
 
@@ -63,8 +65,11 @@ class Look:
         self._show(entries)
         files = {path: kind for path, kind in kinds.items() if kind not in (DATABASE, SQLITE, OTHER)}
         entries = entries_of_files(files, workspace) + entries
+        smallest_first = sorted((each for each in entries if each.files), key=_size)
+        for entry, total in zip(smallest_first, accumulate(map(_size, smallest_first)), strict=True):
+            entry.is_proven_whole = total <= MOST_BYTES_PROVEN
         try:
-            workspace.for_each(sorted((each for each in entries if each.files), key=_size), read_columns)
+            workspace.for_each(smallest_first, read_columns)
             entries = merged_by_columns(entries, workspace)
         finally:
             self._show(entries)
