@@ -105,7 +105,7 @@ def test_what_does_not(text):
         ("-batch", "ALTER TABLE books DROP COLUMN name", "ALTER books: dropped the column name; duckdb-shim undo"),
         ("-batch", "ALTER TABLE books ALTER name TYPE INT USING TRY_CAST(name AS INT)", "ALTER books: emptied name"),
         ("-batch", "CREATE OR REPLACE TABLE books AS SELECT 1", "CREATE books: 1 rows; replaced books, which had 100"),
-        ("-batch", "EXPLAIN ANALYZE DELETE FROM books", "DELETE books changed rows; duckdb-shim undo restores"),
+        ("-batch", "EXPLAIN ANALYZE DELETE FROM books", "DELETE books has run; duckdb-shim undo restores"),
         ("-batch", "WITH d AS (DELETE FROM books) SELECT 1", "1 statement may have destroyed data in s.db; duckdb"),
         (
             "-batch",
@@ -300,7 +300,7 @@ def test_the_oldest_copies_make_room_and_all_go_after_a_day(shop):
 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
-    [("record.json", "", "damaged"), ("record.json", '{"format": 2}', "format 2"), ("s.db", "", "damaged")],
+    [("record.jsonl", "", "damaged"), ("record.jsonl", '{"format": 2}', "format 2"), ("s.db", "", "damaged")],
 )
 def test_a_damaged_store_restores_nothing_and_still_takes_copies(shop, name, content, message):
     shop.agent("s.db", "-c", "DELETE FROM books WHERE id < 10")

@@ -58,7 +58,7 @@ class Survey:
 
     @property
     def may_write(self) -> bool:
-        return not self.plan or bool(self.all.named(*_COMMANDS_WITH_EFFECTS)) or self.plan.may_write
+        return not self.plan or bool(self.all.named(*_COMMANDS_WITH_EFFECTS)) or self.plan.may_write()
 
     @property
     def may_write_later(self) -> bool:

@@ -16,10 +16,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.base.flags import Invocation
     from shim.script.units import DotCommand, Unit
+    from shim.sql.statement import Statement
 
 # Of a script whose end is out of sight, this much is looked through.
 OPEN_SCRIPT_BYTES = 1 << 20
 HOLD_SECONDS = 1.5
+LONG_SCRIPT = 1000  # statements
 
 
 class Step:
@@ -50,12 +52,16 @@ class Plan:
         self.sources: list[ScriptInput] = []
 
     @property
-    def may_write(self) -> bool:
-        """As far as the text of its statements shows. Whatever is out of sight may."""
+    def statements(self) -> list[Statement]:
+        return [each for unit in self.units if isinstance(unit, Chunk) for each in unit.statements]
+
+    def may_write(self, *, reads_all: bool = True) -> bool:
+        """As far as its text shows. Unless it `reads_all`, a long script may: its tokens would fill memory."""
         from shim.sql.effects import WRITES, effect_of
 
-        statements = (each for unit in self.units if isinstance(unit, Chunk) for each in unit.statements)
-        return not self.is_whole or any(effect_of(each) == WRITES for each in statements)
+        if not self.is_whole or (not reads_all and len(self.statements) > LONG_SCRIPT):
+            return True
+        return any(effect_of(each) == WRITES for each in self.statements)
 
     @property
     def can_pace_stdin(self) -> bool:

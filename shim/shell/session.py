@@ -92,7 +92,7 @@ class Session:
             read_only_origin=self.read_only_origin,
         )
         executor = Executor(database, catalog, preparer, self.output, self.messages, self.watch, self._printer)
-        executor.call_may_write = plan.may_write
+        executor.call_may_write = plan.may_write(reads_all=False)
         settings, on_fault = self._settings, self.messages.advice_failed
         context = Context(self.verdict.conversation, database.absolute_path, settings.checks_off)
         advisers = Advisers(

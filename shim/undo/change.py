@@ -111,8 +111,8 @@ class Change:
     def _rows_lost(self, changed: int | None) -> str:
         verb, name = self.damage.verb.upper(), shown_name(self.damage.typed_name)
         subject = f"{verb} {name}" if name else verb
-        if changed is None:  # it returned rows
-            return f"{subject} changed rows"
+        if changed is None:  # as under EXPLAIN ANALYZE
+            return f"{subject} has run"
         is_all = changed == self._before and changed > 1 and verb not in ("MERGE", "INSERT")
         return f"{subject}: {'all ' if is_all else ''}{changed} rows"
 

@@ -16,6 +16,8 @@ from shim.undo.store import FILES, TABLES, Item, Step, as_size
 from shim.undo.telling import shown_path
 from shim.values.showing import counted, some
 
+MOST_NAMED = 10
+
 
 def run(path: str | None, *, lists: bool, clears: bool, force: bool, as_json: bool) -> None:
     if clears and path:
@@ -46,8 +48,12 @@ def _undo(path: str | None, *, force: bool, as_json: bool) -> None:
         restored = [{key: each[key] for key in ("path", "kind", "causes", "holds")} for each in described]
         print(json.dumps({"restored": restored, "replaced": replaced, "earlier": len(undoable) - 1}, indent=2))
         return
-    for each in described:
+    for each in described[:MOST_NAMED]:
         print(f"restored {_summary(each)}, from {_age(step)} ago")
+    if len(described) > MOST_NAMED:
+        print(f"restored {len(described) - MOST_NAMED} more")
+    if force and replaced:
+        print("what it replaced is kept: undo --list shows where")
     if len(undoable) > 1:
         print(f"undo again goes back further: {counted(len(undoable) - 1, 'earlier call')} kept")
 

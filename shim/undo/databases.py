@@ -127,16 +127,18 @@ class DatabaseGuard:
 
     def _after_change(self, change: Change, outcome: Outcome) -> str:
         paths, failure = [file.path for file in change.files], outcome.failure
-        if failure.kind not in _UNSURE_FAILURES if failure else change.changes_rows and outcome.changed == 0:
+        has_missed = change.changes_rows and outcome.changed == 0
+        if has_missed or (failure and failure.kind not in _UNSURE_FAILURES):
             self._keeper.damages.subtract(paths)
             return ""
         if self._database.in_transaction:
             self._uncommitted.update(paths)
-        if failure or self._is_routine:
+        if failure or (self._is_routine and not change.fault):
             return ""
         if change.missed_rows(outcome.changed):
             change.fault = "more rows matched than a moment before, and only those are kept"
-        note = self._note_on(change, outcome.changed)
+        returned = outcome.printed.count if outcome.printed and change.changes_rows else None
+        note = self._note_on(change, returned if outcome.changed is None else outcome.changed)
         if not note and not change.damage.only_reshapes and not (change.changes_rows and change.stored):
             self._untold += 1
         return note
@@ -150,8 +152,8 @@ class DatabaseGuard:
             self._keeper.faults.setdefault(change.files[0].path, change.fault)
         if not loss:
             return ""
-        if damage.name[-1] in self._born and self._keeper.has_whole(change.files[0].path):
-            return teller.plain(f"{loss}, all from this call" if damage.verb == "drop" else loss)
+        if damage.name and damage.name[-1] in self._born and self._keeper.has_whole(change.files[0].path):
+            return teller.plain(f"{loss}; made by this call, so no copy is kept" if damage.verb == "drop" else loss)
         path = shown_path(change.files[0].path)
         if self._database.in_transaction:
             self._awaits_commit = True

@@ -39,6 +39,7 @@ class Escort:
         self._is_quiet = is_quiet
         self._lookout = Lookout(invocation.database or "", is_read_only=invocation.value_of("readonly") is not None)
         self._replacements: list[Replacement] = []
+        self._files_at_risk: set[str] = set()
         self._causes: dict[str, list[str]] = {}  # of each database at risk
         self._stamps: dict[str, Stamps] = {}
         self._blind_spots: list[tuple[str, str]] = []  # what may be lost, and why it has no copy
@@ -137,10 +138,11 @@ class Escort:
                 self._keep_database(risk, may_open)
             elif risk.path:
                 replacement = Replacement(risk.write, risk.path, risk.inputs)
-                known = {target.path for each in self._replacements for target in each.targets}
                 replacement.keep(self._keeper, may_link=may_link, may_refuse=not self._is_quiet)
-                if any(target.path not in known for target in replacement.targets):
+                at_risk = {target.path + member for target in replacement.targets for member in target.members}
+                if not at_risk <= self._files_at_risk:
                     self._replacements.append(replacement)
+                self._files_at_risk |= at_risk
             elif _is_blind(risk):
                 self._blind_spots.append((f"{risk.write.verb} may have replaced data", unseen_reason(risk.write)))
         for path in self._lookout.databases.values() if self.arriving else ():
@@ -153,6 +155,8 @@ class Escort:
         causes = self._causes.setdefault(risk.path, [])
         if risk.damage and risk.damage.label not in causes:
             causes.append(risk.damage.label)
+        if risk.path in self._keeper.faults:
+            return
         try:
             items = self._keep_in_part(risk) if may_open and is_large(risk.path) else None
             for item in [self._keeper.keep_database(risk.path)] if items is None else items:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from shim.undo.targets import Target
 
 MOST_CAUSES = 5
+SPARE_BYTES = 1_000_000
 _of_call: list[Keeper] = []
 
 
@@ -61,7 +62,7 @@ class Keeper:
         self._claim: int | None = None
         self._items: dict[tuple[str, str], Item] = {}
         self._at_opening: dict[str, Stamps] = {}
-        self._size = 0
+        self._size = self._reserved = 0
 
     def opened(self, path: str, *, is_new: bool = False) -> None:
         """Note the state of a database that the call has open, and has not yet written to."""
@@ -89,7 +90,7 @@ class Keeper:
         if self.has_whole(path):
             return item
         if path in self._at_opening:
-            with self.keeping():
+            with self.keeping(item):
                 if not self.leaves_out_log(path):
                     item.before = database_stamps(path)
                 self._copy(item, list(item.before), may_link=False)
@@ -97,7 +98,7 @@ class Keeper:
         self._require_budget()
         try:
             # The lock comes first, so that the steps of calls in parallel have the order of their writes.
-            with locked(path, for_writing=False), self.keeping():
+            with locked(path, for_writing=False), self.keeping(item):
                 item.before = database_stamps(path)
                 self._copy(item, list(item.before), may_link=may_link and len(item.before) == 1)
         except (OSError, Failure) as error:
@@ -115,7 +116,7 @@ class Keeper:
         item = self._item(FILES, target.path, target.stamps)
         unchanged = [member for member in target.members if target.stamps[member] == item.before.get(member)]
         if members := [member for member in unchanged if member not in item.copied]:
-            with self.keeping():
+            with self.keeping(item):
                 self._copy(item, members, may_link=may_link)
         return item
 
@@ -130,28 +131,32 @@ class Keeper:
             item.causes.append(cause)
 
     @contextmanager
-    def keeping(self) -> Iterator[None]:
-        """Opens the step, saves its record afterwards, and turns what goes wrong into NotKept."""
+    def keeping(self, item: Item) -> Iterator[None]:
+        """Opens the step, records the item afterwards, and turns what goes wrong into NotKept."""
         self._require_budget()
         try:
             if self._claim is None:
                 folder.sweep()
                 self.step.location, self._claim = folder.new_entry(folder.STEP)
                 self.step.time = time.time()
+                self.step.save()
             yield
-            self.step.save()
+            self.step.save_item(item)
         except (OSError, Failure) as error:
             raise NotKept(_cause_of(error)) from None
 
     def reserve(self, size: int) -> None:
         """Inside `keeping`. Raises NotKept."""
-        if not self.step.is_by_undo:  # which frees about as much as it takes
-            make_room(size, self.step, self._size, self.budget)
+        if self._size + size >= self._reserved:
+            # Some more than is needed, so that many small files do not each look through the store.
+            is_free = self.step.is_by_undo  # which frees about as much as it takes
+            left = 0 if is_free else make_room(size, self.step, self._size, self.budget)
+            self._reserved = self._size + size + min(left, SPARE_BYTES)
+            self.step.declare_size(self._reserved)
         self._size += size
-        self.step.declare_size(self._size)
 
     def recount(self) -> None:
-        self._size = folder.measure(self.step.location)
+        self._size = self._reserved = folder.measure(self.step.location)
         self.step.declare_size(self._size)
 
     def give_up(self) -> None:
@@ -189,8 +194,7 @@ class Keeper:
             return
         try:
             self.settle_links(self.step.items)
-            for item in list(self.step.items):
-                self._reduce_to_changes(item)
+            self.step.items = list(filter(self._reduce_to_changes, self.step.items))
             if self.step.items:
                 self.recount()
                 self.step.save()
@@ -242,12 +246,8 @@ class Keeper:
             if os.path.lexists(kept := self.step.copy_of(item, member)):
                 os.unlink(kept)
 
-    def _forget(self, item: Item) -> None:
-        self.step.items.remove(item)
-        if self.step.location:
-            folder.remove(os.path.dirname(self.step.copy_of(item)))
-
-    def _reduce_to_changes(self, item: Item) -> None:
+    def _reduce_to_changes(self, item: Item) -> bool:
+        """Whether anything is left of it."""
         after = stamps_of(item) if item.after is None else item.after
         changed = set(differing(item.before, after))
         if item.kind == FILES:
@@ -256,8 +256,10 @@ class Keeper:
             after = {member: stamp for member, stamp in after.items() if member in changed}
         item.after = after
         is_harmed = item.kind == FILES or self.step.is_by_undo or self.damages[item.path] > 0
-        if not (changed and is_harmed and (item.copied or item.parts)):
-            self._forget(item)
+        if changed and is_harmed and (item.copied or item.parts):
+            return True
+        folder.remove(os.path.dirname(self.step.copy_of(item)))
+        return False
 
 
 def _cause_of(error: OSError | Failure) -> str:

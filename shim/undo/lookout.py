@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from shim.engine.read_only import is_in_memory
 from shim.script.commands import split_options
 from shim.script.input import descriptor_named
 from shim.script.scripts import split_bytes
@@ -106,7 +107,7 @@ class Lookout:
 
     def _attach(self, alias: str, name: str) -> None:
         path = located(name.removeprefix("duckdb:").removeprefix("sqlite:"), self._folder, self._home)
-        if name and path and not name.startswith(":memory:"):
+        if path and not (is_in_memory(name) or is_in_memory(path)):
             self.databases[alias] = os.path.realpath(path)
 
     def _read_statement(self, typed: Statement) -> None:

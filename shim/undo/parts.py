@@ -138,7 +138,7 @@ def _keep_replaced(item: Item, copy: str, database: Database, replaced: Keeper) 
         return
     database.fetch(f"ATTACH {literal(copy)} AS {KEPT} (READ_ONLY)")
     try:
-        with replaced.keeping(), attached(database, replaced.step.copy_of(own), _REPLACED):
+        with replaced.keeping(own), attached(database, replaced.step.copy_of(own), _REPLACED):
             for part in item.parts:
                 if part["replaces"] and database.look_up(f"FROM {part['name']} LIMIT 0") is not None:
                     table = f"{_REPLACED}.{identifier(part['table'])}"
@@ -149,7 +149,7 @@ def _keep_replaced(item: Item, copy: str, database: Database, replaced: Keeper) 
 
 
 def _keep_part(keeper: Keeper, item: Item, part: _Part, size: int) -> Item:
-    with keeper.keeping():
+    with keeper.keeping(item):
         keeper.reserve(size)
         try:
             record = part.save(keeper.step.copy_of(item), {each["table"] for each in item.parts})

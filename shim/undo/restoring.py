@@ -10,7 +10,7 @@ from shim.engine.locks import locked, take_turn
 from shim.undo import folder
 from shim.undo.disk import copy, database_stamps, differing
 from shim.undo.keeper import Keeper, stamps_of
-from shim.undo.store import DATABASE, FILES, TABLES, NotKept, steps
+from shim.undo.store import FILES, TABLES, NotKept, steps
 from shim.undo.targets import Target
 from shim.undo.telling import shown_path
 
@@ -57,23 +57,25 @@ class Restorer:
         self._only = only
         self._force = force
         self._note = note
+        self._to_begin: list[Item] = []
 
-    def restore(self) -> list[Item]:
-        """Returns the items that it took from. Raises NotRestored, Failure or OSError."""
+    def restore(self) -> None:
+        """Raises Failure or OSError. Restoring an item twice does no harm, so none is used up until all are back."""
         chosen = [(item, members) for item in self._step.items if (members := members_of(item, self._only))]
         for item, _ in chosen:
             self._check(item)
+        self._to_begin = [item for item, _ in chosen]
         try:
             for item, members in reversed(chosen):
                 self._restore_item(item, members)
         finally:
             self.replaced.finish()
-        return [item for item, _ in chosen]
+        self._use_up(chosen)
 
     def _check(self, item: Item) -> None:
-        for member, (size, _) in item.copied.items():
+        for member in item.copied.keys() & members_of(item) if item.kind == FILES else item.copied:
             kept = self._step.copy_of(item, member)
-            if member in members_of_copy(item) and (not os.path.lexists(kept) or os.lstat(kept).st_size != size):
+            if not os.path.lexists(kept) or os.lstat(kept).st_size != item.copied[member][0]:
                 raise NotRestored(f"the copy of {shown_path(item.path + member)} is damaged, so nothing was restored")
         if item.kind != FILES and os.path.isfile(item.path):
             with locked(item.path, for_writing=True, note=self._note):
@@ -85,22 +87,21 @@ class Restorer:
             )
 
     def _restore_item(self, item: Item, members: list[str]) -> None:
+        if item.kind == FILES:
+            self._restore_files(item, members)
+            return
         with ExitStack() as locks:
             if item.kind == TABLES:
                 self._restore_tables(item)
-            elif item.kind == DATABASE:
-                self._restore_database(item, locks)
             else:
-                self._restore_files(item, members)
-            if item.kind != FILES:
-                _reconnect_earlier_step(item, self._step)
-        self._use_up(item, members)
+                self._restore_database(item, locks)
+            _reconnect_earlier_step(item, self._step)
 
     def _restore_tables(self, item: Item) -> None:
         from shim.undo.parts import put_back
 
         try:
-            put_back(item, self._step.copy_of(item), self._keeping, lambda: self._begin(item), self.replaced)
+            put_back(item, self._step.copy_of(item), self._keeping, self._begin, self.replaced)
         except NotRestored:
             raise
         except Failure as failure:
@@ -114,7 +115,7 @@ class Restorer:
             locks.enter_context(locked(item.path, for_writing=True, note=self._note))
             self.replaced.opened(item.path)
             self._keeping(lambda: self.replaced.keep_database(item.path))
-        self._begin(item)
+        self._begin()
         drafts = {member: self._draft(item, member) for member in sorted(item.copied)}
         locks.enter_context(locked(drafts[""], for_writing=True))  # until its log is beside it
         # The present log goes first: the old file with that log would be corrupt, and each state here opens.
@@ -128,7 +129,7 @@ class Restorer:
         target.members = [member for member in members if member in target.stamps]
         if target.members:
             self._keeping(lambda: self.replaced.keep_target(target))
-        self._begin(item)
+        self._begin()
         for member in target.members:
             if member not in item.copied:
                 os.unlink(item.path + member)
@@ -146,11 +147,15 @@ class Restorer:
             if not self._force:
                 raise NotRestored(f"what is there now cannot be kept ({reason}); --force goes ahead") from None
 
-    def _begin(self, item: Item) -> None:
-        if item.after is None and item.kind == FILES:
-            item.after = stamps_of(item)
-        item.is_being_restored = True
-        self._step.save()
+    def _begin(self) -> None:
+        """Before the first change. From here on, a file that differs is our own work."""
+        items, self._to_begin = self._to_begin, []
+        for item in items:
+            if item.after is None and item.kind == FILES:
+                item.after = stamps_of(item)
+            item.is_being_restored = True
+        if items:
+            self._step.save()
 
     def _draft(self, item: Item, member: str) -> str:
         """The copy, beside its place and ready to be renamed into it."""
@@ -170,27 +175,25 @@ class Restorer:
         os.utime(draft, ns=(item.before[member][1],) * 2, follow_symlinks=False)
         return draft
 
-    def _use_up(self, item: Item, members: list[str]) -> None:
-        step = self._step
-        is_whole = item.kind != FILES or members == members_of(item)
-        for member in members if not is_whole and item.after is not None else ():
-            for table in (item.before, item.after or {}, item.copied):
-                table.pop(member, None)
-        item.is_being_restored = False
-        if is_whole:
-            step.items.remove(item)
+    def _use_up(self, chosen: list[tuple[Item, list[str]]]) -> None:
+        step, spent = self._step, set()
+        for item, members in chosen:
+            item.is_being_restored = False
+            if item.kind != FILES or members == members_of(item):
+                spent.add(item)
+                continue
+            for member in members:
+                for table in (item.before, item.after or {}, item.copied):
+                    table.pop(member, None)
+        step.items = [item for item in step.items if item not in spent]
         step.save()
-        if is_whole:
-            folder.remove(os.path.dirname(step.copy_of(item)))
-        if step.items:
-            step.declare_size(folder.measure(step.location))
-            step.save()
-        else:
+        if not step.items:
             folder.remove(step.location)
-
-
-def members_of_copy(item: Item) -> list[str]:
-    return members_of(item) if item.kind == FILES else list(item.copied)
+            return
+        for item in spent:
+            folder.remove(os.path.dirname(step.copy_of(item)))
+        step.declare_size(folder.measure(step.location))
+        step.save()  # which gives the folder its age back
 
 
 def _remove_empty_folders(path: str, top: str) -> None:

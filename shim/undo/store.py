@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from shim.undo.disk import Stamps
 
 FORMAT = 1
-RECORD = "record.json"
+RECORD = "record.jsonl"  # a line about the step, and then one for each item; a later line about an item counts
 # The kinds of item: a whole database with its log; some tables or rows of a large one; a file or a folder.
 DATABASE, TABLES, FILES = "database", "tables", "files"
 
@@ -56,8 +56,13 @@ class Step:
         """Write the record whole or not at all."""
         items = [vars(item) for item in self.items if item.copied or item.parts]
         fields = {"format": FORMAT, "time": self.time, "folder": self.working_folder, "by_undo": self.is_by_undo}
-        _write(os.path.join(self.location, RECORD), json.dumps(fields | {"items": items}))
+        _write(os.path.join(self.location, RECORD), "".join(json.dumps(line) + "\n" for line in (fields, *items)))
         os.utime(self.location, (self.time, self.time))  # by which it is swept
+
+    def save_item(self, item: Item) -> None:
+        """Add to a record that has been saved, so that a call with many items stays linear."""
+        with open(os.open(os.path.join(self.location, RECORD), os.O_WRONLY | os.O_APPEND), "w") as file:
+            file.write(json.dumps(vars(item)) + "\n")
 
     def declare_size(self, size: int) -> None:
         """For other calls, which would otherwise have to measure every step."""
@@ -74,11 +79,13 @@ def load(location: str) -> Step | None:
     """None for a step that has no record yet. Raises ValueError for a damaged record, or one of a later format."""
     try:
         with open(os.path.join(location, RECORD), "rb") as file:
-            fields = json.load(file)
+            fields = json.loads(file.readline())
+            lines = [line for line in file if line.endswith(b"\n")]  # a call that is killed may tear the last
         if fields["format"] != FORMAT:
             raise ValueError(f"it is in format {fields['format']}, and this duckdb-shim reads {FORMAT}")
         step = Step(location, fields["folder"], is_by_undo=fields["by_undo"])
-        step.time, step.items = float(fields["time"]), list(map(_item_from, fields["items"]))
+        items = {item.place: item for item in map(_item_from, map(json.loads, lines))}
+        step.time, step.items = float(fields["time"]), list(items.values())
     except FileNotFoundError:
         return None
     except (json.JSONDecodeError, UnicodeError, KeyError, TypeError):
@@ -93,8 +100,8 @@ def _item_from(fields: dict[str, Any]) -> Item:
     return item
 
 
-def make_room(needed: int, own: Step, own_size: int, budget: int) -> None:
-    """Remove the oldest steps until `needed` more bytes fit. Raises NotKept, with none removed, if they never would."""
+def make_room(needed: int, own: Step, own_size: int, budget: int) -> int:
+    """Remove the oldest steps until `needed` more bytes fit. Returns the room left. Raises NotKept if they cannot."""
     others = {entry: folder.size_of(entry) for entry in folder.entries(folder.STEP) if entry != own.location}
     used = own_size + sum(others.values())
     room = (free_bytes() + used) // SHARE_OF_FREE_SPACE
@@ -109,6 +116,7 @@ def make_room(needed: int, own: Step, own_size: int, budget: int) -> None:
             used -= size
     if used + needed > min(budget, room):
         raise NotKept("calls that are still running have used up the undo budget")
+    return min(budget, room) - used - needed
 
 
 def as_size(size: float) -> str:
