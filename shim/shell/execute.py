@@ -21,7 +21,7 @@ from shim.engine.runner import (
     run_query,
 )
 from shim.engine.tracking import track
-from shim.shell.watch import TIMED_OUT as TIMED_OUT
+from shim.shell.watch import TIMED_OUT
 from shim.sql.statement import DESCRIBING_VERBS
 
 TYPE_CHECKING = False
