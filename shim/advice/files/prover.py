@@ -1,3 +1,0 @@
-"""The former name of `rules`."""
-
-import shim.advice.files.rules  # noqa: F401
