@@ -37,6 +37,10 @@ def edited(sql, hint):
     for step in steps_of(hint):
         if step.startswith("use double quotes instead of"):
             sql = re.sub(r"`([^`]+)`" if "backticks" in step else r"\[([^\]]+)\]", r'"\1"', sql)
+        elif step.startswith("use straight quotes"):
+            sql = sql.translate(str.maketrans("‘’“”", "''\"\""))
+        elif step.startswith("use a space or"):
+            sql = sql.replace("\\n", " ")
         elif found := re.fullmatch(r"use (LIMIT \d+) at the end instead of (.*)", step):
             before, _, after = sql.partition(found[2])
             end = re.match(r"(?:[^()]|\([^()]*\))*", after).end()

@@ -556,6 +556,16 @@ def test_a_folder_that_is_not_empty_is_not_overwritten_blindly(box):
     assert box.ask_real(":memory:", copy.format(", APPEND") + "; SELECT count(*) FROM 'data/*/*.csv'") == ["2"]
 
 
+def test_a_source_that_cannot_be_read_again_still_gets_its_groups(latest):
+    text = "SELECT k, upper(s), count(*) FROM read_csv('/dev/stdin', columns={'k': 'INT', 's': 'TEXT'})"
+    assert errors_in(latest.agent("-c", text, stdin="1,a\n"))[0]["hint"] == "add GROUP BY ALL"
+
+
+def test_a_mistake_in_every_statement_of_a_script_is_only_explained_at_first(call):
+    hints = [call.run(f"SELECT nvl({n}, 0)").hint for n in range(22)]
+    assert all(hints[:20]) and not any(hints[20:]) and call.run("SELECT nvl('a', 'b')").hint
+
+
 def test_among_many_tables_the_nearest_is_named(call):
     call.setup("".join(f"CREATE TABLE other_{n}(i INT);" for n in range(20)) + "CREATE TABLE staff_pay(i INT)")
     assert re.fullmatch(r"tables: staff_pay, .* and 9 more", call.run("FROM staff").hint)

@@ -95,12 +95,6 @@ SYNTAX: list[tuple[str, ...]] = [
     ),
     ("nulls", rf"\b(\w+) ?\({_INSIDE}\) ?((?:ignore|respect) nulls)", "{1}({2} {3})"),
     (
-        "keep",
-        rf"\b(?:min|max) ?\({_NAME}\) ?keep ?\( ?dense_rank (first|last) {_INSIDE}\)",
-        "{2}({1} {3})",
-        "it breaks ties at random",
-    ),
-    (
         "ratio_to_report",
         rf"\bratio_to_report ?\({_INSIDE}\) ?over ?\({_INSIDE}\)",
         "(({1}) / nullif(sum({1}) OVER ({2}), 0))",

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections import Counter
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -17,9 +18,11 @@ from shim.advice.finding import Finding, Fix, Rule
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from shim.advice.subject import Subject
+    from shim.advice.subject import Context, Subject
     from shim.base.failure import Failure
+    from shim.sql.statement import Statement
 
+MOST_REPEATS = 20
 # Each file, and what the error's kind and message must hold for it to be loaded.
 _FOR_TEXT = {
     "calling": "^Parser",
@@ -42,7 +45,21 @@ _FOR_NAMES = {
 }
 
 
+class _Repeats:
+    """A generated script can make one mistake in every statement, and a hint takes far longer than an error."""
+
+    def __init__(self, context: Context) -> None:
+        self._counts: Counter[str] = Counter()
+
+    def is_one_too_many(self, statement: Statement) -> bool:
+        shape = re.sub(r"(?is)\d+|\bvalues\b.*" if statement.write_verb else r"\d+", "", statement.text)
+        self._counts[shape] += 1
+        return self._counts[shape] > MOST_REPEATS
+
+
 def for_error(subject: Subject) -> list[Rule]:
+    if subject.context.once(_Repeats).is_one_too_many(subject.statement):
+        return []
     files = _cued(_FOR_TEXT | _FOR_VALUES | _FOR_NAMES, subject.once(Case).failure)
     return [Rule(file, partial(_findings, file), _trial) for file in files]
 

@@ -27,11 +27,11 @@ _UNIT_OF = {spelling: unit for unit, others in _SPELLINGS.items() for spelling i
 _SIMPLE = r"""[\w.]+|'[^']*'|"[^"]*"|\w+\([^()]*\)|(?i:date|timestamp\w*) '[^']*'"""
 _ZONE = r"'(UTC|GMT|\w+/[\w/-]+)'|[^'].*"
 
-# What an argument's type must be.
+# What an argument's type must be. One that the engine cannot tell is empty, and may have a fraction.
 TYPES = {
     "INTEGER": r"\w*INT(EGER)?",
-    "DECIMAL": "DECIMAL.*",
-    "FRACTION": "DECIMAL.*|DOUBLE|FLOAT",
+    "DECIMAL": "DECIMAL.*|",
+    "FRACTION": "DECIMAL.*|DOUBLE|FLOAT|",
     "MOMENT": "DATE|TIMESTAMP.*|VARCHAR",
     "TIMESTAMP": "TIMESTAMP",
     "TIMESTAMPTZ": "TIMESTAMP WITH TIME ZONE",
