@@ -6,6 +6,8 @@ import pytest
 from sandbox import HAND_OFF, PYTHON
 from trees import AGENTS, CALL, CLAUDE_CAPTURE, SHAPES, outcome, outcomes, run_under, without_engine
 
+from shim.shell.call import OTHER_COMMANDS
+
 POINTS_ITS_OWN_STDOUT = f"""import os, tempfile
 file, stdout = tempfile.TemporaryFile(), os.dup(1)
 os.dup2(file.fileno(), 1)
@@ -173,9 +175,14 @@ def test_switches(latest):
     assert result.stdout.endswith("agent: on\n") and result.stderr.splitlines() == [
         "warning: ignoring DUCKDB_AGENT_MODE=2 (expected 1, 0 or auto)",
         "duckdb agent mode on: AI_AGENT is set and stdout is not a terminal; -no-agent turns it off,"
-        " .help agent explains the output",
+        f" .help agent explains the output; {OTHER_COMMANDS}",
     ]
     result = latest.run([latest.shim, "-c", ".print"], env={"DUCKDB_AGENT_MODE": "on"})
-    assert result.stderr == "duckdb agent mode on (DUCKDB_AGENT_MODE is set); .help agent explains the output\n"
+    assert result.stderr.startswith("duckdb agent mode on (DUCKDB_AGENT_MODE is set); .help agent explains the output")
     assert "(-agent)" in latest.agent("-agent", "-c", ".print", env={"DUCKDB_AGENT_MODE": "0"}).stderr
     assert "┌" in latest.agent("-no-agent", "-c", "SELECT 1", env={"DUCKDB_AGENT_MODE": "1"}, route=HAND_OFF).stdout
+
+
+def test_a_forced_call_names_the_other_commands_only_once(latest):
+    first, second = (latest.agent("-agent", "-c", ".print", env={"CLAUDE_CODE_SESSION_ID": "s"}).stderr for _ in "ab")
+    assert first == f"{second.rstrip()}; {OTHER_COMMANDS}\n"

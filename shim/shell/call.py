@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from shim.shell.session import Session
 
 INCOMPLETE = 3
+OTHER_COMMANDS = "duckdb-shim look [PATH] shows all tables, keys and joins, duckdb-shim diff A B what changed"
 
 
 class Run:
@@ -93,7 +94,9 @@ class Run:
         if session.display.banner and not plan.plain:
             from shim.advice.told import is_news
 
-            if verdict.forced or is_news(verdict.conversation, "banner"):
+            if is_news(verdict.conversation, "banner"):
+                session.messages.announce(f"{verdict.banner}; {OTHER_COMMANDS}")
+            elif verdict.forced:
                 session.messages.announce(verdict.banner)
         while self._later:
             self._run_step(self._later.pop())
