@@ -117,9 +117,10 @@ class Sample:
             middle = (self.count + 1) // 2
             return self.admitted[:middle], self.admitted[middle:]
         most = SAMPLE_ROWS if self.caps.rows is None else min(SAMPLE_ROWS, self.caps.rows)
-        head = _first(self.admitted[: most - most // 2], self.caps.size)
+        half = self.caps.size // 2 if self.caps.size else float("inf")
+        head = _first(self.admitted[: most - most // 2], half)
         rest = min(most // 2, self.count - len(head)) if is_complete else 0
-        return head, _last(self._lines_of(last[::-1][:rest])[::-1], self.caps.size)
+        return head, _last(self._lines_of(last[::-1][:rest])[::-1], half)
 
     def _admit(self, lines: list[str]) -> None:
         for line in lines:
@@ -182,8 +183,9 @@ class Table:
         if not size:
             return head, tail
         # A header that takes more than half of the room will lose columns.
-        room = max(size - min(_size_of(self._header), size // 2) - _MARKER_AND_FOOTER_BYTES, 1)
-        return _first(head, room), _last(tail, room)
+        room = size - min(_size_of(self._header), size // 2) - _MARKER_AND_FOOTER_BYTES
+        head = _first(head, room // 2)
+        return head, _last(tail, room - sum(map(cost, head)))
 
     def _marker_and_footer(self, head: int, tail: int, size: int, lines: int) -> tuple[list[str], str]:
         caps, count, fingerprint = self._sample.caps, self._sample.count, self._fingerprint
@@ -210,19 +212,19 @@ class Table:
         return not (sample.is_over_size or 0 < sample.caps.bound <= whole or 0 < size < whole or is_too_long)
 
 
-def _first(lines: list[str], size: int) -> list[str]:
-    """Those within half of `size`, but at least one."""
-    return _within_half(lines, size) or lines[:1]
+def _first(lines: list[str], size: float) -> list[str]:
+    """Those that fit into so many bytes, but at least one."""
+    return _within(lines, size) or lines[:1]
 
 
-def _last(lines: list[str], size: int) -> list[str]:
-    return _within_half(lines[::-1], size)[::-1]
+def _last(lines: list[str], size: float) -> list[str]:
+    return _within(lines[::-1], size)[::-1]
 
 
-def _within_half(lines: list[str], size: int) -> list[str]:
+def _within(lines: list[str], size: float) -> list[str]:
     used = 0
     for position, line in enumerate(lines):
         used += cost(line)
-        if size and used > size // 2:
+        if used > size:
             return lines[:position]
     return lines

@@ -7,7 +7,7 @@ import time
 from shim.base.background import Background
 from shim.base.failure import Failure
 from shim.engine import versions
-from shim.engine.facts import READS, facts_of
+from shim.engine.facts import facts_of
 from shim.engine.forecast import COUNT_ROWS, Forecast, forecast, needs_plan
 from shim.engine.outcome import Outcome
 from shim.engine.probe import Probe
@@ -22,6 +22,7 @@ from shim.engine.runner import (
 )
 from shim.engine.tracking import track
 from shim.shell.watch import TIMED_OUT
+from shim.sql.effects import READS
 from shim.sql.statement import DESCRIBING_VERBS
 
 TYPE_CHECKING = False

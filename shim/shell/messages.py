@@ -46,7 +46,8 @@ class Messages:
 
     def flush_counts(self, *, final: bool = False) -> None:
         for text in self.counts.take(final=final):
-            self.announce(f"note: {text}")
+            if not self.plain:
+                self._output.tell(f"note: {text}")
 
     def note(self, text: str, *, is_loss: bool = False) -> None:
         """`is_loss` marks a note of data that was misread or destroyed."""

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     Shrink = Callable[[int, int], tuple[str, int]]
 
 STDOUT, STDERR = 1, 2
-PROMPT_BYTES = 256  # so much of a reply goes out at once; every agent's cut keeps more
+PROMPT_BYTES = 200  # so much of stdout goes out at once; every agent's cut keeps more
 MOST_HELD_BYTES = 16 << 20
 HOLD_SECONDS = 5  # Codex gives the model what has come after 10 s
 HOLD_SECONDS_FOR_START = 25  # the agents that keep only a reply's start wait 30 s or more
@@ -72,7 +72,7 @@ class OutputBudget:
 
     def add(self, piece: Piece) -> list[Piece]:
         if not self._held:
-            is_prompt = self._sent.size + len(piece.data) <= PROMPT_BYTES
+            is_prompt = self._stdout_bytes + len(piece.data) <= PROMPT_BYTES
             is_prompt = is_prompt and not self._failure_hides_stdout  # or its copy would follow the error
             is_too_late = not piece.shrink and not self._limit.holds(self._sent)
             if piece.descriptor == STDERR or is_prompt or is_too_late:
