@@ -308,3 +308,9 @@ def test_what_is_remembered_imports_no_proof(latest):
         return "shim.advice.files.proof" in latest.run(command, env={"CLAUDECODE": "1"}).stderr
 
     assert list(map(proves, ["id", "id", "amount", "amount"])) == [True, False, True, True]
+
+
+def test_a_second_misread_file_in_a_folder_points_to_look_once(here):
+    write({f"d/{name}.csv": "n\n1\nNA\n" for name in "abc"})
+    said = [Call(conversation="one").run(f"SELECT count(n) FROM 'd/{name}.csv'").texts[1:] for name in "aabc"]
+    assert said == [[], [], ["duckdb-shim look d shows how to read each file there"], []]

@@ -96,6 +96,10 @@ def _notes(subject: Subject) -> Iterator[Finding]:
 
             findings.append(not_checked(progress.read.paths[0], "" if subject.probe.seconds_left else " in time"))
     yield from filter(told.is_news, findings)
+    for progress in (each for each in proofs.open if each.told):
+        from shim.advice.files.suggestion import look_at_folder
+
+        yield from look_at_folder(progress.read, subject.context)
 
 
 def _may_come_of_a_misread(failure: Failure) -> bool:
