@@ -8,7 +8,8 @@ import pytest
 
 from shim.engine.catalog import Catalog
 from shim.engine.database import Opener
-from shim.engine.facts import READS, SESSION, WRITES, facts_of
+from shim.engine.facts import facts_of
+from shim.sql.effects import READS, SESSION, WRITES
 from shim.sql.sources import read_by, sources_of
 from shim.sql.statement import Statement
 
@@ -25,7 +26,8 @@ def facts(tmp_path, monkeypatch):
     database.execute("CREATE MACRO load(p, q := 'pipe.csv') AS TABLE FROM read_csv(p), query_table(q)")
     (tmp_path / "pipe.csv").unlink()
     os.mkfifo("pipe.csv")
-    yield lambda text: facts_of(Statement(text), Catalog(database))
+    catalog = Catalog(database)
+    yield lambda text: facts_of(Statement(text), catalog)
     database.close()
 
 

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from shim.sql.sources import Source
 
 UNBOUNDED = float("inf")
+HEAD_BYTES = 1 << 16
 UNKNOWN_NAME_ROWS = 10  # a common table expression
 
 _BOUND_TWICE = tuple(RESHAPING_VERBS if SUMMARIZE_READS_TWICE else RESHAPING_VERBS - {"summarize"})
@@ -35,7 +36,8 @@ VOLATILE_FUNCTIONS = _RANDOM_FUNCTIONS.union(
 )
 _REJECT_OPTIONS = frozenset({"store_rejects", "rejects_table", "rejects_scan"})
 _MULTIPLIERS = frozenset({"unnest", "unlist", "regexp_split_to_table", "generate_subscripts"})
-_TEXT_FILES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".txt")
+_A_ROW_A_LINE = (".csv", ".tsv", ".jsonl", ".ndjson")
+_TEXT_FILES = (*_A_ROW_A_LINE, ".json", ".txt")
 # We take it that no macro stored in a database both has one of these names and reads a pipe or has an effect.
 _COMMON_CALLS = frozenset(
     """abs all and any any_value arg_max arg_min as avg by cast coalesce concat contains count count_if date_diff
@@ -62,7 +64,7 @@ class Facts:
         self.files: list[FileSource] = []
         self.sources = 0
         self.source_names: set[str] = set()  # of tables, views and functions, also behind those
-        self.rows_read: float = 0  # at most
+        self.rows_read: float = 0  # at most; for a large text file, about
         self.rows_returned: float = 1  # at most
         self.text_bytes = 0  # of CSV and JSON files
         self.plans: dict[str, str | None] = {}  # those that a probe has made, by the text that was planned
@@ -240,7 +242,7 @@ class _Walk:
             self._add_unknown(READS)
         elif file.path.lower().endswith(_TEXT_FILES):
             self._facts.text_bytes += size
-            self._add_rows(size // 2)
+            self._add_rows(_lines_in(next(iter(file.found or [""])), size))
         else:
             self._add_rows(UNBOUNDED)
 
@@ -257,6 +259,18 @@ class _Walk:
     def _add_unknown(self, effect: int) -> None:
         self._add_effect(effect)
         self._add_rows(UNBOUNDED)
+
+
+def _lines_in(first_path: str, size: int) -> int:
+    """Of text files. In large ones they are taken to be as long as the first lines, which mostly spares a plan."""
+    if size <= HEAD_BYTES or not first_path.lower().endswith(_A_ROW_A_LINE):
+        return size // 2
+    try:
+        with open(first_path, "rb") as file:
+            head = file.read(HEAD_BYTES)
+    except OSError:
+        head = b""
+    return len(head.splitlines()) * size // len(head) if head else size // 2
 
 
 def _rows_generated(text: Statement, call: Source) -> float:

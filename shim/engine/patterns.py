@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
+from functools import cache
 
 from shim.engine.versions import SORTS_FILES_BY_FOLDER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-
-PATTERN_MARKS = "*?["
+    from collections.abc import Callable, Iterator
 
 
 def is_pattern(path: str) -> bool:
-    return any(mark in path for mark in PATTERN_MARKS)
+    return "*" in path or "?" in path or "[" in path
 
 
 def is_device(path: str) -> bool:
@@ -25,7 +25,7 @@ def is_device(path: str) -> bool:
 
 def escaped(path: str) -> str:
     """The pattern that matches this path alone."""
-    return "".join(f"[{each}]" if each in PATTERN_MARKS else each for each in path)
+    return path.replace("[", "[[]").replace("*", "[*]").replace("?", "[?]")
 
 
 def matches(pattern: str) -> list[str]:
@@ -69,8 +69,6 @@ def _folder_and_name(path: str) -> tuple[str, str, str]:
 
 
 def _found(folder: str, name: str, *, wants_folders: bool) -> Iterator[str]:
-    from fnmatch import fnmatchcase
-
     if not is_pattern(name):
         path = os.path.join(folder, name)
         if os.path.exists(path) and os.path.isdir(path) == wants_folders:
@@ -78,15 +76,23 @@ def _found(folder: str, name: str, *, wants_folders: bool) -> Iterator[str]:
         return
     if name == "**" and wants_folders:
         yield folder
+    fits = _matcher(name)
     for entry in _entries(folder):
         path = entry.path if folder else entry.name
         if name != "**":
-            if fnmatchcase(entry.name, name) and _is_there(entry) and entry.is_dir() == wants_folders:
+            if fits(entry.name) and _is_there(entry) and entry.is_dir() == wants_folders:
                 yield path
         elif entry.is_dir(follow_symlinks=False):
             yield from _found(path, name, wants_folders=wants_folders)
         elif not wants_folders and not entry.is_symlink():
             yield path
+
+
+@cache
+def _matcher(name: str) -> Callable[[str], object]:
+    import fnmatch
+
+    return re.compile(fnmatch.translate(name)).match
 
 
 def _is_there(entry: os.DirEntry[str]) -> bool:

@@ -35,7 +35,7 @@ def failed_read(subject: Subject) -> Iterator[Finding]:
         if read.copy_target:
             read = read.replaced(table_types=columns_of_target(statement, subject.probe))
         else:
-            read = with_table_types(read, Usage(statement, subject.facts, subject.probe))
+            read = with_table_types(read, Usage(statement, subject.facts, subject.probe, []))
         yield from findings_on_failure(read, subject.failure, subject.probe)
 
 

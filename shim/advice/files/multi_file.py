@@ -11,6 +11,7 @@ from shim.advice.files.misread import Misread, example
 from shim.data.files.csv_table import EXTRA, FILE
 from shim.data.files.extent import first_bytes
 from shim.data.files.read import ReadFix, call_text, list_of, with_options
+from shim.data.files.sniffing import bound_types, types_of
 from shim.data.files.usage import HIVE_KEY, hive_value
 from shim.engine.patterns import escaped, is_pattern, matches
 from shim.sql.tokens import identifier, literal
@@ -44,7 +45,7 @@ def hidden_by_folders(extent: Extent) -> Iterator[Misread]:
     keys = {key.lower(): key for key in re.findall(HIVE_KEY, extent.paths[0])}
     if not keys or "hive_partitioning" in read.options or "hive_types" in read.options or read.copy_target:
         return
-    own = extent.types_of(read.reader([escaped(extent.paths[0])], hive_partitioning="false"))
+    own = types_of(read.reader([escaped(extent.paths[0])], hive_partitioning="false"), extent.probe)
     for name in (name for name in own if name.lower() in keys):
         column, folder = identifier(name), hive_value(FILE, keys[name.lower()])
         differs = f"{column}::VARCHAR <> {folder} AND {column} IS DISTINCT FROM TRY_CAST({folder} AS {own[name]})"
@@ -88,10 +89,12 @@ def in_parquet(extent: Extent) -> Iterator[Misread]:
     field = "hash(name, type, converted_type, scale, precision, logical_type)"
     schemas = f"SELECT file_name, sum({field}) AS schema FROM parquet_schema({paths}) GROUP BY ALL"
     groups = extent.rows(f"SELECT list(file_name ORDER BY file_name) FROM ({schemas}) GROUP BY schema ORDER BY 1")
-    bound = {name.lower(): kind for name, kind in extent.bound_types().items()} if len(groups) > 1 else {}
-    for (group,) in groups if bound else ():
+    if len(groups) < 2:
+        return
+    bound = {name.lower(): kind for name, kind in bound_types(read, extent.probe).items()}
+    for (group,) in groups:
         reader = call_text("read_parquet", list(map(escaped, group)), {"hive_partitioning": "false"})
-        own = extent.types_of(reader)
+        own = types_of(reader, extent.probe)
         yield from dropped_columns(read, (name for name in own if name.lower() not in bound), group[0])
         retyped = [
             name for name, kind in own.items() if str(bound.get(name.lower(), kind)) not in (str(kind), "VARCHAR")
@@ -116,6 +119,6 @@ def _changed(extent: Extent, reader: str, name: str, own: Any, bound: Any) -> It
     ):
         effect = "a value" if may_be_secret(text) else f"{example(text)} to {shown_name(value)}"
         said = f"read as {shown_name(str(bound))}, as in the first file, which changes {effect}"
-        fixes = BY_NAME if extent.types_of(read.reader(union_by_name="true")).get(name) != bound else ()
+        fixes = BY_NAME if types_of(read.reader(union_by_name="true"), extent.probe).get(name) != bound else ()
         is_loss = "union_by_name" not in read.options
         yield Misread("changed-values", said, fixes, name, is_loss=is_loss, as_meant="union_by_name=false")

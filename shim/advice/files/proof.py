@@ -20,8 +20,9 @@ from shim.data.files.csv_table import CsvTable
 from shim.data.files.extent import Extent
 from shim.data.files.proven import START, WHOLE, Proven
 from shim.data.files.read import CSV, JSON, PARQUET
+from shim.data.files.sniffing import bound_types
 from shim.data.files.table import VALUE
-from shim.engine.probe import Unanswered
+from shim.engine.probe import OutOfTime, Unanswered
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -65,7 +66,9 @@ def failure_of(extent: Extent) -> Failure | None:
     limit = " LIMIT 1000" if read.format == PARQUET else extent.limit
     question = f"SELECT count(COLUMNS(*)) FROM (FROM {read.source(read.reader())}{limit})"
     failure = extent.probe.failure_of(question, vetted=True)
-    return failure if extent.probe.seconds_left else extent.give_up()
+    if not extent.probe.seconds_left:
+        raise OutOfTime
+    return failure
 
 
 def causes(extent: Extent, failure: Failure | None) -> list[Misread]:
@@ -110,7 +113,7 @@ class Fixer:
         extent = Extent(read, self._probe, is_peek=self._is_peek or read.size > MOST_BYTES_TRIED)
         proven, part = Proven(read), START if extent.is_peek else WHOLE
         try:
-            if names and not _has_names(list(extent.bound_types()), names, read):
+            if names and not _has_names(list(bound_types(extent.read, extent.probe)), names, read):
                 return None
             if not extent.is_small and proven.has([f"{part} runs"]):
                 return []
@@ -175,7 +178,7 @@ def _in_types(table: CsvTable) -> Iterator[Misread]:
 
 
 def _in_csv_files(extent: Extent) -> Iterator[Misread]:
-    read, bound = extent.read, {name: str(kind) for name, kind in extent.bound_types().items()}
+    read, bound = extent.read, {name: str(kind) for name, kind in bound_types(extent.read, extent.probe).items()}
     known = set(map(str.lower, bound))
     for group in multi_file.with_same_header(extent):
         table = CsvTable(extent, group, bound)

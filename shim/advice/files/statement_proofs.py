@@ -30,15 +30,10 @@ class Proofs:
         if self.statement.verb not in ("explain", "prepare"):
             self._facts = subject.probe.exact_facts(subject.facts)
             self.reads = reads_in(self.statement, self._facts.files)
-        if self.reads and self.reads[0].copy_target and self.reads[0].format != PARQUET:
-            from shim.data.files.target import columns_of_target
-
-            subject.probe.allow(float("inf"))
-            self.reads[0].table_types = columns_of_target(self.statement, subject.probe)
-        self.open = [progress for read in self.reads if (progress := self._unproven(read))]
+        self.open = [progress for read in self.reads if (progress := self._unproven(read, subject.probe))]
 
     def run(self, probe: Probe) -> None:
-        usage = Usage(self.statement, self._facts, probe)
+        usage = Usage(self.statement, self._facts, probe, self.reads)
         for progress in self.open:
             if progress.proven.has([ROWS, *null_tests(usage.null_tested)]) and usage.projections is not None:
                 progress.is_checked = progress.proven.has(usage.projections)
@@ -49,12 +44,19 @@ class Proofs:
             if progress.is_right and self.stores:
                 self._context.once(_outlines).add(progress.read)
 
-    def _unproven(self, read: FileRead) -> Progress | None:
+    def _unproven(self, read: FileRead, probe: Probe) -> Progress | None:
         is_one_schema = read.format == PARQUET and len(read.paths) == 1 and not is_pattern(read.paths[0])
         if not read.files or read.needs_encoding_extension or (is_one_schema and "=" not in read.paths[0]):
             return None
-        if (read.copy_target and not read.table_types) or (self.stores and self._context.once(_outlines).has(read)):
+        if self.stores and self._context.once(_outlines).has(read):
             return None
+        if read.copy_target:
+            from shim.data.files.target import columns_of_target
+
+            probe.allow(float("inf"))
+            read.table_types = columns_of_target(self.statement, probe)
+            if not read.table_types:
+                return None
         progress = Progress(read)
         if progress.proven.has([WHOLE, *null_tests(null_tested(self._facts))]):
             return None

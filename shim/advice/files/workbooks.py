@@ -11,6 +11,7 @@ from shim.advice.files.misread import UNREADABLE, Misread
 from shim.data.files.read import ReadFix, with_options
 from shim.data.files.records import NUMBER, TOTAL, filled, has_types, header_below_title, is_footnote, is_names, kind_of
 from shim.data.files.sheet import Sheet, letters
+from shim.data.files.sniffing import bound_types
 from shim.sql.tokens import identifier, literal
 from shim.values.showing import counted, shown, some
 
@@ -51,7 +52,8 @@ def causes(extent: Extent, message: str) -> Iterator[Misread]:
 def _without_times(extent: Extent) -> Iterator[Misread]:
     """A sheet holds a date as a count of days, and its time as the fraction."""
     read = extent.read
-    for name in (name for name, kind in extent.bound_types().items() if kind.id == "date" and not read.copy_target):
+    types = {} if read.copy_target else bound_types(read, extent.probe)
+    for name in (name for name, kind in types.items() if kind.id == "date"):
         has_time = f"TRY_CAST({identifier(name)} AS DOUBLE) % 1 <> 0"
         if extent.probe.ask(f"SELECT 1 FROM {read.reader(all_varchar='true')} WHERE {has_time} LIMIT 1", vetted=True):
             said = "read as DATE, without the times of later cells; all_varchar=true gives days since 1899-12-30"

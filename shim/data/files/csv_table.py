@@ -24,7 +24,7 @@ class CsvTable(Table):
     def __init__(self, extent: Extent, paths: list[str], bound_types: dict[str, str] | None = None) -> None:
         """`bound_types` are those of the whole read, where these are only some of its files."""
         read = self.read = extent.read
-        self._sniffed = sniff(read, paths[0], extent.probe) or extent.give_up()
+        self._sniffed = sniff(read, paths[0], extent.probe)
         self.dialect = self._sniffed.dialect
         self.is_quoted = bool(self.dialect.quote)
         # The engine keeps the first file's dialect for each later file that it fits, and guesses anew for the others.

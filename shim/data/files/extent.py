@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
-
-from shim.engine.patterns import escaped
-from shim.engine.probe import OutOfTime, Unanswered
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from typing import NoReturn
-
     from shim.data.files.read import FileRead
     from shim.data.files.usage import Usage
     from shim.engine.database import Row
@@ -18,7 +13,6 @@ if TYPE_CHECKING:
 # Up to these, looking at everything is quicker than finding out what the statement uses.
 SMALL_BYTES, FEW_FILES, FEW_COLUMNS = 2 << 20, 100, 200
 SNIFFED_ROWS = 20_480  # as far as DuckDB looks before it guesses
-SNIFFED_FILES = 32  # likewise, at most
 PEEKED_FILES = 8
 MOST_BYTES_IN_PYTHON = 64 << 20
 
@@ -53,20 +47,6 @@ class Extent:
 
     def has_rows(self, query: str) -> bool:
         return bool(self.rows(f"SELECT 1 FROM ({query}) LIMIT 1"))
-
-    def types_of(self, reader: str) -> dict[str, Any]:
-        """For a call that holds the user's options, which may be wrong."""
-        return self.probe.columns_of(f"FROM {reader}", vetted=True) or self.give_up()
-
-    def bound_types(self, **more: str) -> dict[str, Any]:
-        """Those that the read gives its columns. Only the files that decide them are opened."""
-        paths = list(self.read.files)
-        if {"union_by_name", "maximum_sample_files", "files_to_sniff"}.isdisjoint(self.read.options):
-            paths = paths[:SNIFFED_FILES]
-        return self.types_of(self.read.reader(list(map(escaped, paths)), **more))
-
-    def give_up(self) -> NoReturn:
-        raise Unanswered if self.probe.seconds_left else OutOfTime
 
 
 def _spread(paths: list[str], most: int) -> list[str]:

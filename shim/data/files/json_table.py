@@ -6,6 +6,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from shim.data.files.read import ReadFix, call_text, struct_of, with_options
+from shim.data.files.sniffing import bound_types
 from shim.data.files.table import HEAD_ROWS, INTEGERS, NULL_TYPE, Column, Table
 from shim.engine.patterns import escaped
 from shim.sql.tokens import identifier
@@ -21,7 +22,7 @@ _AS_IT_IS = {"filename": "false", "hive_partitioning": "false"}
 
 class JsonTable(Table):
     def __init__(self, extent: Extent) -> None:
-        self.types = extent.bound_types(**_AS_IT_IS)
+        self.types = bound_types(extent.read, extent.probe)
         self.is_one_value = list(self.types) == ["json"]  # in each record, which is then no object
         used = extent.used_among(list(self.types))
         self._used_types = {name: kind for name, kind in self.types.items() if name in used}

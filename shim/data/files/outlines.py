@@ -38,4 +38,4 @@ def _outlines(read: FileRead) -> tuple[tuple[str, bytes], set[bytes]]:
     if len(content) > MOST_BYTES or not body.isascii() or re.search(_TELLING, body):
         body = b""
     outlined = re.sub(rb"[A-Za-z]+", b"a", re.sub(rb"[1-9]\d*", b"9", body))
-    return (read.reader([""]), header), set(outlined.splitlines())
+    return (f"{read.copy_target} {read.options}", header), set(outlined.splitlines())

@@ -57,11 +57,11 @@ def with_options(**options: str) -> ReadFix:
 
 
 class FileRead:
-    def __init__(self, function: str, paths: list[str], options: dict[str, str], files: Files | None) -> None:
+    def __init__(self, function: str, paths: list[str], options: dict[str, str], files: Files) -> None:
         self.function = function
         self.format = FORMAT_OF_FUNCTION[function]
         self.paths = paths  # names and patterns
-        self.files = files or {}  # those that they match; none if one is missing, or cannot be read twice
+        self._take(files)
         self.expression = ""  # that gives the paths, where they are computed or found by a setting
         self.options = options  # SQL text, by the option's main name
         self.conditions: list[str] = []
@@ -71,19 +71,15 @@ class FileRead:
         self.copy_target = ""  # of a COPY, as written
         self.is_import = False  # so it ignores errors without the user having asked for that
 
+    def _take(self, files: Files) -> None:
+        self.files = files  # those that the paths match; none if one is missing, or cannot be read twice
+        self.size = sum(status.st_size for status in files.values())
+        self.stamp = hash(tuple(map(stamp, files.values())))  # changes whenever one of them does
+
     def replaced(self, **attributes: Any) -> FileRead:
         copy = object.__new__(FileRead)
         vars(copy).update(vars(self), **attributes)
         return copy
-
-    @property
-    def size(self) -> int:
-        return sum(status.st_size for status in self.files.values())
-
-    @property
-    def stamp(self) -> str:
-        """Changes whenever one of the files does."""
-        return repr(list(map(stamp, self.files.values())))
 
     def is_on(self, option: str) -> bool:
         return self.options.get(option, "false").lower() not in _OFF
@@ -152,7 +148,8 @@ class FileRead:
         types: dict[str, str] = {}
         for fix in fixes:
             if fix.paths:
-                read.paths, read.expression, read.files = fix.paths, "", files_of(fix.paths)
+                read.paths, read.expression = fix.paths, ""
+                read._take(files_of(fix.paths))
             if fix.condition and fix.condition not in read.conditions:
                 read.conditions = [*read.conditions, fix.condition]
             read.options = {name: value for name, value in {**read.options, **fix.options}.items() if value}

@@ -8,6 +8,7 @@ import zipfile
 from typing import TYPE_CHECKING
 
 from shim.data.files.read import call_text
+from shim.data.files.sniffing import bound_types
 from shim.engine.patterns import escaped
 from shim.sql.tokens import literal
 
@@ -25,6 +26,7 @@ class Sheet:
     """The one that a read takes. Rows count from 1 and columns from 0."""
 
     def __init__(self, extent: Extent) -> None:
+        bound_types(extent.read, extent.probe)  # which fails if there is no such sheet
         self._extent = extent
         self.path = extent.paths[0]
         self._name = "".join(extent.read.strings("sheet"))
@@ -66,8 +68,7 @@ class Sheet:
         ]
 
     def _width(self, most: int) -> int:
-        question = f"FROM {self.cells(f'A1:{letters(most - 1)}{FIRST_ROWS}')}"
-        rows = self._extent.probe.ask(question, vetted=True) or self._extent.give_up()  # the sheet's name may be wrong
+        rows = self._extent.rows(f"FROM {self.cells(f'A1:{letters(most - 1)}{FIRST_ROWS}')}")
         return max((at for row in rows for at, cell in enumerate(row, 1) if cell), default=0)
 
 

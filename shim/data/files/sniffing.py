@@ -1,18 +1,23 @@
-"""Sniff a CSV file once, for the proofs, the checks and the hints. That takes as long as a scan of 15 MB."""
+"""Have DuckDB guess at a file once, for the proofs, the checks and the hints. That takes as long as a scan of 15 MB."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+import re
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from shim.base.failure import Failure
 from shim.base.stamps import Stamp, stamp
-from shim.data.files.read import CSV, read_of
+from shim.data.files.read import CSV, JSON, XLSX, read_of, struct_of
 from shim.engine.patterns import escaped
+from shim.engine.probe import BrokenQuestion, Unanswered
 
 if TYPE_CHECKING:
     from shim.data.files.read import FileRead
+    from shim.engine.database import Row
     from shim.engine.probe import Probe
     from shim.sql.sources import FileSource
 
+SNIFFED_FILES = 32  # DuckDB guesses from no more
 # The engine would otherwise take 32 MB for the start of a file. This is twice the longest line that it allows.
 BUFFER = {"buffer_size": str(4 << 20)}
 _PARTS = "Delimiter, Quote, Escape, Comment, SkipRows, HasHeader, Columns, DateFormat, TimestampFormat, Prompt"
@@ -21,6 +26,9 @@ _WITHOUT_DETECTION = {"delim": "','", "quote": "'\"'", "comment": "''", "skip": 
 _REPEATED_OPTIONS = frozenset(
     "all_varchar dateformat delim header nullstr quote sample_size skip timestampformat types".split()
 )
+
+# JSON has no option that repeats the guess at the format of dates, or at whether its records are objects.
+_GUESSED_ANEW = "DATE|TIME|'json'"
 
 
 class Dialect(NamedTuple):
@@ -41,10 +49,11 @@ class Sniffed(NamedTuple):
 
 
 _sniffed: dict[tuple[str, Stamp], Sniffed] = {}
+_bound: dict[tuple[str, int], dict[str, Any]] = {}
 
 
-def sniff(read: FileRead, path: str, probe: Probe) -> Sniffed | None:
-    """What DuckDB makes of one of a read's files. None where it fails at it, or time runs out."""
+def sniff(read: FileRead, path: str, probe: Probe) -> Sniffed:
+    """What DuckDB makes of one of a read's CSV files. Raises Unanswered where it fails at the file or the options."""
     more = {} if "max_line_size" in read.options else dict(BUFFER)
     if "columns" in read.options or read.copy_target:
         more["force_match"] = "false"
@@ -54,9 +63,7 @@ def sniff(read: FileRead, path: str, probe: Probe) -> Sniffed | None:
     question = f"SELECT {_PARTS} FROM {read.reader([escaped(path)], 'sniff_csv', **more)}"
     key = question, stamp(read.files[path])
     if key not in _sniffed:
-        rows = probe.ask(question, vetted=True)
-        if not rows:
-            return None
+        rows = _with_users_options(question, probe)
         *characters, skip, has_header, columns, date_format, timestamp_format, prompt = rows[0]
         delimiter, quote, escape, comment = ("" if each in ("(empty)", "\0") else each for each in characters)
         _sniffed[key] = Sniffed(
@@ -69,13 +76,57 @@ def sniff(read: FileRead, path: str, probe: Probe) -> Sniffed | None:
     return _sniffed[key]
 
 
+def bound_types(read: FileRead, probe: Probe) -> dict[str, Any]:
+    """The types that a read gives its files' own columns. Only the files that decide them are opened."""
+    paths = list(read.files)
+    if {"union_by_name", "maximum_sample_files", "files_to_sniff"}.isdisjoint(read.options):
+        paths = paths[:SNIFFED_FILES]
+    own_only = {} if read.format == XLSX else {"filename": "false", "hive_partitioning": "false"}
+    key = read.reader(list(map(escaped, paths)), **own_only), read.stamp
+    if key not in _bound:
+        _bound[key] = types_of(key[0], probe)
+    return _bound[key]
+
+
+def types_of(reader: str, probe: Probe) -> dict[str, Any]:
+    """Raises Unanswered with the engine's error."""
+    types = probe.columns_of(f"FROM {reader}", vetted=True)
+    if not types:
+        _with_users_options(f"DESCRIBE FROM {reader}", probe)
+    return types
+
+
+def _with_users_options(question: str, probe: Probe) -> list[Row]:
+    try:
+        return probe.rows(question, vetted=True)
+    except BrokenQuestion as error:
+        raise Unanswered(Failure("Binder", str(error))) from None
+
+
+def stand_in(read: FileRead, probe: Probe) -> FileRead | None:
+    """A read with the same columns that guesses nothing, and so is planned at once. It is not fit to be run."""
+    first = next(iter(read.files), "=")
+    if read.format not in (CSV, JSON) or read.copy_target or "=" in first:  # a folder such as `year=2025` adds a column
+        return None
+    is_one_csv_file = read.format == CSV and len(read.files) == 1
+    try:
+        types = sniff(read, first, probe).types if is_one_csv_file else bound_types(read, probe)
+    except Unanswered:
+        return None
+    options = {"columns": struct_of({name: str(kind) for name, kind in types.items()}), "auto_detect": "false"}
+    return read.replaced(paths=[escaped(first)], expression="", options=options)
+
+
 def sniffed_call(source: FileSource, probe: Probe) -> str | None:
-    """A call of read_csv that reads one file as the source does, and detects nothing. None if there is none."""
+    """A call that reads one file as the source does, and guesses nothing. None if there is none."""
     read = read_of(source, [source])
-    if not read or read.format != CSV or not read.options.keys() <= _REPEATED_OPTIONS:
+    typed = stand_in(read, probe) if read and read.paths == list(read.files) else None
+    if not read or not typed:
         return None
-    if read.paths != list(read.files) or "=" in source.path:  # a folder such as `year=2025` adds a column
+    if read.format == CSV and read.options.keys() <= _REPEATED_OPTIONS:
+        call = sniff(read, source.path, probe).call
+    elif read.format == JSON and not read.options and not re.search(_GUESSED_ANEW, typed.options["columns"]):
+        call = typed.reader(format="'auto'")
+    else:
         return None
-    sniffed = sniff(read, source.path, probe)
-    # The sniffer does not escape every name.
-    return sniffed.call if sniffed and probe.columns_of(f"FROM {sniffed.call}") else None
+    return call if probe.columns_of(f"FROM {call}") else None  # the sniffer does not escape every name

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from shim.engine.patterns import escaped
 from shim.engine.plans import file_scans, read_plan
 from shim.sql.sources import alias_of, sources_of
-from shim.sql.statement import DESCRIBING_VERBS
+from shim.sql.statement import DESCRIBING_VERBS, Statement
 from shim.sql.tokens import identifier, is_name, literal, unquote
 
 if TYPE_CHECKING:
@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from shim.engine.facts import Facts
     from shim.engine.probe import Probe
     from shim.render.plans import Node
-    from shim.sql.statement import Statement
 
 PEEK_ROWS = 1000
+QUICKLY_SNIFFED_BYTES = 20_000
 HIVE_KEY = r"([^/=]+)=[^/]*/"
 _CONVERTERS = frozenset("cast try_cast replace regexp_replace regexp_extract translate nullif split_part trim".split())
 _COMPUTING = frozenset("count sum avg mean median stddev abs".split())
@@ -50,7 +50,8 @@ def null_tested(facts: Facts) -> frozenset[str]:
 
 
 class Usage:
-    def __init__(self, statement: Statement, facts: Facts, probe: Probe) -> None:
+    def __init__(self, statement: Statement, facts: Facts, probe: Probe, reads: list[FileRead]) -> None:
+        self._reads = reads
         self.statement = statement
         self.facts = facts
         self.probe = probe
@@ -59,18 +60,31 @@ class Usage:
 
     @cached_property
     def plan(self) -> Node | None:
-        """That of the statement, or else of the query in it: a view or a table of an open transaction has none."""
-        document = None if self.statement.defines else self.probe.plan_of(self.statement, self.facts)
-        if not document:
-            from shim.data.files.substitution import query_of
-
-            query = query_of(self.statement)
-            document = self.probe.plan_of(query, self.facts) if query else None
-        return read_plan(document) if document else None
+        return self._plan_of(self.statement)
 
     @cached_property
     def scans(self) -> list[Node] | None:
-        return file_scans(self.plan) if self.plan else None
+        """Planning would guess at each file again, so a large one is replaced by a read that has its columns."""
+        statement, paths = self.statement, [tuple(read.paths) for read in self._reads]
+        if not self.facts.plans and len(set(paths)) == len(paths):
+            for read in (read for read in self._reads if read.size > QUICKLY_SNIFFED_BYTES):
+                from shim.data.files.sniffing import stand_in
+                from shim.data.files.substitution import with_read
+
+                if typed := stand_in(read, self.probe):
+                    statement = Statement(with_read(statement, read, typed, self.probe.catalog))
+        plan = (statement is not self.statement and self._plan_of(statement)) or self.plan
+        return file_scans(plan) if plan else None
+
+    def _plan_of(self, statement: Statement) -> Node | None:
+        """Its own, or else that of the query in it: a view has none, nor has a table of an open transaction."""
+        document = None if statement.defines else self.probe.plan_of(statement, self.facts)
+        if not document:
+            from shim.data.files.substitution import query_of
+
+            query = query_of(statement)
+            document = self.probe.plan_of(query, self.facts) if query else None
+        return read_plan(document) if document else None
 
     @cached_property
     def projections(self) -> set[str] | None:
