@@ -281,6 +281,8 @@ def test_every_rule_in_the_tables_has_a_case():
         (["-c", "FROM 'sales.parquet'"], "files: orders.csv"),
         (["-c", "FROM sales"], "no database file was named, so this one is empty; here are: shop.duckdb"),
         (["-readonly", "shpo.duckdb", "-c", "SELECT 1"], "did you mean shop.duckdb?"),
+        (["data", "-c", "SELECT 1"], "it is a folder: duckdb-shim look data shows"),
+        (["-c", ".cd data", "-c", "FROM sales"], "there are no tables; duckdb-shim look shows"),
         (["-c", ".read order.csv"], "did you mean orders.csv?"),
         (["-c", ".mode csv\nSELECT 1"], "one argument is one dot command or SQL, never both"),
         (["-c", ".mode csv; SELECT 1"], "one argument is one dot command or SQL, never both"),
@@ -492,6 +494,7 @@ JOINED = "FROM beds b JOIN plants p ON p.bed_id = b.id"
             f"FROM beds WHERE id IN (SELECT tag {JOINED} WHERE tag != '' GROUP BY tag HAVING count(*) > 0)",
             "use SELECT CAST(tag AS DOUBLE) FROM instead of SELECT tag FROM (it is VARCHAR)",
         ),
+        ("FROM information_schema.colums", "use information_schema.columns instead of information_schema.colums"),
         ("FROM salary", "use Salaries instead of salary"),
         ("SELECT plnts.id FROM beds JOIN plants ON bed_id = beds.id", "use plants.id instead of plnts.id"),
         (f"SELECT id_1 {JOINED}", "columns: b.id, bed, soil, p.id, plant, bed_id, cm, tag, speed"),
@@ -566,12 +569,15 @@ def test_a_mistake_in_every_statement_of_a_script_is_only_explained_at_first(cal
     assert all(hints[:20]) and not any(hints[20:]) and call.run("SELECT nvl('a', 'b')").hint
 
 
-def test_among_many_tables_the_nearest_is_named(call):
-    call.setup("".join(f"CREATE TABLE other_{n}(i INT);" for n in range(20)) + "CREATE TABLE staff_pay(i INT)")
-    assert re.fullmatch(r"tables: staff_pay, .* and 9 more", call.run("FROM staff").hint)
-    call.setup("".join(f"CREATE VIEW view_{n} AS SELECT 1;" for n in range(300)))
-    assert call.run("FROM staf_pay").hint == "use staff_pay instead of staf_pay"
-    reply = call.run("FROM staff_paid_up")
+def test_among_many_tables_the_nearest_is_named(here):
+    with Call("big.db") as call:
+        call.setup("".join(f"CREATE TABLE other_{n}(i INT);" for n in range(20)) + "CREATE TABLE staff_pay(i INT)")
+        hint = call.run("FROM staff").hint
+        assert re.fullmatch(r"tables: staff_pay, .* and 9 more; duckdb-shim look big.db shows all", hint)
+        call.setup(f"BEGIN; {''.join(f'CREATE VIEW view_{n} AS SELECT 1;' for n in range(300))} COMMIT")
+        assert call.run("FROM staf_pay").hint == "use staff_pay instead of staf_pay"
+        reply = call.run("FROM staff_paid_up")
+    assert reply.hint.startswith("duckdb-shim look big.db --match")
     assert 'Did you mean "staff_pay"' in shorten(reply.error.message, reply.hint)
 
 

@@ -10,7 +10,8 @@ LONGEST_MESSAGE = 2000
 
 
 def shorten(message: str, hint: str) -> str:
-    message = _csv(_named_parameters(_overloads(_without_guesses(message, hint) if hint else message)))
+    is_answered = hint and not hint.startswith("duckdb-shim look")
+    message = _csv(_named_parameters(_overloads(_without_guesses(message, hint) if is_answered else message)))
     if len(message) > LONGEST_MESSAGE:
         half = LONGEST_MESSAGE // 2
         message = f"{message[:half]}…(+{len(message) - 2 * half} chars)…{message[-half:]}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from typing import TYPE_CHECKING
 
 from shim.advice.finding import Fix
@@ -53,6 +54,8 @@ def hint_for_command(failure: Failure, command: DotCommand) -> str:
 
 def hint_for_missing_file(failure: Failure) -> str:
     """For a script or a database, which we or the engine failed to open."""
+    if folder := re.search(r'Could not read from file "(.*)": Is a directory', failure.message):
+        return f"it is a folder: duckdb-shim look {shlex.quote(os.path.relpath(folder[1]))} shows what its files hold"
     missing = re.match(
         r'Failed to open file "(.*)": No such file|Cannot open database "(.*)" in read-only', failure.message
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from typing import TYPE_CHECKING
 
 from shim.advice.finding import Fix
@@ -81,13 +82,11 @@ def unknown_table(case: Case) -> Iterator[Fix]:
         yield Fix(f"run CREATE SCHEMA {case.tokens[index]} first")
     if name.lower() in (table.name for table in common_tables(statement)):
         yield Fix("a WITH query sees only those before it, and itself only after WITH RECURSIVE")
-    guesses = re.findall(r'Did you mean "(.+)"\?', case.message)
-    tables = tables_of(case)
-    known = {guess: guess.rpartition(".")[2] for guess in guesses} if tables is None else tables
-    near = (only_slip(name, known.values()) or "").lower()
-    places = [path for path, table in known.items() if table.lower() == near]
+    # The engine's guess may be in a system catalog, which we do not list.
+    tables, guesses = tables_of(case), re.findall(r'Did you mean "(.+)"\?', case.message)
+    places = _places_like(name, tables or {}) or _places_like(name, {each: each.rpartition(".")[2] for each in guesses})
     if len(places) > 1:
-        yield Fix(f"{near} is in several places: {listed(places, name)}")
+        yield Fix(f"it is in several places: {listed(places, name)}")
     elif places and _DESTROY.isdisjoint((statement.verb, statement.write_verb)):  # where a wrong guess costs no data
         yield case.replace_all(first, last, places[0])
     if was_lost(case.subject.context.conversation, name):
@@ -100,12 +99,28 @@ def unknown_table(case: Case) -> Iterator[Fix]:
     for file in files:
         if file.lower().endswith(_DATA_FILES) and os.path.splitext(file)[0].lower() == name.lower():
             yield case.replace(first, last, literal(file), "a file, not a table")
-    databases = [file for file in files if file.endswith((".duckdb", ".db", ".ddb"))]
+    yield from _what_there_is(case, name, tables, files)
+
+
+def _places_like(name: str, tables: dict[str, str]) -> list[str]:
+    near = only_slip(name, tables.values())
+    return [path for path, table in tables.items() if near and table.lower() == near.lower()]
+
+
+def _what_there_is(case: Case, name: str, tables: dict[str, str] | None, files: list[str]) -> Iterator[Fix]:
+    path = case.subject.context.database_path
+    look = f"duckdb-shim look {shlex.quote(os.path.relpath(path))}" if os.path.isfile(path) else ""
     if tables:
-        if_exists = "DROP … IF EXISTS passes over a missing one; " if statement.verb == "drop" else ""
-        yield Fix(f"{if_exists}tables: {listed(tables, name, MOST_LISTED)}")
-    elif tables is not None and databases and case.subject.context.database_path == MEMORY:
-        yield Fix(f"no database file was named, so this one is empty; here are: {listed(databases, name)}")
+        if_exists = "DROP … IF EXISTS passes over a missing one; " if case.statement.verb == "drop" else ""
+        rest = f"; {look} shows all" if look and len(tables) > MOST_LISTED else ""
+        yield Fix(f"{if_exists}tables: {listed(tables, name, MOST_LISTED)}{rest}")
+    elif tables is None and look:
+        yield Fix(f"{look} --match WORD finds tables and columns")
+    elif tables is not None and path == MEMORY:
+        if databases := [file for file in files if file.endswith((".duckdb", ".db", ".ddb"))]:
+            yield Fix(f"no database file was named, so this one is empty; here are: {listed(databases, name)}")
+        elif any(file.lower().endswith(_DATA_FILES) for file in files):
+            yield Fix("there are no tables; duckdb-shim look shows the files here, and how to read them")
 
 
 def unknown_file(case: Case) -> Iterator[Fix]:
