@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from shim.advice.advisers import Advisers
 from shim.advice.counts import count_note
+from shim.advice.runner import Runner
 from shim.advice.subject import Context
 from shim.base.failure import Failure, io_failure
 from shim.engine.catalog import Catalog
@@ -62,7 +62,7 @@ class Session:
         self._plan = plan
         self._settings = settings
         self._opener = opener
-        self._open: tuple[Executor, Advisers] | None = None
+        self._open: tuple[Executor, Runner] | None = None
         self._created: list[str] = []  # database files that did not exist before
         self._has_written = False
         self._has_a_file = False  # a database, open or attached
@@ -95,10 +95,10 @@ class Session:
         executor.call_may_write = plan.may_write(reads_all=False)
         settings, on_fault = self._settings, self.messages.advice_failed
         context = Context(self.verdict.conversation, database.absolute_path, settings.checks_off)
-        advisers = Advisers(
+        runner = Runner(
             database, catalog, context, on_fault, with_checks=settings.checks, time_limit=settings.timeout or 0
         )
-        self._open, self._has_a_file = (executor, advisers), bool(path)
+        self._open, self._has_a_file = (executor, runner), bool(path)
         self._track_creation(path, was_missing)
 
     def reopen(self, path: str, *, read_only: bool, anew: bool) -> None:
@@ -118,16 +118,16 @@ class Session:
         self.open(path, read_only=read_only, was_missing=was_missing)
 
     def run(self, statement: Statement, following: Statement | None = None) -> Outcome:
-        """Execute a statement between the advisers' questions. `advise` then gives their notes."""
+        """Execute a statement between the rules' questions. `advise` then gives their notes."""
         assert self._open
-        executor, advisers = self._open
+        executor, runner = self._open
         facts, path = executor.facts(statement), statement.attached_path
         was_missing = bool(path) and not os.path.lexists(path)
         self._has_written = self._has_written or facts.effect == WRITES
         self._has_a_file = self._has_a_file or statement.verb == "attach"
         safeguard = self.safeguard() if self._may_concern_undo(statement, facts) else None
         try:
-            findings = advisers.before(statement, facts)
+            findings = runner.before(statement, facts)
             if safeguard:
                 safeguard.before(statement, facts, following, findings[0].text if findings else "")
         except Failure as refusal:
@@ -191,8 +191,8 @@ class Session:
         if not self._open:
             return
         self.catch_up()
-        (executor, advisers), self._open = self._open, None
-        notes = advisers.closing()
+        (executor, runner), self._open = self._open, None
+        notes = runner.closing()
         executor.preparer.close()
         if not goes_on:
             self.messages.flush_counts(final=True)
