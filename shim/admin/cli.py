@@ -43,6 +43,18 @@ def parser() -> argparse.ArgumentParser:
     undo.add_argument("--json", action="store_true", help="print JSON")
     undo.add_argument("path", nargs="?", metavar="PATH", help="only this file or folder")
 
+    look = commands.add_parser("look", help="show the tables in a folder, a file or a database")
+    look.add_argument("--match", metavar="WORD", default="", help="only tables and columns that mention this word")
+    look.add_argument("--json", action="store_true", help="print JSON")
+    look.add_argument("paths", nargs="*", metavar="PATH", help="by default, this folder")
+
+    diff = commands.add_parser("diff", help="compare two tables, or a database with the copy that undo keeps")
+    diff.add_argument("--db", metavar="FILE", help="the database that holds the tables")
+    diff.add_argument("--key", metavar="COLUMNS", default="", help="pair rows by these, separated by commas")
+    diff.add_argument("--json", action="store_true", help="print JSON")
+    diff.add_argument("first", metavar="A", help="a data file, a table, a query, a .sql file or a database")
+    diff.add_argument("second", nargs="?", metavar="B", help="the same; without it, A must be a database")
+
     doctor = commands.add_parser("doctor", help="try the installed command for real")
     doctor.add_argument("--json", action="store_true", help="print JSON")
 
@@ -83,6 +95,16 @@ def _run(arguments: list[str], own_prefix: str | None) -> int:
 
         folder = Layout(own_prefix).bin if own_prefix else Path(sys.argv[0]).absolute().parent
         return doctor(folder, _record(own_prefix), as_json=options.json)
+
+    if options.command == "look":
+        from shim.explore.commands import look
+
+        look(options.paths, options.match, as_json=options.json)
+
+    if options.command == "diff":
+        from shim.explore.commands import diff
+
+        diff(options.first, options.second, options.db, options.key, as_json=options.json)
 
     if options.command == "undo":
         from shim.undo.command import run

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from shim.base.failure import invalid_input
 from shim.engine import versions
-from shim.engine.facts import READS, WRITES, facts_of
+from shim.engine.facts import facts_of
 from shim.engine.runner import hides_duplicate_names
+from shim.sql.effects import READS, WRITES
 from shim.sql.statement import Statement
 
 TYPE_CHECKING = False

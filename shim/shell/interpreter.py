@@ -7,12 +7,12 @@ import time
 
 from shim.base.failure import Failure, invalid_input, io_failure
 from shim.engine import versions
-from shim.engine.facts import READS
 from shim.script.needs import need_of_unit
 from shim.script.scripts import Script
 from shim.script.units import Chunk, DotCommand
 from shim.shell.flow import HandOver, NotAfterAnError, NotOurs, Quit, Stop
 from shim.shell.journal import Journal
+from shim.sql.effects import READS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
