@@ -27,7 +27,7 @@ DATABASES = BENCH / "answers"
 PARTS = ["seen", "unseen", "tpch", "tpcds"]
 TPCH_SCALES = {"tpch.db": 0.2, "tpch1.db": 1}
 WRITES = re.compile(r"\b(CREATE|INSERT|UPDATE|DELETE)\b")
-ROWS_WRITTEN = re.compile(r"[A-Z]+( .+:)? [\d,]+ rows?( in \d+ statements)?")
+ROWS_WRITTEN = re.compile(r"[A-Z]+( .+:)? (all )?\d+ rows?\b|duckdb-shim undo")
 # A note on how a file was read names the reader or one of its options.
 ABOUT_A_FILE = re.compile(r"read_(csv|json)|nullstr|union_by_name|\b(skip|header|delim|\w+format|types|sample_size) ?=")
 WRONG_COLUMNS = ["cause named", "named by a file note alone", "another note", "no note", "failed"]
@@ -98,7 +98,7 @@ def reply_to(case, version):
         if "before" in case:
             box.agent(*arguments, case["before"], route=None)
         result = box.agent(*arguments, case["sql"], route=None)
-    notes = [note for note in notes_in(result) if not ROWS_WRITTEN.fullmatch(note)]
+    notes = [note for note in notes_in(result) if not ROWS_WRITTEN.match(note)]
     errors = [" ".join(error.values()) for error in errors_in(result)]
     if result.returncode not in (0, 3) and not errors:
         errors = [f"exit {result.returncode}: {result.stderr}"]

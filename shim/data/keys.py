@@ -10,24 +10,29 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from shim.data.key_names import names_table, table_words, without_prefix
-from shim.sql.tokens import identifier, literal
+from shim.sql.tokens import identifier
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
     from shim.query.questions import Questions
 
+    Constraint = tuple[str, list[str], str, list[str]]  # its kind and columns; the table and key that they refer to
+
 FIRST_ROWS = 10_000  # a key that repeats mostly does so among these
 LOOKUP_ROWS_PER_KEY = 1.2
+KEYS_PER_SAMPLED_KEY = 16
 WORTH_A_CONSTRAINT = 100_000  # rows. A smaller table is scanned sooner than the constraints are listed.
 LEAST_SHARE_FOUND = 0.8  # of a column's values, in the key that it refers to
 MOST_KEY_CANDIDATES = 12
 MOST_KEY_COLUMNS = 4
 _DENSE_TYPES = ("INTEGER", "BIGINT", "UINTEGER", "SMALLINT")
 _KEY_TYPES = r"VARCHAR|BOOLEAN|DATE|TIMESTAMP.*|UUID|ENUM.*|\w*INT(EGER)?|DECIMAL\(\d+,0\)"
-_CONSTRAINTS = """SELECT constraint_type, constraint_column_names, referenced_table, referenced_column_names
-    FROM duckdb_constraints() WHERE lower(table_name) = {0} AND constraint_type SIMILAR TO '.* KEY|UNIQUE'
-    AND (SELECT count(*) FROM duckdb_tables() WHERE lower(table_name) = {0}) = 1"""
+# A name that two tables have tells nothing of either.
+_CONSTRAINTS = """SELECT lower(table_name), constraint_type, constraint_column_names, referenced_table,
+        referenced_column_names
+    FROM duckdb_constraints() WHERE constraint_type SIMILAR TO '.* KEY|UNIQUE' AND lower(table_name) IN (
+        SELECT lower(table_name) FROM duckdb_tables() GROUP BY 1 HAVING count(*) = 1) ORDER BY ALL"""
 
 
 class Relation:
@@ -87,7 +92,7 @@ class Keys:
         """Whether this column alone identifies a row, and is not unique by chance."""
         if declared := self._declared_keys(relation):
             return (column,) == declared[0]
-        return self._may_be_own_key(relation, column) and self._identifies(relation, [column])
+        return self._may_be_own_key(relation, column) and self.is_unique(relation, [identifier(column)])
 
     def is_unique(self, relation: Relation, keys: Sequence[str]) -> bool:
         """Whether no two rows share these keys, NULLs aside. Without keys: whether there is one row at most."""
@@ -113,12 +118,17 @@ class Keys:
         if rows < FIRST_ROWS or rows == distinct or rows > distinct * LOOKUP_ROWS_PER_KEY:
             return rows <= distinct * LOOKUP_ROWS_PER_KEY
         # Among the first rows of a large table, even a key with ten rows seldom has two.
-        question = f"SELECT count(*) <= count(DISTINCT k) * {LOOKUP_ROWS_PER_KEY} FROM ({_keys_of(relation, keys)})"
-        return self._data.ask(question) == [(True,)]
+        some_keys = f"FROM ({_keys_of(relation, keys)}) WHERE hash(k) % {KEYS_PER_SAMPLED_KEY} = 0"
+        return self._data.ask(f"SELECT count(*) <= count(DISTINCT k) * {LOOKUP_ROWS_PER_KEY} {some_keys}") == [(True,)]
+
+    def seems_to_repeat(self, relation: Relation, keys: Sequence[str]) -> bool:
+        """Whether the first rows show, at little cost, that a key has several rows."""
+        rows, distinct = self._first_rows(relation, keys)
+        return rows > distinct * LOOKUP_ROWS_PER_KEY or (rows == FIRST_ROWS and rows - distinct > rows // 100)
 
     def rest_of_key(self, relation: Relation, keys: Sequence[str], among: Sequence[str]) -> list[str]:
         """Return the fewest of these columns that tell the rows of one key apart, as a year does. None may alone."""
-        rest = [name for name in among[:MOST_KEY_CANDIDATES] if not self.is_unique(relation, [identifier(name)])]
+        rest = [name for name in among[:MOST_KEY_CANDIDATES] if self.seems_to_repeat(relation, [identifier(name)])]
 
         def completes(names: list[str]) -> bool:
             rows, distinct = self._first_rows(relation, [*keys, *map(identifier, names)])
@@ -184,17 +194,23 @@ class Keys:
 
     def _first_rows(self, relation: Relation, keys: Sequence[str]) -> tuple[int, int]:
         """Return how many rows were looked at, and how many different keys they have."""
-        row = self._data.row(f"SELECT count(*), count(DISTINCT k) FROM ({_keys_of(relation, keys)} LIMIT {FIRST_ROWS})")
+        counts = f"SELECT count(*) AS n FROM ({_keys_of(relation, keys)} LIMIT {FIRST_ROWS}) GROUP BY k"
+        row = self._data.row(f"SELECT coalesce(sum(n), 0), count(*) FROM ({counts})")
         return (row[0], row[1]) if row else (FIRST_ROWS, 1)
 
     def _declared_keys(self, relation: Relation) -> list[tuple[str, ...]]:
         """The primary key comes first."""
         return [relation.spelled(names) for kind, names, *_ in self._constraints(relation) if kind != "FOREIGN KEY"]
 
-    def _constraints(self, relation: Relation) -> list[tuple[str, list[str], str, list[str]]]:
-        if not relation.table:
-            return []
-        return sorted(self._data.ask(_CONSTRAINTS.format(literal(relation.table.lower()))))
+    def _constraints(self, relation: Relation) -> list[Constraint]:
+        return self._declared.get(relation.table.lower(), []) if relation.table else []
+
+    @cached_property
+    def _declared(self) -> dict[str, list[Constraint]]:
+        by_table: dict[str, list[Constraint]] = {}
+        for table, kind, columns, parent, key in self._data.ask(_CONSTRAINTS):
+            by_table.setdefault(table, []).append((kind, columns, parent, key))
+        return by_table
 
 
 def _keys_of(relation: Relation, keys: Sequence[str]) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from functools import lru_cache
 from itertools import pairwise
 
 from shim import VERSION
@@ -61,10 +62,10 @@ class Memory:
         return self._answers
 
     def is_routine(self, facts: Facts, signs: frozenset[str]) -> bool:
-        return bool(self._looks) and self._looks.get(_shape(facts, signs), 0) >= MOST_ALIKE
+        return bool(self._looks) and self._looks.get((signs, _shape(facts)), 0) >= MOST_ALIKE
 
     def add_look(self, facts: Facts, signs: frozenset[str]) -> None:
-        shape = _shape(facts, signs)
+        shape = signs, _shape(facts)
         self._looks[shape] = self._looks.get(shape, 0) + 1
 
     def is_known_clean(self, facts: Facts, probe: Probe) -> bool:
@@ -123,6 +124,7 @@ def _rests_on_names_alone(facts: Facts) -> bool:
     return is_plain and facts.runs.has("from", "select") and not facts.has("columns", "pivot")
 
 
+@lru_cache(1)
 def _without_values(facts: Facts) -> tuple[str, ...]:
     words = ["", *facts.runs.words]
     return tuple(
@@ -131,7 +133,7 @@ def _without_values(facts: Facts) -> tuple[str, ...]:
     )
 
 
-def _shape(facts: Facts, signs: frozenset[str]) -> tuple[object, ...]:
+@lru_cache(1)
+def _shape(facts: Facts) -> tuple[str, ...]:
     """What the statements of a generated script share: all but their values, and the numbers at the ends of names."""
-    words = ("?" if word[-1] == "'" else word.rstrip("0123456789") for word in facts.runs.words)
-    return signs, *words
+    return tuple(["?" if word[-1] == "'" else word.rstrip("0123456789") for word in facts.runs.words])

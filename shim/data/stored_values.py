@@ -1,63 +1,92 @@
-"""What a column holds, as far as a note may say: its categories, and the near twins of a string."""
+"""What a column holds, and how much of that a note may say: its categories, and the near twins of a string."""
 
 from __future__ import annotations
 
+import re
+import unicodedata
 from typing import TYPE_CHECKING, NamedTuple
 
 from shim.sql.tokens import literal
-from shim.values.discretion import MOST_CATEGORIES, are_categories, is_near_twin, may_be_secret
+from shim.values.discretion import are_categories, is_near_twin, may_be_secret
+from shim.values.near_names import is_slip, letters
 from shim.values.showing import shown, some
 
 if TYPE_CHECKING:
     from shim.query.lineage import Stored
     from shim.query.questions import Questions
 
-FIRST_ROWS = 5000
+FIRST_ROWS = 2048
+FEW_VALUES = 200  # so many are fetched once, and then serve every check without a further scan
 LISTED_CHARACTERS = 160
-MOST_TWINS = 5
 # How near a stored value is to the one that was typed.
-SAME_LETTERS, SLIP, PART, SIMILAR = range(4)
-SIMILARITY = 0.85  # Jaro's, for a name of several words
+SAME_LETTERS, SLIP, PART, SIMILAR, OTHER = range(5)
+SIMILARITY = 0.8  # for a name of several words
 
 
 class Twin(NamedTuple):
+    nearness: int
     value: str
     rows: int
-    nearness: int
 
 
-def which_fit(data: Questions, home: Stored, tests: list[str]) -> list[bool | None]:
-    """Return for each test of `v` whether any row meets it; None where there are no values."""
-    columns = ", ".join(f"bool_or({test})" for test in tests)
-    first = data.row(f"SELECT count(*), {columns} FROM (FROM {home.values} LIMIT {FIRST_ROWS})")
-    if not first:
-        return [None for _ in tests]
-    if first[0] < FIRST_ROWS:
-        return list(first[1:])
-    return [
-        fits or data.has_any(f"FROM {home.values} WHERE {test}") for test, fits in zip(tests, first[1:], strict=True)
-    ]
+def first_values(data: Questions, values: str) -> dict[str | None, int]:
+    """Count the commonest values of the first rows, up to one more than are few. `values` has the column `v`."""
+    return _counted(data, f"(FROM {values} LIMIT {FIRST_ROWS})")
+
+
+def few_values(data: Questions, home: Stored) -> dict[str, int] | None:
+    """Count the rows of each value, the commonest first. None if there are many values."""
+    rows = first_values(data, home.values)
+    if len(rows) <= FEW_VALUES and sum(rows.values()) == FIRST_ROWS:
+        rows = _counted(data, home.values)
+    return {value: count for value, count in rows.items() if value is not None} if len(rows) <= FEW_VALUES else None
+
+
+def _counted(data: Questions, values: str) -> dict[str | None, int]:
+    rows = data.ask(f"SELECT v::VARCHAR, count(*) FROM {values} GROUP BY v LIMIT {FEW_VALUES + 1}")
+    return dict(sorted(rows, key=lambda row: (-row[1], row[0] or "")))
+
+
+def any_fits(data: Questions, home: Stored, test: str) -> bool | None:
+    """Whether any row meets a test of `v`. None where there are no values."""
+    row = data.row(f"SELECT count(*), bool_or({test}) FROM (FROM {home.values} LIMIT {FIRST_ROWS})")
+    if not row or row[1] or row[0] < FIRST_ROWS:
+        return row[1] if row else None
+    row = data.row(f"SELECT EXISTS (FROM {home.values} WHERE {test} LIMIT 1)")
+    return row[0] if row else None
 
 
 def nearest_twins(data: Questions, home: Stored, typed: str) -> list[Twin]:
     """Return the stored values that are nearest to a string, if any is near."""
-    letters = r"ltrim(regexp_replace(lower(strip_accents({})), '[^\pL\pN]+', '', 'g'), '0')".format
-    digits = r"regexp_replace({}, '\D+', '', 'g')".format  # a code with another digit is another code
-    slips = 2 if len(typed) >= 8 else int(len(typed) >= 4)
-    initials = "".join(word[0] for word in typed.lower().split() if word not in ("of", "and", "the"))
-    has_words = " " in typed
-    nearness = f"""CASE WHEN own = '' THEN NULL WHEN l = own THEN {SAME_LETTERS}
-        WHEN {digits("l")} <> {digits("own")} AND {digits("own")} <> '' THEN NULL
-        WHEN abs(length(l) - length(own)) <= {slips} AND damerau_levenshtein(l, own) <= {slips} THEN {SLIP}
-        WHEN length(own) >= 3 AND contains(l, own) OR length(l) >= 4 AND contains(own, l) THEN {PART}
-        WHEN {has_words} AND (l = {literal(initials)} OR jaro_similarity(l, own) >= {SIMILARITY})
-        THEN {SIMILAR} END"""
-    counts = f"SELECT v, count(*) AS n FROM {home.values} WHERE v IS NOT NULL GROUP BY v"
-    # The pattern for letters takes the engine 2 ms to compile, wherever it stands.
-    values = f"(SELECT *, {letters('v')} AS l FROM ({counts})), (SELECT {letters(literal(typed))} AS own)"
-    ranked = f"SELECT v, n, {nearness} AS d FROM {values}"
-    twins = [Twin(*row) for row in data.ask(f"FROM ({ranked}) WHERE d >= 0 ORDER BY d, n DESC, v LIMIT {MOST_TWINS}")]
-    return [twin for twin in twins if twin.nearness == twins[0].nearness and _may_be_shown(typed, twin)]
+    rows = few_values(data, home)
+    if rows is None:
+        own, value = f"lower(strip_accents({literal(typed.strip())}))", "lower(strip_accents(trim(v)))"
+        is_part = f"length(v) > 3 AND (contains({value}, {own}) OR contains({own}, {value}))"
+        likeness = f"jaro_similarity({value}, {own}) + if({is_part}, 0.5, 0)"
+        counts = f"SELECT v, count(*) FROM {home.values} WHERE v IS NOT NULL GROUP BY v"
+        rows = dict(data.ask(f"{counts} ORDER BY {likeness} DESC, v LIMIT {FEW_VALUES}"))
+    twins = [Twin(_nearness(typed, value), value, count) for value, count in rows.items()]
+    nearest = min((twin.nearness for twin in twins), default=OTHER)
+    return [twin for twin in twins if twin.nearness == nearest < OTHER and _may_be_shown(typed, twin)]
+
+
+def _nearness(typed: str, value: str) -> int:
+    own, other = (letters(unicodedata.normalize("NFKD", text)).lstrip("0") for text in (typed, value))
+    digits = re.sub(r"\D", "", own)
+    if not own or (digits and digits != re.sub(r"\D", "", other)):
+        return OTHER  # a code with another digit is another code
+    if own == other:
+        return SAME_LETTERS
+    if is_slip(own, other):
+        return SLIP
+    if (len(own) >= 3 and own in other) or (len(other) >= 4 and other in own):
+        return PART
+    from difflib import SequenceMatcher  # slow to load
+
+    words = [word for word in typed.lower().split() if word not in ("of", "and", "the")]
+    is_abbreviated = other == "".join(word[0] for word in words)
+    is_similar = len(words) > 1 and (is_abbreviated or SequenceMatcher(None, own, other).ratio() >= SIMILARITY)
+    return SIMILAR if is_similar else OTHER
 
 
 def _may_be_shown(typed: str, twin: Twin) -> bool:
@@ -67,10 +96,9 @@ def _may_be_shown(typed: str, twin: Twin) -> bool:
 
 def categories(data: Questions, home: Stored, kind: str = "VARCHAR") -> str:
     """List the values of a column, the commonest first. Empty unless they are a few labels."""
-    counts = f"SELECT v::VARCHAR, count(*) FROM {home.values} WHERE v IS NOT NULL GROUP BY v"
-    rows: dict[str, int] = dict(data.ask(f"{counts} ORDER BY 2 DESC, v LIMIT {MOST_CATEGORIES + 1}"))
+    rows = few_values(data, home)
     if not rows or not are_categories(rows, sum(rows.values())):
         return ""
     values = [shown(value, kind) for value in rows]
     fitting = [count for count in range(1, len(values) + 1) if len(", ".join(values[:count])) <= LISTED_CHARACTERS]
-    return some(values, fitting[-1])
+    return some(values, max(fitting, default=1))

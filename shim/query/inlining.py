@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from shim.engine.namesakes import Entry, meant_among, relations_named
@@ -21,7 +22,9 @@ class Ambiguous(Exception):
 
 
 class Inliner:
-    def __init__(self, data: Questions) -> None:
+    def __init__(self, data: Questions, names: set[str]) -> None:
+        """`names` are those of all the sources that the query may lead to."""
+        self._names = names
         self._data = data
         self._count = 0
 
@@ -86,11 +89,19 @@ class Inliner:
     def _entry(self, table: tree.Node, view: Entry | None) -> Entry | None:
         """None for a file."""
         *qualifiers, name = map(str.lower, tree.table_path(table))
-        named = [Entry(*row) for row in self._data.ask(relations_named(name))]
+        named = self._entries.get(name) or [Entry(*row) for row in self._data.ask(relations_named(name))]
         found = meant_among(named, qualifiers, view)
         if named and len(found) != 1:
             raise Ambiguous
         return found[0] if found else None
+
+    @cached_property
+    def _entries(self) -> dict[str, list[Entry]]:
+        """Listing the catalog once for all the names spares a listing for each view."""
+        entries: dict[str, list[Entry]] = {}
+        for row in self._data.ask(relations_named(*sorted(self._names))) if self._names else ():
+            entries.setdefault(Entry(*row).name, []).append(Entry(*row))
+        return entries
 
     def _may_inline(self) -> bool:
         self._count += 1

@@ -20,7 +20,7 @@ class Link(NamedTuple):
     own: Value
     partner: Source
     other: Value
-    condition: Expression | None  # None for USING
+    condition: Expression | None  # None for USING, and for one that each side of an OR has
     join: Join | None  # None in WHERE
     is_membership: bool = False  # `own IN (SELECT other …)`
 
@@ -51,14 +51,29 @@ def links_in(scope: Scope) -> list[Link]:
     links = []
     placed: list[tuple[Expression, Join | None]] = [(term, join) for join in scope.joins for term in join.on]
     for term, join in placed + [(term, None) for term in scope.where]:
-        if term.kind == "=" and term.is_per_row:
-            left, right = term.operands
-            if left.source in scope.sources and right.source in scope.sources and left.source is not right.source:
-                assert left.source and right.source
-                links.append(Link(left.source, left.column or left, right.source, right.column or right, term, join))
+        for equality in _equalities_in(term):
+            left, right = equality.operands
+            if (
+                left.source
+                and right.source
+                and left.source is not right.source
+                and left.source.scope is right.source.scope is scope
+            ):
+                condition = term if term is equality else None
+                links.append(
+                    Link(left.source, left.column or left, right.source, right.column or right, condition, join)
+                )
     for each in scope.joins:
         links += [Link(own.source, own, other.source, other, None, each) for own, other in _merged_columns(each)]
     return links + [each.mirrored for each in links]
+
+
+def _equalities_in(term: Expression) -> list[Expression]:
+    """Return the term itself, or the equalities that each side of its OR has."""
+    first, *others = (
+        [each for each in way.terms("and") if each.kind == "=" and each.is_per_row] for way in term.terms("or")
+    )
+    return [each for each in first if all(each.text in (other.text for other in way) for way in others)]
 
 
 @lru_cache(256)

@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 
 class Query(Writer):
     def __init__(self, text: str, facts: Facts, data: Questions, sniff: Sniff) -> None:
-        super().__init__(facts, data, sniff)
-        self.root = Scope(Inliner(data).inlined(tree.parse(text, data), {}), self, None, None)
+        super().__init__(Inliner(data, facts.source_names).inlined(tree.parse(text, data), {}), facts, data, sniff)
+        self.root = Scope(self.node, self, None, None)
         self.scopes = list(self.root.walk())  # each before those inside it
         self.sources = [source for scope in self.scopes for source in scope.sources]
         self.expressions = [expression for scope in self.scopes for expression in scope.expressions]

@@ -89,6 +89,10 @@ class Expression(Syntax):
             return ".".join(map(identifier, self.path))
         if self.is_string:
             return literal(self.value or "")
+        if self.kind == "constant" and (self.value or "").isdecimal():
+            return self.value or ""
+        if self.kind == "cast" and self.name == "DATE" and self.operands[0].is_string and not self.node["try_cast"]:
+            return f"DATE {self.operands[0].sql}"
         node = tree.select_node({**self.node, "alias": ""})
         return self.scope.query.sql(node, self.written_out).removeprefix("SELECT ")
 
@@ -223,6 +227,20 @@ class Source:
         return {name.lower(): Column(self, name) for name in names}
 
     @cached_property
+    def passed_on(self) -> dict[str, Column]:
+        """For those of its columns that merely hand on one of its query's: that one, whose type is the same."""
+        inner = self.inner
+        if (
+            not inner
+            or not inner.plain_names
+            or self.renamed
+            or any(join.node.get("using_columns") for join in inner.joins)
+        ):
+            return {}
+        found = {(item.alias or item.name).lower(): item.column for item in inner.items if item.column}
+        return inner.sources[0].columns | found if any(item.kind == "star" for item in inner.items) else found
+
+    @cached_property
     def types(self) -> dict[str, str]:
         """The engine's types, by the names of the columns."""
         data = self.scope.query.data
@@ -240,6 +258,8 @@ class Column(NamedTuple):
     def type(self) -> str:
         """Empty if the engine does not say."""
         source = self.source
+        if not self.struct and (passed_on := source.passed_on.get(self.name.lower())):
+            return passed_on.type
         if self.struct:
             return next(iter(source.scope.query.data.columns_of(f"SELECT {self.sql} FROM {source.sql}").values()), "")
         return next((kind for name, kind in source.types.items() if name.lower() == self.name.lower()), "")
@@ -383,6 +403,14 @@ class Scope:
         """Whether each row that meets its WHERE comes out as one row."""
         reduces = self.is_grouped or self.having or self.node.get("sample") or self.modifiers.keys() - {"ORDER"}
         return not reduces and not self.branches
+
+    @cached_property
+    def feeds_the_answer(self) -> bool:
+        """Whether the whole query finds nothing if this one does."""
+        if not self.reader:
+            return self.node is self.query.node
+        around = self.reader.scope
+        return around.feeds_the_answer and all(join.kind == "INNER" for join in around.joins)
 
     @property
     def conditions(self) -> list[Expression]:

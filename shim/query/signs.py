@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from shim.sql.tokens import is_name, unquote
 
 TYPE_CHECKING = False
@@ -9,6 +11,7 @@ if TYPE_CHECKING:
     from shim.engine.facts import Facts
     from shim.engine.outcome import Outcome
     from shim.sql.statement import Statement
+
 
 DECIMALS = ("decimal", "numeric", "dec")
 _AGGREGATES = ("count", "sum", "avg", "mean", "min", "max", "median", "count_if")
@@ -23,6 +26,7 @@ def words_behind(facts: Facts) -> set[str]:
     return words
 
 
+@lru_cache(8)
 def signs_in(statement: Statement) -> set[str]:
     signs = (
         {"STAR"} if statement.words.count("from") > statement.words.count("select") or statement.has("table") else set()

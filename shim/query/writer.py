@@ -25,9 +25,10 @@ if TYPE_CHECKING:
 
 
 class Writer:
-    def __init__(self, facts: Facts, data: Questions, sniff: Sniff) -> None:
+    def __init__(self, node: tree.Node, facts: Facts, data: Questions, sniff: Sniff) -> None:
         self._sniff = sniff
         self._numbers = count(1)
+        self.node = node  # of the whole query
         self.facts = facts
         self.data = data
         self.paths = {file.path for file in facts.files}

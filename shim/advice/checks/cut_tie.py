@@ -52,9 +52,16 @@ def _is_settled(exam: Exam, scope: Scope, keys: list[Expression], limit: int) ->
         return False
     if len(exam.cells) < limit:
         return True
-    if keys[0] not in scope.items or len(scope.items) != len(exam.cells[-1]):
+    names = [name.lower() for name in exam.printed.names] if exam.printed else []
+    if keys[0] in scope.items and len(scope.items) == len(names):
+        at = scope.items.index(keys[0])
+    elif keys[0].kind == "column" and keys[0].name.lower() in names:
+        at = names.index(keys[0].name.lower())
+    else:
         return False
-    values = [row[scope.items.index(keys[0])] or "" for row in exam.cells]
+    values = [row[at] or "" for row in exam.cells]
+    if limit > 1 and len(set(values)) == 1 and not _is_aggregated(keys[0]):
+        return True  # a look at some of the latest rows, whose tie is in plain sight
     is_sum = any(part.calls("sum") for part in keys[0].walk())
     return is_sum and len(values[-1].strip("-0.").replace(".", "")) >= UNTIED_DIGITS and len(set(values)) == len(values)
 

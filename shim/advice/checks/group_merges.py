@@ -37,7 +37,7 @@ def _merged(exam: Exam, scope: Scope, key: Column) -> Iterator[Finding]:
     groups = [group.column for group in scope.groups if group.column and group.column.source is source]
     partners = {link.other for link in links_in(scope) if link.own == key}
     has_key = key in groups or any(group.column in partners for group in scope.groups)
-    if has_key or not groups or not all(map(stored_column, groups)) or groups[0].type != "VARCHAR":
+    if has_key or not groups or not all(map(stored_column, groups)) or any(each.type != "VARCHAR" for each in groups):
         return
     # A figure of the table's own rows asks for them to be merged.
     if any(each.source is source and (each.is_distinct or each.name != "count") for each in scope.aggregates):

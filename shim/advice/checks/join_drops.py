@@ -107,7 +107,7 @@ def _looks_values_up(exam: Exam, links: list[Link], aggregate: Expression | None
     if len(links) > 1 or not exam.joins.is_own_key(link.own):
         return True
     # A row need not have a partner by its own key, unless both tables list the same things.
-    return bool(aggregate) and exam.joins.is_own_key(key) and not exam.joins.is_referred_to(link)
+    return bool(aggregate) and not exam.joins.is_referred_to(link)
 
 
 def _orphans(exam: Exam, source: Source, links: list[Link], behind: list[Source], is_read: bool) -> str:

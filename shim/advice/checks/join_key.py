@@ -43,17 +43,18 @@ def _wrong_columns(exam: Exam, link: Link) -> Finding | None:
     if not one or not other or one.source.name == other.source.name or _belong_by_name(exam, one, other):
         return None
     keys, relation = exam.joins.keys, exam.joins.relation
-    if not (exam.joins.is_own_key(one) or exam.joins.is_own_key(other) or (_owner(exam, one) and _owner(exam, other))):
-        return None  # to compare other columns than keys is always meant
     known = _references(exam, one.source, other.source)
-    if (one, other) in known:
+    do_both_say = _says_its_owner(exam, one) and _says_its_owner(exam, other)
+    if (one, other) in known or not (known or do_both_say):
         return None
+    if not (do_both_say or exam.joins.is_own_key(one) or exam.joins.is_own_key(other)):
+        return None  # to compare other columns than keys is always meant
     owners = [_owner(exam, one), _owner(exam, other)]
     are_of_two_tables = all(owners) and set(table_words(owners[0])).isdisjoint(table_words(owners[1])[-1:])
     are_own_keys = exam.joins.is_own_key(one) and exam.joins.is_own_key(other)
     if are_own_keys and known:
         fact = f"{link.own.qualified} and {link.other.qualified} are each their own table's key"
-    elif are_of_two_tables and (known or all(_says_its_owner(exam, column) for column in (one, other))):
+    elif are_of_two_tables:
         own, others = map(shown_name, owners)
         fact = f"{link.own.qualified} identifies rows of {own}, but {link.other.qualified} rows of {others}"
     elif known:
@@ -109,7 +110,7 @@ def _says_its_owner(exam: Exam, column: Column) -> bool:
 def _named_table(exam: Exam, column: Column) -> str:
     words = exam.joins.relation(column.source).words[column.name]
     tables = [source.name for source in exam.query.sources if source.path]
-    if column.source.table:
+    if column.source.table and len(words) > 1:
         tables += [name for (name,) in exam.data.ask("SELECT table_name FROM duckdb_tables()")]
     named = (table for table in tables if len(words) > 1 and names_table(words[:-1], table_words(table)))
     return max(named, key=len, default="")
@@ -135,7 +136,7 @@ def _without_partners(exam: Exam, links: list[Link]) -> Iterator[Finding]:
     """An inner join that matches nothing leaves nothing. Any other hides that behind NULLs, or behind all rows."""
     for link in links:
         is_inner = not link.is_membership and (not link.join or link.join.kind == "INNER")
-        if is_inner and link.source.scope is exam.query.root and not exam.found_nothing:
+        if is_inner and link.source.scope.feeds_the_answer and not exam.found_nothing:
             continue
         one, other = stored_column(link.own), stored_column(link.other)
         is_text = link.own.type == link.other.type == "VARCHAR"

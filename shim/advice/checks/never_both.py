@@ -23,7 +23,7 @@ MOST_ON_ONE_VALUE = 4
 
 def check(exam: Exam) -> Iterator[Finding]:
     for scope in exam.query.scopes:
-        if scope is exam.query.root and not exam.found_nothing:
+        if scope.feeds_the_answer and not exam.found_nothing:
             continue
         by_value: dict[object, list[Expression]] = {}
         for condition in scope.conditions:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shim.data.stored_values import categories, which_fit
+from shim.data.stored_values import any_fits, categories
 from shim.query.lineage import stored
 from shim.values.discretion import may_be_secret
 from shim.values.showing import shown, some
@@ -27,7 +27,7 @@ _CLOCKS = ("now", "today", "current_date", "current_timestamp")
 
 def check(exam: Exam) -> Iterator[Finding]:
     for scope in exam.query.scopes:
-        if scope is exam.query.root and not exam.found_nothing:
+        if scope.feeds_the_answer and not exam.found_nothing:
             continue
         for condition in scope.conditions:
             if exam.found_nothing and condition.kind == "=":
@@ -80,7 +80,7 @@ def _outside(exam: Exam, condition: Expression, comparison: Comparison, home: St
     first, last = values[0].sql, values[-1].sql
     listed = ", ".join(value.sql for value in values)
     test = f"v BETWEEN {first} AND {last}" if operator == "between" else f"v {operator} ({listed})"
-    if which_fit(exam.data, home, [test]) != [False]:
+    if any_fits(exam.data, home, test) is not False:
         return None
     texts = [value.text for value in values]
     if operator == "between" and exam.data.has_any(f"FROM {home.values} WHERE v BETWEEN {last} AND {first}"):

@@ -26,7 +26,11 @@ def check(exam: Exam) -> Iterator[Finding]:
         # The later source is mostly the one that is looked up.
         for links in reversed(links_between(scope).values()):
             link = links[0]
-            if link.pair in exam.subject.explained or link.source.name == link.partner.name:
+            if (
+                link.pair in exam.subject.explained
+                or not (link.condition or (link.join and not link.join.on))
+                or link.source.name == link.partner.name
+            ):
                 continue
             if link.join and (link.join.kind in ("SEMI", "ANTI") or link.join.method == "ASOF"):
                 continue
@@ -38,9 +42,10 @@ def _rest_of_key(exam: Exam, links: list[Link]) -> Finding | None:
     source, partner = links[0].source, links[0].partner
     shared = _shared_columns(exam, source, partner)
     own, others = [link.own for link in links], [link.other for link in links]
-    if not shared or exam.joins.is_lookup(source, own) or exam.joins.is_unique(partner, others):
+    keys, relation = exam.joins.keys, exam.joins.relation(source)
+    if not shared or not keys.seems_to_repeat(relation, sql_of(own)) or exam.joins.is_unique(partner, others):
         return None
-    names = exam.joins.keys.rest_of_key(exam.joins.relation(source), sql_of(own), [each.name for each in shared])
+    names = keys.rest_of_key(relation, sql_of(own), [each.name for each in shared])
     rest = {column: other for column, other in shared.items() if column.name in names}
     equal = " AND ".join(f"{column.sql} = {other.sql}" for column, other in rest.items())
     if not rest or not exam.data.has_any(f"{source.scope.rows()} AND {equal}"):

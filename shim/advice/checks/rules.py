@@ -60,6 +60,8 @@ def closing(context: Context) -> list[Finding]:
 def _guards(subject: Subject) -> list[Rule]:
     """These hold at any size, also in a transaction, and for the last of many statements."""
     statement = subject.facts.runs
+    if memory_of(subject).has_passed_guards(subject.facts):
+        return []
     modules = []
     if statement.write_verb in ("update", "delete"):
         if statement.has("(") and "SUBQUERY" in signs_in(statement):
@@ -69,8 +71,6 @@ def _guards(subject: Subject) -> list[Rule]:
         if is_import or "STAR" in words_behind(subject.facts):
             modules.append("column_order")
     modules = [module for module in modules if name_of(module) not in subject.context.checks_off]
-    if not modules or memory_of(subject).has_passed_guards(subject.facts):
-        return []
     return [_rule(module, "guard")._replace(is_guard=True) for module in modules]
 
 

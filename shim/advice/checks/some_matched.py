@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from shim.data.stored_values import few_values
 from shim.query.lineage import stored
 from shim.sql.tokens import literal, unquote
 from shim.values.showing import counted, shown, some
@@ -57,13 +58,16 @@ def _twins(exam: Exam, home: Stored, wanted: set[str]) -> dict[str, int]:
     # A twin that the statement names, as in SET, is known to its writer.
     named = {unquote(token) for token in exam.facts.runs.tokens if token[0] == "'"}
     known = wanted | {each for each in named if _folded(each) in folded}
-    # A search for one word spares most rows the slower test, which `n > 0` keeps until after the grouping.
-    words = sorted({max(each.split(), key=len) for each in folded})
-    has_word = " OR ".join(f"contains(lower(v), {literal(word)})" for word in words)
-    is_likely = f"v NOT IN ({_listed(known)}) AND ({has_word if len(words) <= MOST_WORDS else 'true'})"
-    candidates = f"SELECT v, count(*) AS n FROM {home.values} WHERE {is_likely} GROUP BY v"
-    is_twin = f"if(n > 0, {_sql('v', spaces='all')} IN ({_listed(folded)}), false)"
-    return dict(exam.data.ask(f"SELECT v, n FROM ({candidates}) WHERE {is_twin} ORDER BY n DESC, v LIMIT 50"))
+    rows = few_values(exam.data, home)
+    if rows is None:
+        # A search for one word spares most rows the slower test, which `n > 0` keeps until after the grouping.
+        words = sorted({max(each.split(), key=len) for each in folded})
+        has_word = " OR ".join(f"contains(lower(v), {literal(word)})" for word in words)
+        is_twin = f"{_sql('v', spaces='all')} IN ({_listed(folded)})"
+        is_likely = f"v NOT IN ({_listed(known)}) AND ({has_word if len(words) <= MOST_WORDS else 'true'})"
+        candidates = f"SELECT v, count(*) AS n FROM {home.values} WHERE {is_likely} GROUP BY v"
+        rows = dict(exam.data.ask(f"{candidates} HAVING if(n > 0, {is_twin}, false) ORDER BY n DESC, v LIMIT 50"))
+    return {value: count for value, count in rows.items() if value not in known and _folded(value) in folded}
 
 
 def _matching_twins(comparison: Comparison) -> str:

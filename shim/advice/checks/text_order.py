@@ -11,11 +11,12 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from shim.data.joins import stored_column
+from shim.data.stored_values import few_values, first_values
 from shim.data.text_reading import TextReading, either_order, readings_of
 from shim.query.lineage import origin, stored
 from shim.query.scope import Expression
 from shim.values.discretion import may_be_secret
-from shim.values.missing import is_missing_sql
+from shim.values.missing import is_missing
 from shim.values.showing import counted, shown
 
 if TYPE_CHECKING:
@@ -26,11 +27,10 @@ if TYPE_CHECKING:
     from shim.query.scope import Scope
 
 
-FIRST_ROWS = 1000
 _BY_FIRST = ("min", "max", "median", "quantile", "quantile_disc")
 _BY_SECOND = ("arg_min", "arg_max", "argmin", "argmax", "min_by", "max_by")
 _INEQUALITIES = ("<", "<=", ">", ">=", "between")
-_MAY_BE_ORDERED = r"(?i)\d|^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_MAY_BE_ORDERED = r"(?i)^\W*\d|^(mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 
 
 def check(exam: Exam) -> Iterator[Finding]:
@@ -71,14 +71,14 @@ def _misordered(exam: Exam, every_use: list[tuple[Expression, Expression]]) -> I
     keys = [use for use in uses if use in scope.orders]
     if keys == uses and exam.cells is None and scope.orders[0] not in keys:
         return  # it only settles ties, and too many rows came out to try whether that matters
-    readings = _readings_of(exam, value)
     comparisons = [use.parent for use in uses if use.parent and use.parent.kind in _INEQUALITIES]
     others = [each for part in comparisons for each in part.operands if each not in uses and each.type == "VARCHAR"]
     others = [each for each in others if all(use.scope is not each.subquery for use, _ in every_use)]
-    rows = scope.rows(without=[each for each in scope.conditions if any(part in comparisons for part in each.walk())])
+    comparing = [each for each in scope.conditions if any(part in comparisons for part in each.walk())]
+    readings = _readings_of(exam, value, is_alone=not comparisons)
     for reading in readings:
         alike = [each for each in others if not each.is_fixed or reading.reads(each.value or "")]
-        found = _evidence(exam, reading, [value, *alike], rows)
+        found = _evidence(exam, reading, [value, *alike], scope.rows(without=comparing))
         if not found or not found.readable or found.unread > max(2, found.readable // 10):
             continue
         foreign = next((each for each in others if reading.layouts and each not in alike), None)
@@ -144,14 +144,17 @@ def _evidence(exam: Exam, reading: TextReading, values: list[Expression], rows: 
     return Evidence(*row) if row else None
 
 
-def _readings_of(exam: Exam, value: Expression) -> list[TextReading]:
+def _readings_of(exam: Exam, value: Expression, *, is_alone: bool) -> list[TextReading]:
+    """`is_alone` says that it is compared with nothing but its own values. Codes of one width then sort rightly."""
     home = stored(value)
     first = origin(value)
     if isinstance(first, Expression) and first.calls("min", "max"):
         return []  # it is looked at where it is taken
     values = home.values if home else f"(SELECT {value.sql} AS v {value.scope.rows()})"
-    first_rows = f"FROM (FROM {values} WHERE NOT {is_missing_sql('v')} LIMIT {FIRST_ROWS})"
-    sample = [each for (each,) in exam.data.ask(f"SELECT DISTINCT v {first_rows} ORDER BY hash(v)")]
+    sample = [each for each in first_values(exam.data, values) if each and not is_missing(each)]
     if sum(bool(re.search(_MAY_BE_ORDERED, each)) for each in sample) * 2 <= len(sample):
         return []
-    return readings_of(sample)
+    readings = readings_of(sample)
+    every = few_values(exam.data, home) if home and readings and readings[0].notation and is_alone else None
+    has_one_width = every and all(map(str.isdecimal, every)) and len(set(map(len, every))) == 1
+    return [] if has_one_width else readings
