@@ -284,3 +284,8 @@ def test_repeated_rows_are_found_through_any_layers_and_only_then(box):
     assert not errors_in(result)
     notes = findings(result)
     assert [re.search(r"up to .*\)", note)[0] for note in notes] == expected
+
+
+def test_one_cause_gets_one_note(call, here):
+    (here / "t.csv").write_text("n,delay\n1,9\n2,NA\n3,10\n4,11\n")
+    assert len(call.run("SELECT max(delay) FROM 't.csv'").notes) == 1

@@ -32,6 +32,7 @@ class Memory:
     def __init__(self, conversation: str | None, database_path: str, checks_off: frozenset[str]) -> None:
         self.has_created_table = False
         self.bare_decimals: set[str] = set()  # the tables that this call has created with such a column
+        self.columns: dict[str, list[str]] = {}  # of the tables that it has loaded files into
         self._conversation = conversation
         self._database_path = database_path
         self._checks_off = checks_off
@@ -45,7 +46,7 @@ class Memory:
         statement = outcome.facts.runs
         self.has_created_table |= statement.creates == "table"
         if not statement.is_query and not statement.write_verb:
-            self._passed.clear()  # a name may now mean something else
+            self._passed, self.columns = set(), {}  # a name may now mean something else
         elif statement.write_verb and not outcome.failure and _rests_on_names_alone(outcome.facts):
             self._passed.add(_without_values(outcome.facts))
         if statement.write_verb in ("update", "delete") and outcome.changed != 0 and not outcome.failure:

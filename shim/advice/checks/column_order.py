@@ -105,8 +105,11 @@ def _starts_with(path: str, names: list[str]) -> bool:
 def _target_names(exam: Exam) -> list[str]:
     statement = exam.facts.runs
     assert statement.target
-    found = exam.data.probe.sees_schema and exam.data.columns_of(f"FROM {statement.text_of(*statement.target)}")
-    return list(found or exam.data.listed_columns(statement.target_name))
+    table, known = statement.text_of(*statement.target), exam.memory.columns
+    if table not in known:
+        found = exam.data.probe.sees_schema and exam.data.columns_of(f"FROM {table}")
+        known[table] = list(found or exam.data.listed_columns(statement.target_name))
+    return known[table]
 
 
 def _names(exam: Exam, scope: Scope) -> list[str]:

@@ -150,6 +150,8 @@ def _changes_what_it_reads(facts: Facts) -> bool:
         return False
     if statement.write_verb in ("update", "delete", "merge"):
         return True
+    if statement.verb == "copy" and statement.word(1) != "(":
+        return False
     if statement.verb == "copy":
         strings = [token[1:-1] for token in statement.tokens[statement.closing(1) :] if token[0] == "'"]
         return not set(map(os.path.realpath, strings)).isdisjoint(os.path.realpath(each.path) for each in facts.files)
