@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import shlex
 from typing import TYPE_CHECKING
 
@@ -12,6 +11,7 @@ from shim.advice.lost_tables import was_lost
 from shim.engine.listings import schema_paths
 from shim.engine.patterns import is_pattern
 from shim.engine.startup import MEMORY
+from shim.sql.clauses import text_between
 from shim.sql.common_tables import common_tables
 from shim.sql.tokens import literal, unquote
 from shim.values.near_names import listed, only_slip, similar_name
@@ -82,9 +82,12 @@ def unknown_table(case: Case) -> Iterator[Fix]:
         yield Fix(f"run CREATE SCHEMA {case.tokens[index]} first")
     if name.lower() in (table.name for table in common_tables(statement)):
         yield Fix("a WITH query sees only those before it, and itself only after WITH RECURSIVE")
-    # The engine's guess may be in a system catalog, which we do not list.
-    tables, guesses = tables_of(case), re.findall(r'Did you mean "(.+)"\?', case.message)
-    places = _places_like(name, tables or {}) or _places_like(name, {each: each.rpartition(".")[2] for each in guesses})
+    tables = tables_of(case)
+    places = _places_like(name, tables or {})
+    # The engine's guess may be in a system catalog, which we do not list. It leaves out a schema that was typed.
+    if not places and (guess := case.says(r'Did you mean "((?:.+\.)?)(.+)"\?')):
+        schema = guess[1] or text_between(statement, first, last)
+        places = _places_like(name, {schema + guess[2]: guess[2]})
     if len(places) > 1:
         yield Fix(f"it is in several places: {listed(places, name)}")
     elif places and _DESTROY.isdisjoint((statement.verb, statement.write_verb)):  # where a wrong guess costs no data
