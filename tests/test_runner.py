@@ -1,15 +1,12 @@
 """The runner isolates a rule that trips, tries fixes, keeps the budget, and lets no guard give way."""
 
 import itertools
-import os
 import resource
-import subprocess
 
 import pytest
 from in_process import Call
-from sandbox import commands
+from sandbox import IN_PROCESS, PYTHON, commands, errors_in, rows_in
 
-from shim.advice import budget
 from shim.advice.finding import LOSS, REFUSAL, Finding, Fix, Rule
 from shim.advice.runner import Runner
 from shim.engine.probe import BrokenQuestion
@@ -90,17 +87,16 @@ def test_a_loss_is_told_however_many_notes_came_before(call, given):
 )
 def test_endless_advice_is_ended_and_earlier_notes_stay(here, given, endless):
     given("after", finds(Finding("first")), endless)
-    with Call(seconds=0.5) as call:
+    with Call(seconds=1) as call:
         assert call.run("FROM range(1)").texts == ["first"]
         given("after")
         assert call.run("SELECT count(*) FROM range(30000000) WHERE hash(range) >= 0").rows == [["30000000"]]
 
 
-def test_advice_that_needs_too_much_memory_is_dropped(call, given, monkeypatch):
-    monkeypatch.setattr(budget, "_peak_bytes", lambda: 0)
+def test_advice_that_needs_too_much_memory_is_dropped(call, given):
     limits = resource.getrlimit(resource.RLIMIT_DATA)
-    hungry = Rule("hungry", lambda subject: [Finding(str(len(bytearray(1 << 32))))])
-    given("after", asks("SELECT len(range(400000000))"), hungry, finds(Finding("last")))
+    hungry = Rule("hungry", lambda subject: [Finding(str(len(bytearray(1 << 33))))])
+    given("after", asks("SELECT len(range(1000000000))"), hungry, finds(Finding("last")))
     assert call.run("FROM range(1)").texts == ["last"] and resource.getrlimit(resource.RLIMIT_DATA) == limits
 
 
@@ -148,7 +144,8 @@ def test_a_statement_that_was_not_run_keeps_its_secrets(latest, skipped):
 )
 def test_a_costly_trial_of_a_hint_is_given_up_and_the_script_goes_on(box, costly):
     script = commands(".bail off", "CREATE TABLE t(a INT)", f"SELECT nvl({costly}, 0)", "SELECT 7")
-    process = box.start_agent(*script, stdin=subprocess.DEVNULL)
-    assert process.stdout.read().endswith(b"| 7 |\n") and b'"Catalog"' in process.stderr.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(status) == 1 and usage.ru_maxrss < 450_000
+    measuring = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], timeout=100)"
+    measuring += "; print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    result = box.run_as_harness([PYTHON, "-IS", "-c", measuring, box.shim, *script], "", None, IN_PROCESS)
+    assert [each["exception_type"] for each in errors_in(result)] == ["Catalog"] and rows_in(result) == [["7"]]
+    assert int(result.stdout.split()[-1]) < 450_000

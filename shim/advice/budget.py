@@ -53,17 +53,15 @@ class Budget:
         finally:
             resource.setrlimit(resource.RLIMIT_DATA, limits)
             self._spent += time.monotonic() - started
-            self._peak_with_advice = _peak_bytes()
+            self._peak_with_advice = _memory_figures()[0]
 
     def _limit_memory(self, limits: tuple[int, int]) -> None:
         """An allocation past the limit fails, and the engine reports that as an error of the question."""
-        if _peak_bytes() > self._peak_with_advice:
-            self._peak_of_statements = _peak_bytes()
-        try:
-            with open("/proc/self/statm") as figures:
-                in_use = int(figures.read().split()[5]) * resource.getpagesize()
-        except OSError:
-            return  # only Linux counts all of a process's memory as data
+        peak, in_use = _memory_figures()
+        if not in_use:
+            return
+        if peak > self._peak_with_advice:
+            self._peak_of_statements = peak
         most = in_use + self._peak_of_statements + EXTRA_BYTES
         if limits[0] == resource.RLIM_INFINITY or most < limits[0]:
             resource.setrlimit(resource.RLIMIT_DATA, (most, limits[1]))
@@ -114,5 +112,14 @@ def _has_memory_to_share(probe: Probe) -> bool:
     return unit not in _UNITS or float(number) * _UNITS[unit] >= LEAST_BYTES_TO_SHARE
 
 
-def _peak_bytes() -> int:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+def _memory_figures() -> tuple[int, int]:
+    """The most bytes that this process has held, and those that now count against its limit on data.
+
+    Both are 0 outside Linux, where that limit leaves out most memory.
+    """
+    try:
+        with open("/proc/self/status", "rb") as status:
+            words = status.read().split()
+        return int(words[words.index(b"VmHWM:") + 1]) << 10, int(words[words.index(b"VmData:") + 1]) << 10
+    except (OSError, ValueError):
+        return 0, 0
