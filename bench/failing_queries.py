@@ -33,6 +33,9 @@ class Database:
     def __init__(self, box, script):
         self.box, self.path = box, f"{script.stem}.duckdb"
         self.home = sqlite3.connect(":memory:")
+        # DuckDB's dumps write a line break with these two.
+        self.home.create_function("chr", 1, chr)
+        self.home.create_function("concat", -1, lambda *parts: "".join(map(str, parts)))
         self.home.executescript(script.read_text())
         box.real(self.path, "-f", script).check_returncode()
 
