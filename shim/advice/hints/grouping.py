@@ -169,6 +169,10 @@ def _beside_groups(case: Case, clauses: dict[str, range], column: Term) -> Itera
     elif not totals and splits:
         first_rows = f"SELECT DISTINCT ON ({', '.join(keys)}) … ORDER BY"
         yield Fix(f"for one row of each group, write {first_rows}; or use any_value({missing[0]})")
+    elif splits and "having" in clauses:  # which would then judge other groups
+        yield Fix(
+            f"{missing[0]} varies within a group: write list({missing[0]}) or any_value({missing[0]}), or group by it"
+        )
     elif column.first in clauses["select"]:
         yield fix._replace(why=f"it {'splits' if splits else 'may split'} groups; any_value({missing[0]}) would not")
 

@@ -15,6 +15,7 @@ _VARIABLES = "for a variable: SET VARIABLE x = …, read with getvariable('x')"
 _REPLACING = "CREATE OR REPLACE discards the old one; IF NOT EXISTS keeps it"
 _ZONES = "t AT TIME ZONE 'Asia/Tokyo' gives the local time of a TIMESTAMPTZ, and reads a TIMESTAMP as local time"
 _SEQUENCES = "no column counts by itself: run CREATE SEQUENCE ids, and give it INTEGER DEFAULT nextval('ids')"
+_JOIN_WITHOUT_CONDITION = r"^(?!.*\b(cross|natural|positional)\b).*\bjoin\b((?!\b(on|using)\b).)*(\bjoin\b|$)"
 _COUNTING_COLUMN = r"^create (\w+ )*table\b.*\b(auto_?increment|(big)?serial|identity)\b"
 
 # By a pattern over the message.
@@ -84,7 +85,7 @@ BY_SYNTAX = {
     r"^(load data|bulk insert)\b": "COPY t FROM 'file.csv' loads a file",
     r"\bconnect by\b": "write a WITH RECURSIVE query; range(n) gives numbered rows",
     r"\bpivot ?\((?!.*\bin\b)": "PIVOT t ON x USING sum(y) finds the values itself; in FROM, list them: FOR x IN (…)",
-    r"^(?!.*\b(cross|natural|positional|on|using)\b).*\bjoin\b": "a JOIN needs ON or USING; CROSS JOIN pairs all rows",
+    _JOIN_WITHOUT_CONDITION: "a JOIN needs ON or USING; CROSS JOIN pairs all rows",
     r"\( ?\+ ?\)": "write LEFT JOIN … ON in place of (+)",
     r"\bwith offset\b": "unnest(x) WITH ORDINALITY AS u(item, n) counts from 1",
     r"\bjson_table\b": "unnest(CAST(j -> '$.items' AS JSON[])) AS u(item), in FROM, gives rows; read item ->> 'key'",
