@@ -125,6 +125,7 @@ MISREAD = [
     ("id name qty\n1 a 2\n2 b 3\n", 0, "use read_csv('a.csv', delim=' ')"),
     ("id  name   qty\n1   a      2\n22  bcd    3\n", 0, "spaces align its columns"),
     ("id, name\n1, Ann\n2, Bo\n", 0, "use read_csv('a.csv', delim=', ')"),
+    ('id, name, n\n1, Ann, 2\n2,"Li, Bo", 3\n3, Cy, 4\n', 0, """REPLACE (nullif(ltrim("name"), '') AS"""),
     ("8,pen,blue\n9,,red\n10,,green\n", 0, "if it is a record, use read_csv('a.csv', header=false)"),
     ("country,2019,2020\nA,1,2\nB,3,4\n", 0, "if it is the header, use read_csv('a.csv', header=true)"),
     ("state,2022\nA,-2.5\nB,4.25\n", 0, "if it is the header, use read_csv('a.csv', header=true)"),
@@ -268,6 +269,11 @@ def test_json_keys_after_the_sample(call):
     for taken in ("max(s.y)", "max(k)", "k.type", "*"):
         (said,), _ = advice(call, f"CREATE TABLE t AS SELECT {taken} FROM 'j.jsonl'")
         assert said.endswith("use read_json('j.jsonl', sample_size=-1)")
+
+
+def test_the_line_at_fault_in_a_json_array(call):
+    write({"a.json": '[\n {"a": 1},\n // more\n {"a": 2}\n]\n'})
+    assert advice(call, "FROM 'a.json'") == (["a.json: line 3 is not JSON, from character 2 on"], 1)
 
 
 def test_values_of_a_json_key_that_is_null_at_first(call):

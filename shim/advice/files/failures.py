@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shlex
@@ -17,7 +18,7 @@ from shim.advice.files.quotes import STANDARD_QUOTES
 from shim.advice.files.ragged import diagnose
 from shim.data.files.csv_table import CsvTable
 from shim.data.files.csv_text import CsvText
-from shim.data.files.extent import first_bytes
+from shim.data.files.extent import MOST_BYTES_IN_PYTHON, first_bytes
 from shim.data.files.read import CSV, JSON, XLSX, ReadFix, with_options
 from shim.data.files.records import is_remark
 from shim.engine.patterns import escaped
@@ -142,6 +143,12 @@ def _of_json(extent: Extent, path: str, message: str) -> Iterator[Misread]:
         yield malformed
     elif "format" in read.options or "ndjson" in read.function:
         yield Misread(UNREADABLE, "its layout is not the one named", (with_options(format="'auto'"),))
+    elif "Malformed JSON" in message:
+        try:
+            json.loads(first_bytes(path).decode("utf-8-sig", errors="replace") or "0")
+        except json.JSONDecodeError as error:  # the engine counts bytes in records, and Python lines
+            if error.msg != "Extra data" and read.size <= MOST_BYTES_IN_PYTHON:
+                yield Misread(UNREADABLE, f"line {error.lineno} is not JSON, from character {error.colno} on")
 
 
 def malformed_line(extent: Extent, path: str) -> Misread | None:

@@ -153,10 +153,12 @@ def _spaces_after_delimiters(table: CsvTable, rows: list[Record]) -> Iterator[Mi
     """A field in quotes loses its space by itself."""
     if not _is_spaced([field for row in rows for field in row[1:]]) or not _is_spaced(table.header[1:]):
         return
-    option = with_options(delim=delimiter_text(table.delimiter + " "))
+    lacks_space = " OR ".join(f"NOT starts_with({column.text}, ' ')" for column in table.columns[1:])
+    is_spaced_throughout = not table.extent.has_rows(f"FROM {table.rows} WHERE {lacks_space}")
+    options = [with_options(delim=delimiter_text(table.delimiter + " "))] if is_spaced_throughout else []
     for column in table.columns[1:]:
         if column.type == "VARCHAR" and column.name not in table.read.casts:
-            fixes = (option, ReadFix(casts={column.name: f"nullif(ltrim({column.text}), '')"}))
+            fixes = (*options, ReadFix(casts={column.name: f"nullif(ltrim({column.text}), '')"}))
             yield Misread("read-as-text", "read with the space after each delimiter", fixes, column.name)
 
 

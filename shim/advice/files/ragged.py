@@ -158,7 +158,7 @@ def _can_be_padded(record: Record, width: int, kinds: list[set[str]], *, has_reg
     if len(record) == 1 and len(record[0].split()) >= width > 2:
         return False
     if not fits(record, kinds):
-        return 1 < len(record) <= width // 2  # a line of another kind, and no record that lost a delimiter
+        return len(record) > 1 and len(" ".join(record).split()) <= width // 2  # so no record that lost delimiters
     if len(record) > width:
         return not has_regular or (is_typed(kinds[-1]) and kind_of(record[width - 1]) != EMPTY)
     last = len(record) - 1
