@@ -52,7 +52,7 @@ class Engine:
         done = self.call(self.shim, folder, "-c", statement)
         lines = done.stderr.splitlines()
         hints = [json.loads(line).get("hint") for line in lines if line.startswith("{")]
-        notes = [line[6:] for line in lines if line.startswith("note: ") and not line.startswith("note: CREATE")]
+        notes = [line[6:] for line in lines if re.match(r"note: \S+\.\w+(, …)?:? ", line)]
         return done.returncode, notes + list(filter(None, hints))
 
 
