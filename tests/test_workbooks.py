@@ -4,6 +4,7 @@ from datetime import date, datetime
 
 import openpyxl
 import pytest
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 from prepare import EXCEL, WITH_EXCEL
 from sandbox import Sandbox, commands, errors_in, notes_in, rows_in
 from saved_files import advised_source
@@ -20,8 +21,9 @@ def box(tmp_path):
     return Sandbox(tmp_path, WITH_EXCEL)
 
 
-def save(box, *sheets, formatted=""):
+def save(box, *sheets, formatted="", epoch=WINDOWS_EPOCH):
     book = openpyxl.Workbook()
+    book.epoch = epoch
     book.remove(book.active)
     for number, rows in enumerate(sheets):
         sheet = book.create_sheet(f"Q{number} & more")
@@ -84,7 +86,7 @@ def test_storing_half_a_sheet_is_refused_unless_that_is_asked_for(box):
 def test_a_padded_range_is_told(box):
     save(box, TABLE)
     (said,), _ = advice(box, "SELECT count(*) FROM read_xlsx('s.xlsx', range='A1:C20')")
-    assert "15 of the rows" in said and rows_in(advice(box, f"SELECT count(*) FROM {advised_source(said)}")[1]) == [
+    assert "15 of its rows" in said and rows_in(advice(box, f"SELECT count(*) FROM {advised_source(said)}")[1]) == [
         ["4"]
     ]
 
@@ -100,3 +102,15 @@ def test_cells_of_another_type_than_the_first(box):
     save(box, [["day", "memo"], [date(2024, 1, 2), None], [datetime(2024, 1, 3, 10, 30), "late"]])
     assert advice(box, "FROM 's.xlsx'")[0][0].endswith("use read_xlsx('s.xlsx', empty_as_varchar=true)")
     assert "without the times" in advice(box, "FROM read_xlsx('s.xlsx', empty_as_varchar=true)")[0][0]
+
+
+def test_a_workbook_that_counts_its_days_from_1904(box):
+    save(box, [["day"], [date(2024, 3, 25)]], epoch=MAC_EPOCH)
+    (said,), result = advice(box, "FROM 's.xlsx'")
+    further, followed = advice(box, f"FROM {advised_source(said)}")
+    assert (result.returncode, further, rows_in(followed)) == (3, [], [["2024-03-25"]])
+
+
+def test_a_row_of_units(box):
+    save(box, [HEADER, ["no.", "text", "EUR"], *ROWS])
+    assert advice(box, "FROM 's.xlsx'")[0] == ["s.xlsx: row 2 is read as a record, which makes numbers text"]

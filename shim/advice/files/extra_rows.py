@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
 from shim.advice.files.misread import Misread
 from shim.data.files.read import ReadFix
-from shim.data.files.records import TOTAL, filled, is_footnote, kind_of
+from shim.data.files.records import TOTAL, adds_up, filled, is_footnote, kind_of
 from shim.data.files.table import INTEGERS, VALUE
 from shim.sql.tokens import literal
 from shim.values.missing import is_missing_sql
@@ -25,7 +24,6 @@ if TYPE_CHECKING:
 KIND = "extra-rows"
 NOT_EMPTY = "trim(concat(*COLUMNS(*))) <> ''"
 LABEL_COLUMNS = 10  # of text, in a small file; in a large one, each costs a tenth of a scan
-ROUNDING = 0.002
 MOST_SUMS = 20
 MOST_NOTES = 50
 _IS_TOTAL = f"CASE WHEN strlen({VALUE}) BETWEEN 3 AND 13 THEN regexp_full_match({VALUE}, {literal(TOTAL)}) END"
@@ -101,8 +99,12 @@ def _bare_rows(table: CsvTable) -> Iterator[Misread]:
         said = f"the notes below the table are read as {counted(len(below))}"
         yield Misread(KIND, said, _without_bare_rows(table, count, others), heeded_by=("concat", "null"))
     elif empty and is_wide and (is_keyed or below):
-        said = f"{empty} of its rows {'is' if empty == 1 else 'are'} empty, and counted"
-        yield Misread(KIND, said, (ReadFix(condition=NOT_EMPTY),), heeded_by=("concat", "null"))
+        yield empty_rows(empty)
+
+
+def empty_rows(count: int) -> Misread:
+    said = f"{count} of its rows {'is' if count == 1 else 'are'} empty, and counted"
+    return Misread(KIND, said, (ReadFix(condition=NOT_EMPTY),), heeded_by=("concat", "null"))
 
 
 def _without_bare_rows(table: CsvTable, count: int, columns: list[Column]) -> tuple[ReadFix, ...]:
@@ -124,10 +126,6 @@ def _is_amid_records(table: CsvTable, labels: list[Label]) -> bool:
     at = table.columns.index(column)
     values = [record[at] for record in table.records if len(filled(record)) > 1 and len(record) > at]
     return len(labels) == 1 and values.count(label) == 1 and label in values[1:-1]
-
-
-def adds_up(numbers: float | None, total: float | None) -> bool:
-    return bool(numbers and total and math.isclose(numbers, total, rel_tol=ROUNDING))
 
 
 def _labels_of_totals(table: CsvTable, labelled: list[Column]) -> list[Label]:

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from shim.advice.files.extra_rows import NOT_EMPTY, adds_up
+from shim.advice.files.extra_rows import NOT_EMPTY, empty_rows
 from shim.advice.files.misread import UNREADABLE, Misread
 from shim.data.files.read import ReadFix, with_options
-from shim.data.files.records import NUMBER, TOTAL, filled, has_types, header_below_title, is_footnote, is_names, kind_of
-from shim.data.files.sheet import Sheet, letters
+from shim.data.files.sheet import Sheet
+from shim.data.files.sheet_layout import SheetLayout
 from shim.data.files.sniffing import bound_types
 from shim.sql.tokens import identifier, literal
 from shim.values.showing import counted, shown, some
@@ -19,131 +18,75 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from shim.data.files.extent import Extent
+    from shim.data.files.read import FileRead
 
 MOST_NAMES = 5
+DAYS_TO_1904 = 1462
 
 
 def misreads(extent: Extent) -> Iterator[Misread]:
     read, sheet = extent.read, Sheet(extent)
-    if sheet.rows:
-        yield from _Layout(sheet, extent).misreads()
+    yield from _in_layout(read, sheet)
     if "range" in read.options or read.is_off("stop_at_empty"):
-        counts = extent.probe.ask(
-            f"SELECT count(*) FROM {read.source(read.reader())} WHERE NOT ({NOT_EMPTY})", vetted=True
-        )
-        for empty in (count for (count,) in counts or () if count):
-            said = f"{empty} of the rows that are read {'is' if empty == 1 else 'are'} empty, and counted"
-            yield Misread("extra-rows", said, (ReadFix(condition=NOT_EMPTY),), heeded_by=("concat", "null"))
-    if "sheet" not in read.options and (others := sheet.others()):
-        said = f"only its first sheet is read; sheet=… reads {some(list(map(shown, others)), MOST_NAMES)}"
-        yield Misread("other-sheets", said)
-    yield from _without_times(extent)
+        question = f"SELECT count(*) FROM {read.source(read.reader())} WHERE NOT ({NOT_EMPTY}) HAVING count(*) > 0"
+        yield from (empty_rows(count) for (count,) in extent.probe.ask(question, vetted=True) or ())
+    if "sheet" not in read.options and (others := list(map(shown, sheet.others()))):
+        yield Misread("other-sheets", f"only its first sheet is read; sheet=… reads {some(others, MOST_NAMES)}")
+    if not read.copy_target:
+        yield from _changed_dates(sheet, extent)
 
 
 def causes(extent: Extent, message: str) -> Iterator[Misread]:
     """A column's type is that of its first cell."""
-    sheet = Sheet(extent)
-    yield from _Layout(sheet, extent).misreads() if sheet.rows else ()
+    yield from _in_layout(extent.read, Sheet(extent))
     if cell := re.search(r"Failed to parse cell '(\w+)'", message):
         fixes = (with_options(empty_as_varchar="true"), with_options(all_varchar="true"))
         yield Misread(UNREADABLE, f"cell {cell[1]} is not of the type of its column's first cell", fixes)
 
 
-def _without_times(extent: Extent) -> Iterator[Misread]:
+def _in_layout(read: FileRead, sheet: Sheet) -> Iterator[Misread]:
+    if not sheet.rows:
+        return
+    layout = SheetLayout(sheet)
+    fixes = [ReadFix({"range": literal(layout.area)}, condition=NOT_EMPTY if layout.has_gaps else "")]
+    if (layout.header, layout.end) == (layout.first, layout.last):  # then this one still holds when rows are added
+        fixes.insert(0, ReadFix({"stop_at_empty": "false"}, condition=NOT_EMPTY))
+    if area := "".join(read.strings("range")):
+        start, end = (int(re.sub(r"\D", "", corner) or 0) for corner in area.partition(":")[::2])
+        last_read = (end or layout.last) if start <= layout.end else 0
+    else:
+        last_read = layout.last if read.is_off("stop_at_empty") else layout.before_gap
+        yield from _around_the_table(read, sheet, layout, last_read, tuple(fixes))
+    if layout.below and layout.below[0] <= last_read:
+        said = "row {} is {}, and is read as a record".format(*layout.below)
+        yield Misread("extra-rows", said, tuple(fixes), heeded_by=("'total'",))
+
+
+def _around_the_table(
+    read: FileRead, sheet: Sheet, layout: SheetLayout, last_read: int, fixes: tuple[ReadFix, ...]
+) -> Iterator[Misread]:
+    if layout.first < layout.header:
+        yield Misread("header", f"its header is in row {layout.header}, below a title", fixes)
+    if last_read < layout.end and "stop_at_empty" not in read.options:
+        left_out = sheet.ranks[layout.end] - sheet.ranks[max(last_read, layout.header)]
+        said = f"the read stops at blank row {last_read + 1}, and leaves out {counted(left_out)}"
+        yield Misread("sheet-rows", said, fixes, is_loss=True, as_meant="stop_at_empty=true")
+    if layout.second_header:
+        yield Misread("header", f"row {layout.second_header} is read as a record, which makes numbers text")
+    if layout.next_table:
+        yield Misread("sheet-rows", f"another table starts in row {layout.next_table}; range=… reads it")
+
+
+def _changed_dates(sheet: Sheet, extent: Extent) -> Iterator[Misread]:
     """A sheet holds a date as a count of days, and its time as the fraction."""
     read = extent.read
-    types = {} if read.copy_target else bound_types(read, extent.probe)
-    for name in (name for name, kind in types.items() if kind.id == "date"):
-        has_time = f"TRY_CAST({identifier(name)} AS DOUBLE) % 1 <> 0"
-        if extent.probe.ask(f"SELECT 1 FROM {read.reader(all_varchar='true')} WHERE {has_time} LIMIT 1", vetted=True):
+    for name, kind in bound_types(read, extent.probe).items():
+        column = identifier(name)
+        if kind.id in ("date", "timestamp") and sheet.counts_from_1904 and name not in read.casts:
+            fix = ReadFix(casts={name: f"({column} + INTERVAL {DAYS_TO_1904} DAY)::{kind}"})
+            said = "read four years early, since the workbook counts its days from 1904"
+            yield Misread("changed-values", said, (fix,), name, is_loss=True, heeded_by=(str(DAYS_TO_1904),))
+        with_time = f"FROM {read.reader(all_varchar='true')} WHERE TRY_CAST({column} AS DOUBLE) % 1 <> 0 LIMIT 1"
+        if kind.id == "date" and extent.probe.ask(with_time, vetted=True):
             said = "read as DATE, without the times of later cells; all_varchar=true gives days since 1899-12-30"
             yield Misread("changed-values", said, column=name)
-
-
-class _Layout:
-    """Where the first table of a sheet stands, against the rows that are read."""
-
-    def __init__(self, sheet: Sheet, extent: Extent) -> None:
-        self._sheet, self._extent = sheet, extent
-        numbers = list(sheet.rows)
-        self._gaps = [
-            (at, after) for at, after in pairwise(numbers) if sheet.ranks[after] - sheet.ranks[at] < after - at
-        ]
-        self._header = numbers[header_below_title(list(sheet.rows.values())[:100])]
-        self._next_table = next(
-            (after for at, after in self._gaps if at > self._header and self._starts_table(after)), 0
-        )
-        self._records = [at for at in numbers if self._header <= at < (self._next_table or numbers[-1] + 1)]
-        self._below: dict[int, str] = {}  # what the rows after the last record are
-        while len(self._records) > 2 and (what := self._instead_of_a_record(self._records[-1])):
-            self._below[self._records.pop()] = what
-
-    def misreads(self) -> Iterator[Misread]:
-        read, ranks = self._extent.read, self._sheet.ranks
-        first, end, fixes = next(iter(ranks)), self._records[-1], self._fixes()
-        stops = not read.is_off("stop_at_empty")
-        last_read = self._gaps[0][0] if stops and self._gaps else max(ranks)
-        if area := "".join(read.strings("range")):
-            last_read = int(re.sub(r".*\D", "", area) or max(ranks))
-        elif first < self._header:
-            said = f"its header is in row {self._header}, below a title"
-            is_loss = last_read < end and "stop_at_empty" not in read.options
-            said = f"{said}, and the read stops at blank row {last_read + 1}" if last_read < end else said
-            yield Misread(
-                "sheet-rows" if is_loss else "header", said, fixes, is_loss=is_loss, as_meant="stop_at_empty=true"
-            )
-        elif last_read < end and "stop_at_empty" not in read.options:
-            said = (
-                f"the read stops at blank row {last_read + 1}, and leaves out {counted(ranks[end] - ranks[last_read])}"
-            )
-            yield Misread("sheet-rows", said, fixes, is_loss=True, as_meant="stop_at_empty=true")
-        if self._next_table and not area:
-            yield Misread("sheet-rows", f"another table starts in row {self._next_table}; range=… reads it")
-        for at, what in sorted(self._below.items())[:1]:
-            is_own_area = not area or int(re.sub(r"\D", "", area.partition(":")[0]) or 1) <= end
-            if at <= last_read and is_own_area:
-                yield Misread(
-                    "extra-rows", f"row {at} is {what}, and is read as a record", fixes, heeded_by=("'total'",)
-                )
-
-    def _fixes(self) -> tuple[ReadFix, ...]:
-        rows, end = self._sheet.rows, self._records[-1]
-        condition = NOT_EMPTY if any(self._header <= at < end for at, _ in self._gaps) else ""
-        columns = [at for number in self._records for at, cell in enumerate(rows[number]) if cell.strip()]
-        area = ReadFix(
-            {"range": literal(f"{letters(min(columns))}{self._header}:{letters(max(columns))}{end}")},
-            condition=condition,
-        )
-        is_all = (self._header, end) == (min(rows), max(rows))
-        return (ReadFix({"stop_at_empty": "false"}, condition=NOT_EMPTY), area) if is_all else (area,)
-
-    def _starts_table(self, number: int) -> bool:
-        """Whether names follow, perhaps under a title, with values below them."""
-        rows = self._sheet.rows
-        block = [rows[at] for at in range(number, number + 5) if at in rows and len(filled(rows[at])) > 1]
-        return (
-            len(block) > 1
-            and is_names(filled(block[0]))
-            and any(name and kind_of(value) == NUMBER for name, value in zip(block[0], block[1], strict=True))
-            and has_types(block[1:])
-        )
-
-    def _instead_of_a_record(self, number: int) -> str:
-        rows = self._sheet.rows
-        row, above = rows[number], self._records[-2]
-        label, *others = filled(row)
-        if re.fullmatch(TOTAL, label.strip()):
-            # A formula has no value until a spreadsheet has saved it.
-            cells = [(letters(at), float(cell)) for at, cell in enumerate(row) if re.fullmatch(r"-?\d+\.?\d*", cell)]
-            sums = (self._sum(f"{column}{self._header + 1}:{column}{above}") for column, _ in cells)
-            is_sum = not others or any(adds_up(each, total) for each, (_, total) in zip(sums, cells, strict=True))
-            return "a total" if is_sum else ""
-        kinds = {kind_of(rows[at][row.index(label)]) for at in self._records[1:] if len(filled(rows[at])) > 1}
-        is_prose = is_footnote(label, kinds) or (above < number - 1 and " " in label)
-        return "a footnote" if kinds and not others and is_prose else ""
-
-    def _sum(self, area: str) -> float | None:
-        total: float | None = self._extent.rows(f"SELECT sum(TRY_CAST(#1 AS DOUBLE)) FROM {self._sheet.cells(area)}")[
-            0
-        ][0]
-        return total

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 from functools import lru_cache
@@ -85,6 +86,11 @@ def is_footnote(text: str, first_column: set[str]) -> bool:
     words = text.split()
     is_marked = bool(re.search(r"^\W|: |\.$", text))
     return len(words) > 1 and kind_of(words[0]) in (TEXT, EMPTY) and (is_marked or is_typed(first_column))
+
+
+def adds_up(numbers: float | None, total: float | None) -> bool:
+    """Whether a total is the sum of the numbers above it, but for rounding."""
+    return bool(numbers and total and math.isclose(numbers, total, rel_tol=0.002))
 
 
 def usual_width(records: list[Record]) -> int:

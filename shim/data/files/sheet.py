@@ -5,6 +5,7 @@ from __future__ import annotations
 import html
 import re
 import zipfile
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from shim.data.files.read import call_text
@@ -50,13 +51,25 @@ class Sheet:
             options["sheet"] = literal(sheet or self._name)
         return call_text("read_xlsx", [escaped(self.path)], options)
 
+    def sum_of(self, column: int, first_row: int, last_row: int) -> float:
+        cells = self.cells(f"{letters(column)}{first_row}:{letters(column)}{last_row}")
+        return float(self._extent.rows(f"SELECT sum(TRY_CAST(#1 AS DOUBLE)) FROM {cells}")[0][0] or 0)
+
+    @cached_property
+    def _workbook(self) -> str:
+        with zipfile.ZipFile(self.path) as archive:
+            return archive.read("xl/workbook.xml").decode(errors="replace")
+
+    @property
+    def counts_from_1904(self) -> bool:
+        """Whether its dates are days since then, as old versions of Excel for the Mac have them."""
+        return bool(re.search(r"date1904=.(1|true)", self._workbook))
+
     def others(self) -> list[str]:
         """The names of the sheets after the first that are not hidden and hold something."""
-        with zipfile.ZipFile(self.path) as archive:
-            workbook = archive.read("xl/workbook.xml").decode(errors="replace")
         tags = [
             tag
-            for tag in re.findall(r"<(?:\w+:)?sheet\s[^>]*>", workbook)[1:]
+            for tag in re.findall(r"<(?:\w+:)?sheet\s[^>]*>", self._workbook)[1:]
             if not re.search("state=.(very)?[hH]", tag)
         ]
         names = [html.unescape(name[2]) for tag in tags if (name := re.search(r"""\sname=(["'])(.*?)\1""", tag))]
