@@ -7,7 +7,7 @@ import time
 from shim.base.background import Background
 from shim.base.failure import Failure
 from shim.engine import versions
-from shim.engine.facts import facts_of
+from shim.engine.facts import UNBOUNDED, facts_of
 from shim.engine.forecast import COUNT_ROWS, Forecast, forecast, needs_plan
 from shim.engine.outcome import Outcome
 from shim.engine.probe import Probe
@@ -203,11 +203,12 @@ class Executor:
 
 
 def _most_rows(statement: Statement, facts: Facts, expected: Forecast) -> float:
+    """How many rows a result is likely to have at most. This only decides who writes them: Python, or the engine."""
     if expected.is_small:
         return expected.rows or 0
-    from shim.engine.likely_rows import likely_rows
+    from shim.engine.estimate import limit_of
 
-    return likely_rows(statement, facts)
+    return min(limit_of(statement), facts.rows_returned) if statement.is_query else UNBOUNDED
 
 
 def _is_slow_to_sniff(facts: Facts) -> bool:
