@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 EXAMPLES = 3
 NOISE = {"DOUBLE": 1e-12, "FLOAT": 1e-6}  # as a share of the value
 # Two values that noise keeps on either side of one rounding boundary come together under another.
-_OTHER_ROUNDINGS = (1 / 3, 2 / 3)
+_ROUNDINGS = (0, 1 / 3, 2 / 3)
+MOST_ROWS_FOR_A_KEY = 500_000  # a key that repeats in later rows still pairs them, and is said to repeat
 
 
 class Side(NamedTuple):
@@ -90,7 +91,7 @@ def compare(workspace: Workspace, a: Side, b: Side, key_names: list[str]) -> Com
     if left:
         key = key or _found_key(workspace, a, pairs, is_a=True) or _found_key(workspace, b, pairs, is_a=False)
     if left and not key and any(each.type in NOISE for each in pairs):
-        for shift in _OTHER_ROUNDINGS:
+        for shift in _ROUNDINGS:
             larger, (rest, _) = rest, _uncancelled(workspace, rest, pairs, shift)
             workspace.drop(larger)
     counts = (_surplus("a", "b"), _surplus("b", "a"), _surplus("a", "b", "b > 0"), _surplus("b", "a", "a > 0"))
@@ -148,7 +149,8 @@ def _found_key(workspace: Workspace, side: Side, pairs: list[Pair], *, is_a: boo
     """A key of one side will do: that the other repeats it may be the very difference."""
     relation = side.relation
     by_name = {each.name if is_a else each.name_in_b: each for each in pairs}
-    shared = Relation(relation.name, relation.sql, {name: relation.columns[name] for name in by_name}, relation.table)
+    first_rows = f"(FROM {relation.sql} LIMIT {MOST_ROWS_FOR_A_KEY})"
+    shared = Relation(relation.name, first_rows, {name: relation.columns[name] for name in by_name})
     names = side.declared_key or (workspace.keys.key_of(shared) if side.rows else ())
     return [by_name[name] for name in names] if by_name.keys() >= set(names) else []
 
@@ -160,10 +162,19 @@ def _both_sides(a: Relation, b: Relation, pairs: list[Pair]) -> str:
     return f"(SELECT {in_a}, 1 AS a, 0 AS b FROM {a.sql} UNION ALL SELECT {in_b}, 0, 1 FROM {b.sql})"
 
 
-def _uncancelled(workspace: Workspace, rows: str, pairs: list[Pair], shift: float = 0) -> tuple[str, int]:
-    """Returns a table of those rows that one side has more often than the other, and their number."""
-    values = [f"any_value({each.number}) AS {each.number}" if each.type in NOISE else each.number for each in pairs]
-    groups = [_rounded(each, shift) for each in pairs]
+def _uncancelled(workspace: Workspace, rows: str, pairs: list[Pair], shift: float | None = None) -> tuple[str, int]:
+    """Returns a table of those rows that one side has more often than the other, and their number.
+
+    Given a shift, floating-point values count as the same if they round alike.
+    """
+    values, groups = [], []
+    for each in pairs:
+        if shift is not None and each.type in NOISE:
+            values.append(f"any_value({each.number}) AS {each.number}")
+            groups.append(_rounded(each, shift))
+        else:
+            values.append(each.number)
+            groups.append(each.number)
     return workspace.store(
         f"SELECT {', '.join(values)}, sum(s.a)::BIGINT AS a, sum(s.b)::BIGINT AS b FROM {rows} AS s "
         f"GROUP BY {', '.join(groups)} HAVING sum(s.a) <> sum(s.b)"
@@ -177,8 +188,6 @@ def _cast(name: str, relation: Relation, pair: Pair) -> str:
 
 def _rounded(pair: Pair, shift: float) -> str:
     value = f"s.{pair.number}"
-    if pair.type not in NOISE:
-        return value
     size = f"floor(ln(abs(nullif({value}, 0)::DOUBLE)) * {1 / NOISE[pair.type]:e} + {shift:e})"
     return f"sign({value}), {size}"
 
@@ -202,7 +211,7 @@ def _pair_rows(workspace: Workspace, rest: str, pairs: list[Pair], key: list[Pai
     counts = "".join(f", count(*) FILTER ({_differs(each)})" for each in others)
     figures = workspace.fetch(f"SELECT count(*), count(*) FILTER ({_any_differs(others)}){counts} FROM {joined}")
     paired, result.changed, *by_column = figures[0]
-    result.equal += paired - result.changed  # noise that crossed a rounding boundary
+    result.equal += paired - result.changed  # but for floating-point noise
     changed = {each: count for each, count in zip(others, by_column, strict=True) if count}
     result.changed_columns = {each.name: count for each, count in changed.items()}
     if changed:
