@@ -26,7 +26,7 @@ else:
 CASES = tomllib.loads((Path(__file__).parent / "checks.toml").read_text())
 NAMES = list(dict.fromkeys(map(name_of, CUES)))
 MANUAL = (ROOT / "docs" / "checks.md").read_text()
-WRITES = re.compile(r"\b(CREATE|INSERT|UPDATE|DELETE|COPY|SET)\b")
+WRITES = re.compile(r"\b(CREATE|INSERT|UPDATE|DELETE|MERGE|COPY|SET)\b")
 # Every letter but those that make a plural becomes another, so that names stay as related as they were.
 LETTERS = "".join(sorted(set(string.ascii_lowercase) - set("seiy")))
 CIPHER = str.maketrans(LETTERS + LETTERS.upper(), (LETTERS[7:] + LETTERS[:7]) + (LETTERS[7:] + LETTERS[:7]).upper())

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 FIRST_ROWS = 2048
 FEW_VALUES = 200  # so many are fetched once, and then serve every check without a further scan
+MOST_FORMS = 4
 LISTED_CHARACTERS = 160
 # How near a stored value is to the one that was typed.
 SAME_LETTERS, SLIP, PART, SIMILAR, OTHER = range(5)
@@ -102,3 +103,18 @@ def categories(data: Questions, home: Stored, kind: str = "VARCHAR") -> str:
     values = [shown(value, kind) for value in rows]
     fitting = [count for count in range(1, len(values) + 1) if len(", ".join(values[:count])) <= LISTED_CHARACTERS]
     return some(values, max(fitting, default=1))
+
+
+def other_form(data: Questions, home: Stored, typed: str) -> str:
+    """Say how the values are written, without showing one, if that is not how the string is."""
+    outlines = [_outline(value) for value in first_values(data, home.values) if value]
+    if outlines and re.search(r"\d", typed) and _outline(typed) not in outlines and len(set(outlines)) <= MOST_FORMS:
+        return f"look like {shown(max(outlines, key=outlines.count))}"
+    least, most = data.row(f"SELECT min(length(v)), max(length(v)) FROM {home.values}") or (0, 0)
+    if not least or most >= 1.5 * least or least <= len(typed) <= most:
+        return ""
+    return f"have {least} characters" if least == most else f"have {least} to {most} characters"
+
+
+def _outline(text: str) -> str:
+    return re.sub(r"[^\W\d_]", "x", re.sub(r"\d", "#", text))

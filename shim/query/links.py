@@ -94,12 +94,18 @@ def _compared_with_subquery(condition: Expression) -> tuple[Expression | None, S
 
 
 def memberships_in(scope: Scope) -> list[Link]:
-    """Return each IN, NOT IN or `=` of a subquery as a link."""
+    """Return each IN, NOT IN or `=` of a subquery as a link, and each equality with the query around."""
     links = []
+    for condition in scope.where if scope.outer else ():
+        for own, other in (condition.operands, condition.operands[::-1]) if condition.kind == "=" else ():
+            if own.column and other.column and own.column.source.scope is not scope is other.column.source.scope:
+                links.append(
+                    Link(own.column.source, own.column, other.column.source, other.column, condition, None, True)
+                )
     for condition in scope.expressions:
-        own, subquery = _compared_with_subquery(condition)
-        if own and subquery and len(subquery.items) == 1:
-            other = subquery.items[0]
+        value, subquery = _compared_with_subquery(condition)
+        if value and subquery and len(subquery.items) == 1:
+            own, other = value, subquery.items[0]
             is_plain = own.is_per_row and other.is_per_row and not own.calls("row")
             if is_plain and own.source and other.source and other.source.scope is subquery:
                 links.append(

@@ -68,6 +68,10 @@ class Questions:
     def has_any(self, rows: str) -> bool:
         return bool(self.ask(f"SELECT true {rows} LIMIT 1"))
 
+    def has_none(self, rows: str) -> bool:
+        """Whether there certainly is no row, which a question that fails does not show."""
+        return self.ask(f"SELECT NOT EXISTS (SELECT true {rows} LIMIT 1)") == [(True,)]
+
     def ask_parser(self, question: str) -> list[Row]:
         if question not in self._answers.rows:
             self._answers.rows[question] = self.probe.ask(question, vetted=True) or self._unless_late()

@@ -222,7 +222,8 @@ class Source:
     @cached_property
     def columns(self) -> dict[str, Column]:
         """By their names in lower case. Empty where it cannot be read alone, as a lateral subquery."""
-        names = self.inner.plain_names if self.inner and self.node.get("defined_as") else []
+        stands_alone = self.node.get("defined_as") or len(self.scope.sources) == 1
+        names = self.inner.plain_names if self.inner and stands_alone else []
         names = self.renamed + names[len(self.renamed) :] if names else list(self.types)
         return {name.lower(): Column(self, name) for name in names}
 

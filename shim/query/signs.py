@@ -47,7 +47,7 @@ def signs_in(statement: Statement) -> set[str]:
             signs.add(word)  # a type
         elif word + after in _PAIRS:
             signs.add(_PAIRS[word + after])
-        elif word == "*" and before in ("select", "distinct", ",", "."):
+        elif word == "columns" or (word == "*" and before in ("select", "distinct", ",", ".")):
             signs.add("STAR")
         elif word == "[" and (after == "0" or after[:1] == "'") and (before in (")", "]") or is_name(before or ".")):
             signs.add("SUBSCRIPT")
@@ -69,7 +69,12 @@ def _may_name_one_column(statement: Statement, equals: int) -> bool:
 
 def signs_of(outcome: Outcome) -> frozenset[str]:
     cells = outcome.printed.cells if outcome.printed else None
-    found = {"NOTHING": found_nothing(outcome), "NAN": any("nan" in row for row in cells or ())}
+    found = {
+        "NOTHING": found_nothing(outcome),
+        "NAN": any("nan" in row for row in cells or ()),
+        "NULLS": any(set(column) == {None} for column in zip(*cells or (), strict=True)),
+        "STORED_LEFT": not outcome.printed and outcome.facts.has("left"),
+    }
     return frozenset(sign for sign, is_there in found.items() if is_there)
 
 

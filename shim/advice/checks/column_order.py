@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from shim.query.scope import Scope
 
 MOST_NAMED = 3
+_WOULD_PUT = "it matches columns by position, which would put "
 LONGEST_HEADER = 100_000  # bytes
 
 
@@ -50,7 +51,7 @@ def guard(exam: Exam) -> Iterator[Finding]:
         if statement.verb == "copy" and statement.word(1) != "(":
             found = list(_copied(exam))
         else:
-            found = [*_inserted(exam), *check(exam)] if exam.text else []
+            found = [*_inserted(exam), *_merged(exam), *check(exam)] if exam.text else []
     except Unreadable:
         return  # such as a PIVOT, whose columns are its own
     yield from (each._replace(weight=REFUSAL, fixes=[fix._replace(sql="") for fix in each.fixes]) for each in found)
@@ -66,8 +67,21 @@ def _inserted(exam: Exam) -> Iterator[Finding]:
         return
     if moves := _moves(_names(exam, exam.query.root), _target_names(exam)):
         table = shown_name(statement.text_of(*statement.target))
-        fact = f"it matches columns by position, which would put {moves}"
-        yield exam.finding(fact, f"INSERT INTO {table} BY NAME (or BY POSITION, if that is meant)")
+        yield exam.finding(_WOULD_PUT + moves, f"INSERT INTO {table} BY NAME (or BY POSITION, if that is meant)")
+
+
+def _merged(exam: Exam) -> Iterator[Finding]:
+    """A bare INSERT or UPDATE in a MERGE, or one with `*`, goes by position."""
+    statement = exam.facts.runs
+    actions = (statement.words[at + 1 : at + 4] for at, word in enumerate(statement.words) if word == "then")
+    for verb, *rest in actions if statement.write_verb == "merge" else ():
+        rest = rest[1:] if rest[:1] == ["set"] else rest
+        if verb in ("insert", "update") and rest[:1] in ([], ["*"], ["when"], ["returning"]):
+            source = exam.query.root.sources[-1]
+            names = [column.name for column in source.columns.values()]
+            is_typed = source.inner and not source.node.get("is_view") and not _has_star(source.inner)
+            if not is_typed and (moves := _moves(names, _target_names(exam))):
+                yield exam.finding(_WOULD_PUT + moves, f"{verb.upper()} BY NAME (or BY POSITION, if that is meant)")
 
 
 def _copied(exam: Exam) -> Iterator[Finding]:
@@ -89,8 +103,9 @@ def _copied(exam: Exam) -> Iterator[Finding]:
     read = f"{'read_parquet' if is_parquet else 'read_csv'}({literal(path)})"
     if moves := _moves(list(exam.data.columns_of(f"FROM {read}")), wanted):
         table = shown_name(statement.text_of(*statement.target))
-        fact = f"it matches columns by position, which would put {moves}"
-        yield exam.finding(fact, f"INSERT INTO {table} BY NAME FROM {read}, or list the columns after {table}")
+        yield exam.finding(
+            _WOULD_PUT + moves, f"INSERT INTO {table} BY NAME FROM {read}, or list the columns after {table}"
+        )
 
 
 def _starts_with(path: str, names: list[str]) -> bool:

@@ -72,7 +72,7 @@ class Exam:
             return found_nothing(self.subject.outcome)
         takes_rows = self.facts.runs.write_verb in ("update", "delete")
         rows = self.query.root.rows() if takes_rows else f"FROM ({self.query.root.sql()})"
-        return self.data.ask(f"SELECT NOT EXISTS (SELECT true {rows} LIMIT 1)") == [(True,)]
+        return self.data.has_none(rows)
 
     @property
     def is_mended(self) -> bool:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from shim.advice.checks.exam import Exam
     from shim.advice.finding import Finding
     from shim.query.links import Value
-    from shim.query.scope import Column, Source
+    from shim.query.scope import Column, Scope, Source
 
 MOST_OTHER_COLUMNS = 12
 
@@ -36,6 +36,22 @@ def check(exam: Exam) -> Iterator[Finding]:
             found = (_wrong_columns(exam, link) if len(links) == 1 else None for link in links)
             if finding := next(filter(None, found), None) or next(_without_partners(exam, links), None):
                 yield finding
+        if not exam.facts.has("cross"):
+            yield from _unjoined(exam, scope)
+
+
+def _unjoined(exam: Exam, scope: Scope) -> Iterator[Finding]:
+    """After a comma, a table that no condition ties to another is paired with every row of theirs."""
+    conditions = [*scope.where, *(term for join in scope.joins for term in join.on)]
+    tied = {source for each in conditions if len(each.sources) > 1 or not each.is_per_row for source in each.sources}
+    tied |= {source for join in scope.joins if join.method != "CROSS" for source in (*join.left, *join.right)}
+    tables = [source for source in scope.sources if source.table or source.path]
+    for one in (source for source in tables if source not in tied and None not in tied):
+        for other in (source for source in tables if source.name != one.name):
+            if frozenset((one, other)) not in exam.subject.explained and (pairs := _references(exam, one, other)):
+                fact = f"no condition joins {one.name} to {other.name}, so each row is paired with all rows"
+                mend = f"{pairs[0][0].qualified} = {pairs[0][1].qualified}"
+                yield exam.finding(fact, mend, about=[frozenset((one, other))])
 
 
 def _wrong_columns(exam: Exam, link: Link) -> Finding | None:
@@ -168,8 +184,8 @@ def _is_disjoint(exam: Exam, one: Value, other: Value) -> bool:
     )
     if exam.data.has_any(f"FROM ({left} LIMIT {FIRST_ROWS}) SEMI JOIN ({right} LIMIT {FIRST_ROWS}) USING (v)"):
         return False
-    has_values = f"EXISTS ({left} LIMIT 1) AND EXISTS ({right} LIMIT 1)"
-    return exam.data.has_any(f"WHERE {has_values} AND NOT EXISTS (FROM ({left}) SEMI JOIN ({right}) USING (v) LIMIT 1)")
+    have_values = exam.data.has_any(f"FROM ({left})") and exam.data.has_any(f"FROM ({right})")
+    return have_values and exam.data.has_none(f"FROM ({left}) SEMI JOIN ({right}) USING (v)")
 
 
 def _column_that_fits(exam: Exam, link: Link) -> Column | None:

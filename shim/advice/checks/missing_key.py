@@ -36,6 +36,9 @@ def check(exam: Exam) -> Iterator[Finding]:
         changes = {index: str(int(index.value or 0) + 1) for index in alike if (index.value or "").isdecimal()}
         mend = f"{zeros[0].operands[0].term}[1]"
         yield exam.finding(f"lists count from 1, so {zeros[0].text} is NULL in every row", mend, changes, about=zeros)
+    for call in exam.calls("split_part"):
+        if call.operands[-1].value == "0":
+            yield exam.finding("split_part counts from 1, so part 0 is always empty", "1", {call.operands[-1]: "1"})
     for taking in reversed(takings):  # the inner steps of a path first
         if taking.operands[1].is_string and (taking.kind == "subscript" or taking.calls(*_BY_PATH)):
             yield from _absent_key(exam, taking, takings)
@@ -52,7 +55,7 @@ def _absent_key(exam: Exam, taking: Expression, takings: list[Expression]) -> It
     home, taken = stored(whole), stored(taking)
     if has_fallback or not home or not taken or not whole.type.startswith(("JSON", "VARCHAR", "MAP")):
         return
-    if exam.data.ask(f"SELECT NOT EXISTS (FROM {taken.values} WHERE v IS NOT NULL LIMIT 1)") != [(True,)]:
+    if not exam.data.has_none(f"FROM {taken.values} WHERE v IS NOT NULL"):
         return
     typed = path.value or ""
     steps = list(re.finditer(r"(?<=[./])[^./\[\]\"*]+", typed)) if typed[:1] in "$/" else list(re.finditer(".+", typed))

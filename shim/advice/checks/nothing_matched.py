@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from shim.data.stored_values import SAME_LETTERS, SLIP, any_fits, categories, first_values, nearest_twins
+from shim.data.stored_values import SAME_LETTERS, SLIP, any_fits, categories, first_values, nearest_twins, other_form
 from shim.query.lineage import Stored
 from shim.query.searches import Search, search_in
 from shim.sql.tokens import literal
@@ -129,12 +129,8 @@ def _facts(exam: Exam, group: list[Search], has_live_strings: bool) -> list[Caus
     if twins:
         found = some([f"{shown(twin.value)} ({counted(twin.rows)})" for twin in twins], MOST_NAMED)
         return [Cause(f"{lack}, but it holds {found}", about)]
-    lengths = exam.data.row(f"SELECT min(length(v)), max(length(v)) FROM {search.home.values}")
-    if lengths and not search.pattern and not search.excludes and lengths[1] < 1.5 * lengths[0]:
-        least, most = lengths
-        if not least <= len(typed) <= most:
-            length = least if least == most else f"{least} to {most}"
-            return [Cause(f"{lack}: its values have {length} characters", about)]
+    if not search.pattern and not search.excludes and (form := other_form(exam.data, search.home, typed)):
+        return [Cause(f"{lack}: its values {form}", about)]
     # To look for one value of many and not find it is an answer. Among other conditions, it is not seen.
     scope = search.condition.scope
     is_among_others = scope is not exam.query.root or len(scope.conditions) > 1

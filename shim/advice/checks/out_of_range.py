@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from shim.advice.checks.exam import Exam
     from shim.advice.finding import Finding
     from shim.query.lineage import Stored
-    from shim.query.scope import Comparison, Expression
+    from shim.query.scope import Comparison, Expression, Scope
 
 MOST_VALUES = 20
 _CLOCKS = ("now", "today", "current_date", "current_timestamp")
@@ -29,7 +29,7 @@ def check(exam: Exam) -> Iterator[Finding]:
     for scope in exam.query.scopes:
         if scope.feeds_the_answer and not exam.found_nothing:
             continue
-        for condition in scope.conditions:
+        for condition in (*scope.conditions, *(_counted_conditions(scope) if exam.found_nothing else ())):
             if exam.found_nothing and condition.kind == "=":
                 yield from _extreme_of_another(exam, condition)
             comparison = _comparison(condition)
@@ -40,6 +40,12 @@ def check(exam: Exam) -> Iterator[Finding]:
             home = stored(comparison[0]) if is_worth_a_look else None
             if home and (finding := _outside(exam, condition, comparison, home)):
                 yield finding
+
+
+def _counted_conditions(scope: Scope) -> list[Expression]:
+    """Return those that choose the rows of an aggregate. A threshold there mostly counts faults."""
+    parts = (part for aggregate in scope.aggregates for part in aggregate.walk())
+    return [part for part in parts if part.kind in ("=", "in", "between")]
 
 
 def _extreme_of_another(exam: Exam, condition: Expression) -> Iterator[Finding]:

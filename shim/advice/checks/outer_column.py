@@ -39,7 +39,7 @@ def check(exam: Exam) -> Iterator[Finding]:
 
 
 def guard(exam: Exam) -> Iterator[Finding]:
-    """An UPDATE or a DELETE with this mistake would take every row."""
+    """An UPDATE, a DELETE or a MERGE with this mistake would take every row."""
     if exam.text and not exam.facts.has(*PIVOT_VERBS):  # for which the engine gives no tree
         yield from (finding._replace(weight=REFUSAL) for finding in check(exam))
 

@@ -8,6 +8,7 @@ from functools import partial
 
 from shim.advice.checks.table import CUES, memory_of, name_of
 from shim.advice.finding import Rule
+from shim.advice.subject import Subject
 from shim.base.background import Background
 from shim.engine.startup import MEMORY
 from shim.query.inner_query import query_in
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from shim.advice.finding import Finding, Fix
-    from shim.advice.subject import Context, Subject
+    from shim.advice.subject import Context
     from shim.engine.facts import Facts
     from shim.engine.outcome import Outcome
 
@@ -32,7 +33,7 @@ def before(subject: Subject) -> list[Rule]:
     facts = subject.facts
     if not facts.sources:
         return []
-    guards = [] if facts.runs.is_query else _guards(subject)
+    guards = _guards(subject)
     if _changes_what_it_reads(facts):
         return guards + _checks(subject, frozenset({"NOTHING"}))
     if facts.rows_read > WORTH_PREPARING_ROWS and (modules := _cued(subject, frozenset())):
@@ -60,18 +61,23 @@ def closing(context: Context) -> list[Finding]:
 def _guards(subject: Subject) -> list[Rule]:
     """These hold at any size, also in a transaction, and for the last of many statements."""
     statement = subject.facts.runs
-    if memory_of(subject).has_passed_guards(subject.facts):
+    if statement.runs_its_body and statement.body:
+        body = Subject(statement.body, subject.probe.facts(statement.body), subject.probe, subject.context)
+        return [guard._replace(find=partial(_instead, guard, body)) for guard in _guards(body)]
+    if statement.is_query or statement.verb == "explain" or memory_of(subject).has_passed_guards(subject.facts):
         return []
-    modules = []
-    if statement.write_verb in ("update", "delete"):
-        if statement.has("(") and "SUBQUERY" in signs_in(statement):
-            modules.append("outer_column")
-    elif statement.write_verb in ("insert", "copy") or subject.facts.has("union"):
-        is_import = statement.verb == "copy" and statement.word(1) != "(" and not statement.has("to")
-        if is_import or "STAR" in words_behind(subject.facts):
-            modules.append("column_order")
-    modules = [module for module in modules if name_of(module) not in subject.context.checks_off]
+    verb, words = statement.write_verb, words_behind(subject.facts)
+    is_import = verb == "copy" and statement.word(1) != "(" and not statement.has("to")
+    needed = {
+        "outer_column": verb in ("update", "delete", "merge") and "SUBQUERY" in words,
+        "column_order": is_import or verb == "merge" or ("STAR" in words and (verb == "insert" or "union" in words)),
+    }
+    modules = [module for module in needed if needed[module] and name_of(module) not in subject.context.checks_off]
     return [_rule(module, "guard")._replace(is_guard=True) for module in modules]
+
+
+def _instead(rule: Rule, subject: Subject, _: Subject) -> Iterable[Finding]:
+    return rule.find(subject)
 
 
 def _checks(subject: Subject, signs: frozenset[str]) -> list[Rule]:

@@ -25,7 +25,7 @@ CUES: dict[str, tuple[str, ...]] = {
     "not_in_null": ("not all null", "in all", "SUBQUERY null"),
     "tilde": ("~",),
     "emptied": ("try_cast try_strptime try",),
-    "missing_key": (f"{_JSON} SUBSCRIPT list_extract",),
+    "missing_key": (f"{_JSON} SUBSCRIPT list_extract split_part",),
     "last_day": (f"{_COMPARES} = in", "DATE date current_date today last_day make_date between <"),
     "interval_part": ("extract date_part datepart second minute hour day month",),
     "text_order": (f"{_COMPARES} {_ARG_PICKS} order min max median greatest least",),
@@ -33,6 +33,7 @@ CUES: dict[str, tuple[str, ...]] = {
     "nothing_matched": ("STRING", f"{_SEARCHES} = > in case"),
     "out_of_range": ("NOTHING SUBQUERY union except", f"{_COMPARES} = in"),
     "null_bound": ("NOTHING", f"{_COMPARES} =", "SOURCES getvariable $"),
+    "null_column": ("NOTHING NULLS STORED_LEFT",),
     "never_both": ("NOTHING SUBQUERY union except", "and"),
     "some_matched": ("STRING", "= > in case"),
     "partial_key": ("SOURCES",),
@@ -59,7 +60,7 @@ CUES: dict[str, tuple[str, ...]] = {
     "cut_tie": ("order", "limit fetch"),
 }
 # A check's name is its module's, with hyphens, but for these.
-SHARED_NAMES = {"out_of_range": "nothing-matched", "missing_key": "emptied"}
+SHARED_NAMES = {"out_of_range": "nothing-matched", "missing_key": "emptied", "null_column": "emptied"}
 
 
 def name_of(module: str) -> str:

@@ -20,7 +20,7 @@ from shim.values.missing import is_missing
 from shim.values.showing import counted, shown
 
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Hashable, Iterator
 
     from shim.advice.checks.exam import Exam
     from shim.advice.finding import Finding
@@ -34,15 +34,21 @@ _MAY_BE_ORDERED = r"(?i)^\W*\d|^(mon|tue|wed|thu|fri|sat|sun|jan|feb|mar|apr|may
 
 
 def check(exam: Exam) -> Iterator[Finding]:
-    by_value: dict[object, list[tuple[Expression, Expression]]] = {}
+    by_value: dict[Hashable, list[tuple[Expression, Expression]]] = {}
     for scope in exam.query.scopes:
         for use, value in _ordered_values(scope):
             if not value.is_fixed and _may_be_text(value) and value.type == "VARCHAR":
                 column = stored_column(value)
                 by_value.setdefault((column.source.name, column.name) if column else value.sql, []).append((use, value))
     for uses in by_value.values():
-        if not any(use.parent in exam.subject.explained for use, _ in uses):
+        if exam.subject.explained.isdisjoint([_cause(uses[0][1]), *(use.parent for use, _ in uses)]):
             yield from _misordered(exam, uses)
+
+
+def _cause(value: Expression) -> Hashable:
+    """A proof of the file may have said already that the column is read as text."""
+    column = stored_column(value)
+    return ("text column", column.name.lower()) if column else value
 
 
 def _ordered_values(scope: Scope) -> Iterator[tuple[Expression, Expression]]:
@@ -99,8 +105,7 @@ def _misordered(exam: Exam, every_use: list[tuple[Expression, Expression]]) -> I
             changes |= {key: f"min({changes[key]})" for key in keys}
         has_stray = found.unread and not may_be_secret(found.stray)
         stray = f" ({shown(found.stray)} in {counted(found.stray_rows)})" if has_stray else ""
-        column = stored_column(value)
-        about = [*comparisons, ("text column", column.name.lower()) if column else value]
+        about = [*comparisons, _cause(value)]
         fact = f"{value.text} is text{stray}, so {proof}"
         yield exam.finding(fact, mend, changes, about=about, reorders=bool(keys), has_figure=len(readings) == 1)
 
