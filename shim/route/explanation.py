@@ -12,6 +12,8 @@ from shim.base.settings import Settings
 from shim.reader.agents import agent_running_as, all_markers
 from shim.reader.snapshot import Process, Stream
 from shim.route.call import Call, HandOff, InProcess, Refusal, Route
+from shim.route.guards import described_undo
+from shim.undo.cues import may_destroy
 
 DEFAULT = "default"
 
@@ -26,7 +28,7 @@ def explain(call: Call, route: Route) -> dict[str, Any]:
         "route": {InProcess: "in-process", HandOff: "hand-off", Refusal: "refused"}[type(route)],
         "hand_off_reason": reason,
         "refusal": route.failure.message if isinstance(route, Refusal) else None,
-        "guards": handed_off.guards.described if handed_off else {},
+        "guards": handed_off.guards.described if handed_off else _guards_in_process(call, route),
         "settings": _describe_settings(call.served.settings) if call.served else {},
         "agent": verdict.label if verdict and verdict.label != "on" else None,
         "markers": all_markers(call.environment),
@@ -68,6 +70,13 @@ def engine_version() -> str | None:
     except (ImportError, MemoryError):
         return None
     return VERSION
+
+
+def _guards_in_process(call: Call, route: Route) -> dict[str, str]:
+    if not (isinstance(route, InProcess) and call.served):
+        return {}
+    may_lose_data = not route.plan.is_whole or any(may_destroy(unit.text) for unit in route.plan.units)
+    return {"undo": described_undo(call.served.settings)} if may_lose_data else {}
 
 
 def _describe_settings(settings: Settings) -> dict[str, Any]:

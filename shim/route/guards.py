@@ -8,7 +8,7 @@ import sys
 
 from shim.base.flags import Invocation
 from shim.base.releases import Release
-from shim.base.settings import bytes_in
+from shim.base.settings import Settings, bytes_in
 from shim.reader.switches import forced_mode
 from shim.reader.verdict import AGENT
 from shim.real.handoff import adapted_arguments, own_mode_comes_on
@@ -109,7 +109,7 @@ class _Guarding:
         escort = Escort(invocation, survey.plan, is_quiet=self._forced is False)
         if escort.has_work:
             self.guards.escort = escort
-            self._describe("undo", "what it destroys is copied first" if self._settings.undo else "no copy is kept")
+            self._describe("undo", described_undo(self._settings))
 
     def _watch_pipe(self) -> None:
         if self._verdict.reader == AGENT or self._forced is False or not self._survey.invocation.only_runs_scripts:
@@ -193,6 +193,10 @@ class _Guarding:
         keeper = "the shim" if self.guards.watchdog else "DuckDB"
         self._describe("timeout", f"{self._settings.timeout:g} s for a statement, kept by {keeper}")
         return arguments
+
+
+def described_undo(settings: Settings) -> str:
+    return "what it destroys is copied first" if settings.undo else "turned off, so no copy is kept"
 
 
 def _as_arguments(commands: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from shim.sql.effects import WRITES, effect_of, effect_of_verb
+from shim.sql.inner_writes import inner_writes
 from shim.sql.statement import Statement
 from shim.sql.tokens import is_name, unquote
 from shim.values.showing import shown_name
@@ -70,7 +71,7 @@ def running_part(statement: Statement, prepared: Callable[[Statement], Statement
 def damage_of(statement: Statement) -> Damage | None:
     """None for a statement that only reads, only adds, or only writes files."""
     verb = statement.write_verb or statement.verb
-    if "setval" in statement.calls or statement.writes_inside_with:
+    if "setval" in statement.calls or _destroys_inside(statement):
         return Damage(statement, "")
     if statement.is_query or verb == "pragma":
         is_harmless = effect_of(statement) != WRITES or {statement.setting, *statement.calls} & _HARMLESS_CALLS
@@ -88,6 +89,11 @@ def damage_of(statement: Statement) -> Damage | None:
     if verb in ("delete", "truncate", "update") or _replaces_rows(statement):
         return Damage(statement, verb, "table", _written_table(statement))
     return None if verb in (*_ONLY_ADD, "merge") else Damage(statement, "")
+
+
+def _destroys_inside(statement: Statement) -> bool:
+    verbs = set() if statement.body else inner_writes(statement)
+    return bool(verbs - {"insert"} or (verbs and statement.has("replace", "conflict")))
 
 
 def _named_after_kind(statement: Statement, at: int) -> Damage | None:

@@ -93,14 +93,14 @@ class Keeper:
             with self.keeping(item):
                 if not self.leaves_out_log(path):
                     item.before = database_stamps(path)
-                self._copy(item, list(item.before), may_link=False)
+                self._copy(item, list(item.before), set())
             return item
         self._require_budget()
         try:
             # The lock comes first, so that the steps of calls in parallel have the order of their writes.
             with locked(path, for_writing=False), self.keeping(item):
                 item.before = database_stamps(path)
-                self._copy(item, list(item.before), may_link=may_link and len(item.before) == 1)
+                self._copy(item, list(item.before), {""} if may_link and len(item.before) == 1 else set())
         except (OSError, Failure) as error:
             raise NotKept(_cause_of(error)) from None
         return item
@@ -111,13 +111,13 @@ class Keeper:
         if target.members == [""] and not os.path.islink(target.path) and is_database(target.path):
             self.damages[target.path] += 1
             return self.keep_database(target.path, may_link=may_link)
-        if os.path.realpath(folder.store_path()).startswith(target.path + "/") and target.is_unlinked:
+        if os.path.realpath(folder.store_path()).startswith(target.path + "/") and target.is_emptied:
             raise NotKept("TMPDIR lies in that folder")
         item = self._item(FILES, target.path, target.stamps)
         unchanged = [member for member in target.members if target.stamps[member] == item.before.get(member)]
         if members := [member for member in unchanged if member not in item.copied]:
             with self.keeping(item):
-                self._copy(item, members, may_link=may_link)
+                self._copy(item, members, set(members) - target.written_in_place if may_link else set())
         return item
 
     def tables_item(self, path: str) -> Item:
@@ -226,14 +226,14 @@ class Keeper:
             self.step.items.append(self._items[kind, path])
         return self._items[kind, path]
 
-    def _copy(self, item: Item, members: list[str], *, may_link: bool) -> None:
+    def _copy(self, item: Item, members: list[str], linkable: set[str]) -> None:
         statuses = {member: os.lstat(item.path + member) for member in members}
         self.reserve(sum(status.st_size for status in statuses.values()))
         try:
             for member in members:
                 source = item.path + member
                 is_open = source.startswith(tuple(self._at_opening))  # a database of this call, or its log
-                copy(source, self.step.copy_of(item, member), may_link=may_link and not is_open)
+                copy(source, self.step.copy_of(item, member), may_link=member in linkable and not is_open)
         except BaseException:
             self._drop(item, members)
             self.recount()

@@ -115,7 +115,7 @@ class Lookout:
         if write := file_write_of(statement, self._evaluate):
             write.was_prepared = statement is not typed
             self._add_file_risk(write, statement)
-        elif damage := damage_of(statement):
+        if damage := damage_of(statement):
             for name in self._databases_hit_by(damage):
                 risk = DatabaseRisk(damage, name, self.databases[name])
                 risk.is_first_step, risk.has_plain_names = self._is_first_step, self._has_plain_names
@@ -123,9 +123,11 @@ class Lookout:
         self._follow(statement)
 
     def _databases_hit_by(self, damage: Damage) -> list[str]:
-        if not damage.name or not self._has_plain_names:
+        qualifier = damage.name[0] if len(damage.name) > 1 else self._main
+        is_known = qualifier == self._main or qualifier in self.databases
+        if not (damage.name and is_known and self._has_plain_names):
             return list(self.databases)
-        return [name for name in self.databases if name in (self._main, *damage.name[:-1][:1])]
+        return [name for name in self.databases if name in (self._main, qualifier)]
 
     def _add_file_risk(self, write: FileWrite, statement: Statement | None = None) -> None:
         path = located(write.path, self._folder, self._home) if write.path else ""

@@ -67,7 +67,7 @@ class Safeguard:
             home = database.setting("home_directory") if write.path.startswith("~") else ""
             inputs = [located(file.path) for file in facts.files]
             self._before_file_write(write, inputs, home, lambda: _partitions(runs, write, facts, probe))
-        elif databases.files and facts.effect == WRITES and (damage := _damage_by(runs, facts, database)):
+        if databases.files and facts.effect == WRITES and (damage := _damage_by(runs, facts, database)):
             may_pick_rows = finds_same_rows_twice(facts) and probe.sees_sources_of(facts)
             is_rewrite = _is_rewrite(damage, facts, following)
             databases.before(damage, may_pick_rows=may_pick_rows, is_rewrite=is_rewrite, finding=finding)
@@ -76,7 +76,7 @@ class Safeguard:
         """The note takes the place of the statement's `count`."""
         assert self._session and self._runs
         note = self._after_file_write(count, has_failed=bool(outcome.failure))
-        return self._session[2].after(outcome, self._runs) or note
+        return "; ".join(filter(None, (note, self._session[2].after(outcome, self._runs))))
 
     def around_command(self, command: str, path: str, write: Callable[[], None]) -> str:
         """For `.output`, `.once` and `.open --new`. Raises Failure to refuse it."""

@@ -12,7 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from shim.sql.file_writes import FileWrite
 
-_EXPORT_SCRIPTS = ("schema.sql", "load.sql")
+_EXPORT_SCRIPTS = ("/schema.sql", "/load.sql")
 
 
 class Target:
@@ -24,6 +24,8 @@ class Target:
         stays_a_link = is_unlinked and not os.path.isdir(path)
         self.path = os.path.join(os.path.realpath(parent), name) if stays_a_link else os.path.realpath(path)
         self.is_unlinked = is_unlinked  # its files lose their names, and are never written to
+        self.written_in_place: set[str] = set()  # members for which that does not hold
+        self.is_emptied = False  # a folder that loses all that is in it
         self.stamps = file_stamps(self.path)
         self.members = [member for member, stamp in self.stamps.items() if member or stamp[0]]
 
@@ -40,6 +42,7 @@ def targets_of(write: FileWrite, path: str) -> list[Target]:
         targets = [] if os.path.isdir(path) else [Target(path, is_unlinked=write.way == REMOVES)]
     else:
         targets = [Target(path, is_unlinked=write.way == EMPTIES)]
+        targets[0].is_emptied = write.way == EMPTIES
     if write.way == PARTS and write.verb == "COPY":
         pattern = "" if "{uuid" in write.pattern else write.pattern
         targets[0].members = [each for each in targets[0].members if not each or _is_named(each, pattern)]
@@ -67,10 +70,14 @@ def _renamed_over(write: FileWrite, path: str) -> list[Target]:
 
 
 def _exported(write: FileWrite, path: str) -> list[Target]:
-    names = sorted(os.listdir(path)) if os.path.isdir(path) else []
-    ending = f".{write.format or 'csv'}"
-    tables = [each for name in names if ending in name for each in _renamed_over(write, os.path.join(path, name))]
-    return tables + [Target(os.path.join(path, name), is_unlinked=False) for name in _EXPORT_SCRIPTS if name in names]
+    """Any file of the format may have the name of a table."""
+    if not os.path.isdir(path):
+        return []
+    target, ending = Target(path, is_unlinked=write.surely_renames), f".{write.format or 'csv'}"
+    at_top = [member for member in target.members if member.count("/") == 1]
+    target.members = [member for member in at_top if ending in member or member in _EXPORT_SCRIPTS]
+    target.written_in_place = {each for each in target.members if each in _EXPORT_SCRIPTS or each.startswith("/tmp_")}
+    return [target]
 
 
 def _is_named(member: str, pattern: str) -> bool:
