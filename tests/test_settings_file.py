@@ -19,6 +19,7 @@ GOOD = {
     "threads": ("2", 2),
     "read_only": ("true", True),
     "checks": ('["nan"]', ["nan"]),
+    "undo": ('"10GB"', "10GB"),
     "log": ('"/var/log/a b.jsonl"', "/var/log/a b.jsonl"),
 }
 

@@ -3,11 +3,14 @@
 import re
 
 import pytest
+import rotation
 from sandbox import HAND_OFF, IN_PROCESS, commands, errors_in, notes_in, rows_in
 
 from shim.base.flags import FLAGS
 from shim.base.releases import Release
 from shim.script.commands import COMMANDS, REAL_ONLY
+
+box, pytest_generate_tests = rotation.box, rotation.pytest_generate_tests
 
 
 def test_sources_of_sql_run_in_the_real_order(box):

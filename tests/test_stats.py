@@ -46,6 +46,7 @@ def test_the_sums_of_the_log_and_the_older_one(latest):
         "output held back: 1 call (17%)",
         "       1,460  rows left out, 6 shown",
         "      20,000  bytes left out, 180 shown",
+        "copies kept for undo: 0 calls (0%)",
         "handed off: 1 call (17%)",
         "           1  command .shell",
     ]

@@ -7,6 +7,7 @@ import shutil
 import time
 
 import pytest
+import rotation
 from machine import needs_root
 from sandbox import HAND_OFF, commands, errors_in, notes_in
 
@@ -18,6 +19,8 @@ from shim.undo.damage import damage_of
 from shim.undo.disk import LARGE_BYTES
 from shim.undo.lookout import Lookout
 from shim.undo.rows import selection_of
+
+box, pytest_generate_tests = rotation.box, rotation.pytest_generate_tests
 
 BOOKS = "CREATE TABLE books AS SELECT range AS id, 'n' || range AS name FROM range(100); CREATE VIEW v AS FROM books"
 TOWNS = "id,town\n1,Ghent\n2,Liege\n"
@@ -61,6 +64,8 @@ def with_settings(box, text):
         "/* first */ TRUNCATE t",
         "WITH n AS (SELECT 1) UPDATE t SET a = 1",
         "WITH d AS (DELETE FROM t RETURNING *) FROM d",
+        "WITH d AS (DELETE FROM t RETURNING *) INSERT INTO u FROM d",
+        "CREATE TABLE u AS WITH d AS (UPDATE t SET a = 1 RETURNING *) FROM d",
         "INSERT OR REPLACE INTO t VALUES (1)",
         "INSERT INTO t VALUES (1) ON CONFLICT DO UPDATE SET a = 2",
         "MERGE INTO t USING u ON true WHEN MATCHED THEN DELETE",
@@ -113,6 +118,7 @@ def test_what_does_not(text):
             "COPY 1 rows; replaced the database s.db; duckdb-shim undo restores",
         ),
         ("-batch", ".open --new s.db", "replaced the database s.db; duckdb-shim undo restores it"),
+        ("-csv", "COPY (WITH d AS (DELETE FROM books) SELECT 1) TO '/dev/null'", "1 statement may have destroyed data"),
         ("-box", "DELETE FROM books", "changed s.db (DELETE books); duckdb-shim undo restores it"),
     ],
 )
@@ -185,6 +191,7 @@ def test_other_ways_to_lose_a_file(shop, flag):
     ]
     assert shop.agent(flag, "s.db", *commands(*steps), env={"ENDING": ".csv"}, route=None).returncode == 0
     assert undo(shop).returncode == 0 and (shop.work / "link.csv").is_symlink()
+    assert sorted(os.listdir(shop.work / "dump")) == ["books.csv", "schema.sql"]
     assert [(shop.work / name).read_text() for name in ("p.csv", *lost)] == [TOWNS, *["old"] * len(lost)]
 
 

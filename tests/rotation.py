@@ -1,0 +1,28 @@
+"""Spreads the cases of a test over the DuckDB versions. A module asks for this by taking over both names.
+
+A test with parameters runs each case on one version, in turn. A test without runs on all. `VERSIONS=all` runs every
+case on every version.
+"""
+
+import os
+
+import pytest
+from prepare import CLI_RELEASES
+from sandbox import Sandbox
+
+VERSIONS = list(CLI_RELEASES)
+
+
+def pytest_generate_tests(metafunc):
+    has_cases = any(metafunc.definition.iter_markers("parametrize"))
+    if "box" in metafunc.fixturenames and (not has_cases or os.environ.get("VERSIONS") == "all"):
+        metafunc.parametrize("box", VERSIONS, indirect=True)
+
+
+@pytest.fixture
+def box(request, tmp_path):
+    if hasattr(request, "param"):
+        return Sandbox(tmp_path, request.param)
+    turn = max(request.node.callspec.indices.values())
+    # One step more in each round, so that a version does not follow a parameter with three values.
+    return Sandbox(tmp_path, VERSIONS[(turn + turn // len(VERSIONS)) % len(VERSIONS)])
