@@ -11,10 +11,15 @@ import os
 
 from shim.engine.catalog import Unknowable
 from shim.engine.versions import SUMMARIZE_READS_TWICE
-from shim.sql.effects import READS as READS
-from shim.sql.effects import SESSION as SESSION
-from shim.sql.effects import WRITES as WRITES
-from shim.sql.effects import effect_of_calls, effect_of_table_function, effect_of_verb, is_generator
+from shim.sql.effects import (
+    READS,
+    SESSION,
+    WRITES,
+    effect_of_calls,
+    effect_of_table_function,
+    effect_of_verb,
+    is_generator,
+)
 from shim.sql.sources import FileSource, is_file_reader, queries_given, read_by, sources_of
 from shim.sql.statement import RESHAPING_VERBS, Statement
 from shim.sql.tokens import unquote
@@ -278,6 +283,11 @@ def _rows_generated(text: Statement, call: Source) -> float:
     arguments = text.words[call.at + 2 : call.at + 6]
     if call.name in ("range", "generate_series") and ")" in arguments:
         bounds = arguments[: arguments.index(")")]
-        if bounds and all(map(str.isdecimal, bounds[::2])) and bounds[1:2] in ([], [","]) and len(bounds[-1]) < 19:
+        if (
+            len(bounds) % 2
+            and all(map(str.isdecimal, bounds[::2]))
+            and bounds[1::2] in ([], [","])
+            and len(bounds[-1]) < 19
+        ):
             return int(bounds[-1]) + 1
     return UNBOUNDED
