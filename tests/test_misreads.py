@@ -1,6 +1,7 @@
 """What is said of a file: each misread is named and fixed, and a right read gets silence."""
 
 import json
+import random
 import re
 
 import pytest
@@ -11,6 +12,8 @@ from saved_files import PAST_THE_SAMPLE, WAYS, advised_source, comparable, sampl
 from shim.advice.files.true_read import true_read
 from shim.base.check_names import CHECK_NAMES
 from shim.base.failure import Failure
+from shim.data.files.read import FileRead, files_of
+from shim.data.files.sniffing import settled
 from shim.engine.probe import Probe
 
 CLEAN = "id,name,amount\n1,Ana,10.5\n2,Bo,20\n3,Chen,1000\n"
@@ -313,10 +316,21 @@ def test_the_true_read_of_a_path(call):
     reads = [
         true_read([name], Probe(call.database, call.catalog, 60)) for name in ("a.csv", "b.csv", "c.csv", "d.json")
     ]
-    assert reads[0] == ("'a.csv'", [], False)
-    assert reads[1] == ("read_csv('b.csv', skip=1)", ["its header is on line 2, below a title"], True)
+    assert reads[0][:3] == ("'a.csv'", [], False)
+    assert reads[1][:3] == ("read_csv('b.csv', skip=1)", ["its header is on line 2, below a title"], True)
     assert reads[2].source == "read_csv('c.csv', encoding='latin-1')" and "guess" in reads[2].facts[0]
+    assert table_of(call, reads[0].settled) == table_of(call, "'a.csv'") and "auto_detect=false" in reads[0].settled
     assert not reads[3].source and reads[3].facts
+
+
+def test_a_guess_that_is_spared_the_quotes_is_duckdbs_own(call):
+    rng, probe = random.Random(0), Probe(call.database, call.catalog, 60)
+    fields = ["1", "0.5", "a b", "", "O'Neil", "'x", "# c", "2024-01-02", "1;2", "x|y", "a\tb", ",", "\n"]
+    for number in range(40):
+        name, lines = f"{number}.csv", (",".join(rng.choices(fields, k=3)) for _ in range(rng.randint(1, 5)))
+        write({name: "\n".join(lines)})
+        read = FileRead("read_csv", [name], {}, files_of([name]))
+        assert table_of(call, settled(read, probe) or read.text) == table_of(call, read.text)
 
 
 def test_a_kind_can_be_turned_off(here):

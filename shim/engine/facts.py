@@ -283,11 +283,7 @@ def _rows_generated(text: Statement, call: Source) -> float:
     arguments = text.words[call.at + 2 : call.at + 6]
     if call.name in ("range", "generate_series") and ")" in arguments:
         bounds = arguments[: arguments.index(")")]
-        if (
-            len(bounds) % 2
-            and all(map(str.isdecimal, bounds[::2]))
-            and bounds[1::2] in ([], [","])
-            and len(bounds[-1]) < 19
-        ):
+        is_plain = len(bounds) in (1, 3) and bounds[1:2] in ([], [","]) and all(map(str.isdecimal, bounds[::2]))
+        if is_plain and len(bounds[-1]) < 19:
             return int(bounds[-1]) + 1
     return UNBOUNDED

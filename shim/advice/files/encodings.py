@@ -8,7 +8,7 @@ import shlex
 from typing import TYPE_CHECKING
 
 from shim.advice.files.misread import Misread, example
-from shim.data.files.extent import MOST_BYTES_IN_PYTHON, first_bytes
+from shim.data.files.raw import MOST_BYTES_IN_PYTHON, first_bytes
 from shim.data.files.read import CSV, with_options
 
 if TYPE_CHECKING:

@@ -89,7 +89,7 @@ def _with_column(read: FileRead, name: str, probe: Probe) -> FileRead | None:
     from shim.advice.files.changed_values import whole_sample
     from shim.advice.files.multi_file import BY_NAME
     from shim.advice.files.proof import Fixer
-    from shim.data.files.extent import first_bytes
+    from shim.data.files.raw import first_bytes
 
     fixes = list(BY_NAME) if 1 < len(read.files) <= MOST_FILES else []
     # A look at the bytes spares a mere slip of the pen a guess from all records.

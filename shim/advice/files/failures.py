@@ -18,7 +18,7 @@ from shim.advice.files.quotes import STANDARD_QUOTES
 from shim.advice.files.ragged import diagnose
 from shim.data.files.csv_table import CsvTable
 from shim.data.files.csv_text import CsvText
-from shim.data.files.extent import MOST_BYTES_IN_PYTHON, first_bytes
+from shim.data.files.raw import MOST_BYTES_IN_PYTHON, first_bytes
 from shim.data.files.read import CSV, JSON, XLSX, ReadFix, with_options
 from shim.data.files.records import is_remark
 from shim.engine.patterns import escaped

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 from shim.advice.files.changed_values import whole_sample
 from shim.advice.files.misread import Misread
 from shim.advice.files.multi_file import BY_NAME
-from shim.data.files.extent import SNIFFED_ROWS, first_bytes
+from shim.data.files.raw import first_bytes
 from shim.data.files.read import with_options
+from shim.data.files.sniffing import SNIFFED_ROWS
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

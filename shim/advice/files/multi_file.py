@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from shim.advice.files.extra_rows import may_be_extra
 from shim.advice.files.misread import Misread, example
 from shim.data.files.csv_table import EXTRA, FILE
-from shim.data.files.extent import first_bytes
+from shim.data.files.raw import first_bytes
 from shim.data.files.read import ReadFix, call_text, list_of, with_options
 from shim.data.files.sniffing import bound_types, types_of
 from shim.data.files.usage import HIVE_KEY, hive_value

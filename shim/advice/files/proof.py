@@ -20,7 +20,7 @@ from shim.data.files.csv_table import CsvTable
 from shim.data.files.extent import Extent
 from shim.data.files.proven import START, WHOLE, Proven
 from shim.data.files.read import CSV, JSON, PARQUET
-from shim.data.files.sniffing import bound_types
+from shim.data.files.sniffing import bound_types, settled
 from shim.data.files.table import VALUE
 from shim.engine.probe import OutOfTime, Unanswered
 
@@ -64,8 +64,8 @@ def failure_of(extent: Extent) -> Failure | None:
     """The error that reading all its columns meets."""
     read = extent.read
     limit = " LIMIT 1000" if read.format == PARQUET else extent.limit
-    question = f"SELECT count(COLUMNS(*)) FROM (FROM {read.source(read.reader())}{limit})"
-    failure = extent.probe.failure_of(question, vetted=True)
+    source = read.source(settled(read, extent.probe) or read.reader())
+    failure = extent.probe.failure_of(f"SELECT count(COLUMNS(*)) FROM (FROM {source}{limit})", vetted=True)
     if not extent.probe.seconds_left:
         raise OutOfTime
     return failure

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from shim.advice.files.misread import Misread, example
 from shim.data.files.csv_text import numbered, record_of
-from shim.data.files.extent import first_bytes
+from shim.data.files.raw import first_bytes
 from shim.data.files.read import with_options
 from shim.data.files.records import fits, has_types, kinds_in
 from shim.data.files.table import VALUE, questions

@@ -12,6 +12,7 @@ from shim.advice.finding import Finding
 from shim.advice.report import note_on
 from shim.data.files.extent import Extent
 from shim.data.files.read import FORMAT_OF_FUNCTION, FileRead, files_of, format_of_path
+from shim.data.files.sniffing import settled
 from shim.engine.probe import Unanswered
 from shim.sql.tokens import literal
 
@@ -22,7 +23,8 @@ if TYPE_CHECKING:
 class TrueRead(NamedTuple):
     source: str  # what can stand after FROM; empty if no call reads the files
     facts: list[str]  # why the plain read is wrong, and what stays in doubt
-    is_mended: bool = False
+    is_mended: bool
+    settled: str  # a source with the same rows, which is quicker where DuckDB need not guess again
 
 
 def true_read(paths: list[str], probe: Probe, *, function: str = "", is_peek: bool = False) -> TrueRead | None:
@@ -42,7 +44,7 @@ def true_read(paths: list[str], probe: Probe, *, function: str = "", is_peek: bo
         try:
             findings = findings_on(read, list(proof.misreads(extent)), [], proof.Fixer(probe, is_peek=is_peek))
         except Unanswered:
-            return TrueRead(plain, ["it could not be checked"])
+            return TrueRead(plain, ["it could not be checked"], False, plain)
     mended, facts = "", []
     for finding in findings:
         fix = next(iter(finding.fixes), None)
@@ -50,4 +52,6 @@ def true_read(paths: list[str], probe: Probe, *, function: str = "", is_peek: bo
             mended, fix = fix.label.removeprefix("use "), None
         text = note_on(finding, "", fix).text
         facts.append(text.removeprefix(f"{name_of(read)}: ").removeprefix(f"{os.path.basename(paths[0])}: "))
-    return TrueRead(mended or ("" if failure else plain), facts, bool(mended))
+    if mended or failure:
+        return TrueRead(mended, facts, bool(mended), mended)
+    return TrueRead(plain, facts, False, settled(read, probe) or plain)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from shim.advice.files.statement_proofs import Proofs
 from shim.advice.finding import Finding
 from shim.advice.told import is_news
-from shim.data.files.extent import SNIFFED_ROWS
 from shim.data.files.read import CSV, FORMAT_OF_FUNCTION, JSON, PARQUET
+from shim.data.files.sniffing import SNIFFED_ROWS
 from shim.sql.sources import read_by, sources_of
 
 if TYPE_CHECKING:

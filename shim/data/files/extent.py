@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from shim.data.files.sniffing import SNIFFED_ROWS
+
 if TYPE_CHECKING:
     from shim.data.files.read import FileRead
     from shim.data.files.usage import Usage
@@ -12,9 +14,7 @@ if TYPE_CHECKING:
 
 # Up to these, looking at everything is quicker than finding out what the statement uses.
 SMALL_BYTES, FEW_FILES, FEW_COLUMNS = 2 << 20, 100, 200
-SNIFFED_ROWS = 20_480  # as far as DuckDB looks before it guesses
 PEEKED_FILES = 8
-MOST_BYTES_IN_PYTHON = 64 << 20
 
 
 class Extent:
@@ -52,17 +52,3 @@ class Extent:
 def _spread(paths: list[str], most: int) -> list[str]:
     """The first, the last and some between."""
     return paths if len(paths) <= most else [paths[at * (len(paths) - 1) // (most - 1)] for at in range(most)]
-
-
-def first_bytes(path: str, count: int = MOST_BYTES_IN_PYTHON) -> bytes:
-    """Empty where only the engine can unpack it. Show none of it unless the engine has been allowed to read it."""
-    try:
-        if not path.endswith((".gz", ".zst")):
-            with open(path, "rb") as file:
-                return file.read(count)
-        import gzip
-
-        with gzip.open(path) as packed:
-            return packed.read(count)
-    except Exception:  # gzip alone has three kinds of error, and the engine will name the cause
-        return b""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from shim.data.files.extent import first_bytes
+from shim.data.files.raw import first_bytes
 from shim.data.files.read import CSV
 
 if TYPE_CHECKING:

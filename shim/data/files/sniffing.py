@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from shim.base.failure import Failure
 from shim.base.stamps import Stamp, stamp
+from shim.data.files.raw import first_bytes
 from shim.data.files.read import CSV, JSON, XLSX, read_of, struct_of
-from shim.engine.patterns import escaped
+from shim.engine.patterns import escaped, is_pattern
 from shim.engine.probe import BrokenQuestion, Unanswered
 
 if TYPE_CHECKING:
@@ -17,9 +18,12 @@ if TYPE_CHECKING:
     from shim.engine.probe import Probe
     from shim.sql.sources import FileSource
 
-SNIFFED_FILES = 32  # DuckDB guesses from no more
+SNIFFED_ROWS, SNIFFED_FILES = 20_480, 32  # DuckDB guesses from no more
 # The engine would otherwise take 32 MB for the start of a file. This is twice the longest line that it allows.
 BUFFER = {"buffer_size": str(4 << 20)}
+_SNIFFED_BYTES = 4 << 20
+_NO_QUOTES = {"quote": "''", "escape": "''"}
+_CHANGE_THE_SAMPLE = frozenset("auto_detect compression encoding escape quote sample_size skip".split())
 _PARTS = "Delimiter, Quote, Escape, Comment, SkipRows, HasHeader, Columns, DateFormat, TimestampFormat, Prompt"
 _WITHOUT_DETECTION = {"delim": "','", "quote": "'\"'", "comment": "''", "skip": "0", "header": "false"}
 # The options that the sniffer's own call repeats, or makes needless.
@@ -57,6 +61,8 @@ def sniff(read: FileRead, path: str, probe: Probe) -> Sniffed:
     more = {} if "max_line_size" in read.options else dict(BUFFER)
     if "columns" in read.options or read.copy_target:
         more["force_match"] = "false"
+    if _lack_quotes(read, [path]):
+        more |= _NO_QUOTES
     if read.is_off("auto_detect"):
         more |= {name: value for name, value in _WITHOUT_DETECTION.items() if name not in read.options}
         more["auto_detect"] = "true"
@@ -84,8 +90,22 @@ def bound_types(read: FileRead, probe: Probe) -> dict[str, Any]:
     own_only = {} if read.format == XLSX else {"filename": "false", "hive_partitioning": "false"}
     key = read.reader(list(map(escaped, paths)), **own_only), read.stamp
     if key not in _bound:
-        _bound[key] = types_of(key[0], probe)
+        more = _NO_QUOTES if _lack_quotes(read, paths) else {}
+        _bound[key] = types_of(read.reader(list(map(escaped, paths)), **own_only, **more), probe)
     return _bound[key]
+
+
+def _lack_quotes(read: FileRead, paths: list[str]) -> bool:
+    """Whether DuckDB is sure to find no quotes. Most of a guess goes on trying each kind of them."""
+    if read.format != CSV or not _CHANGE_THE_SAMPLE.isdisjoint(read.options):
+        return False
+    for path in paths:
+        start = first_bytes(path, _SNIFFED_BYTES)
+        is_enough = 0 < len(start) < _SNIFFED_BYTES or start.count(b"\n") > SNIFFED_ROWS * 1.2
+        may_quote = b'"' in start or b"\\" in start or (b"'" in start and re.search(rb"'(?<![\w.]')", start))
+        if may_quote or not is_enough:
+            return False
+    return True
 
 
 def types_of(reader: str, probe: Probe) -> dict[str, Any]:
@@ -117,16 +137,21 @@ def stand_in(read: FileRead, probe: Probe) -> FileRead | None:
     return read.replaced(paths=[escaped(first)], expression="", options=options)
 
 
-def sniffed_call(source: FileSource, probe: Probe) -> str | None:
-    """A call that reads one file as the source does, and guesses nothing. None if there is none."""
-    read = read_of(source, [source])
-    typed = stand_in(read, probe) if read and read.paths == list(read.files) else None
-    if not read or not typed:
-        return None
-    if read.format == CSV and read.options.keys() <= _REPEATED_OPTIONS:
-        call = sniff(read, source.path, probe).call
-    elif read.format == JSON and not read.options and not re.search(_GUESSED_ANEW, typed.options["columns"]):
+def settled(read: FileRead, probe: Probe) -> str | None:
+    """A call that reads the same rows, and guesses less or nothing. None if there is none."""
+    paths = list(read.files)
+    if len(paths) > 1:
+        return read.reader(None, **_NO_QUOTES) if read.size < _SNIFFED_BYTES and _lack_quotes(read, paths) else None
+    typed = stand_in(read, probe) if paths and not is_pattern(paths[0]) else None
+    if typed and read.format == CSV and read.options.keys() <= _REPEATED_OPTIONS:
+        call = sniff(read, paths[0], probe).call
+    elif typed and read.format == JSON and not read.options and not re.search(_GUESSED_ANEW, typed.options["columns"]):
         call = typed.reader(format="'auto'")
     else:
         return None
     return call if probe.columns_of(f"FROM {call}") else None  # the sniffer does not escape every name
+
+
+def sniffed_call(source: FileSource, probe: Probe) -> str | None:
+    read = read_of(source, [source])
+    return settled(read, probe) if read and len(source.paths) == 1 else None
