@@ -149,9 +149,12 @@ def _found_key(workspace: Workspace, side: Side, pairs: list[Pair], *, is_a: boo
     """A key of one side will do: that the other repeats it may be the very difference."""
     relation = side.relation
     by_name = {each.name if is_a else each.name_in_b: each for each in pairs}
-    first_rows = f"(FROM {relation.sql} LIMIT {MOST_ROWS_FOR_A_KEY})"
-    shared = Relation(relation.name, first_rows, {name: relation.columns[name] for name in by_name})
-    names = side.declared_key or (workspace.keys.key_of(shared) if side.rows else ())
+    names = side.declared_key
+    if not names and side.rows:
+        columns = {name: relation.columns[name] for name in by_name}
+        first_rows, _ = workspace.store(f"FROM {relation.sql} LIMIT {MOST_ROWS_FOR_A_KEY}")
+        names = list(workspace.keys.key_of(Relation(relation.name, first_rows, columns)))
+        workspace.drop(first_rows)
     return [by_name[name] for name in names] if by_name.keys() >= set(names) else []
 
 
