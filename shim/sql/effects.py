@@ -40,7 +40,11 @@ def effect_of_verb(statement: Statement) -> int:
         return READS
     if verb == "pragma" and (statement.word(2) == "=" or statement.setting.startswith(("enable_", "disable_"))):
         return SESSION
-    return SESSION if verb in _SESSION_VERBS or statement.creates_temporary else WRITES
+    if statement.creates_temporary:
+        from shim.sql.inner_writes import inner_writes
+
+        return WRITES if inner_writes(statement) else SESSION
+    return SESSION if verb in _SESSION_VERBS else WRITES
 
 
 def effect_of_calls(statement: Statement) -> int:
