@@ -78,11 +78,11 @@ def read_columns(entry: Entry, workspace: Workspace) -> None:
     table = entry.table
     try:
         read = right_read(paths_for(entry.files), workspace, is_peek=not entry.is_proven_whole)
-        columns = workspace.columns_of(read.source)
+        columns = workspace.columns_of(read.settled)
     except Failure as failure:
         table.error = cause_of(failure)
         return
-    entry.whole = entry.sample = Relation(table.name, read.source, columns)
+    entry.whole = entry.sample = Relation(table.name, read.settled, columns)
     table.read = read.source
     table.is_misread, table.faults = read.is_mended, read.facts
     table.columns = [Column(name, kind) for name, kind in columns.items()]

@@ -64,7 +64,7 @@ def _side_of_files(pattern: str, workspace: Workspace, notes: list[str]) -> Side
         instead = f"; it was read as {read.source}" if read.is_mended else ""
         notes.append(f"{pattern}: {'; '.join(read.facts)}{instead}")
     if format_of_path(pattern) != "parquet":
-        return _stored(pattern, f"FROM {read.source}", workspace)
+        return _stored(pattern, f"FROM {read.settled}", workspace)
     rows = workspace.fetch(f"SELECT count(*) FROM {read.source}")[0][0]
     return Side(Relation(pattern, read.source, workspace.columns_of(read.source)), rows, [])
 
