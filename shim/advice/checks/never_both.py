@@ -1,4 +1,4 @@
-"""Two conditions on one value each fit some rows, but cannot both hold.
+"""Two conditions on one value each fit some rows, but cannot both hold; or one of two always holds.
 
 Mistake: SELECT count(*) FROM loans WHERE km < 3 AND km > 5
 Mend: SELECT count(*) FROM loans WHERE km < 3 OR km > 5
@@ -22,6 +22,8 @@ MOST_ON_ONE_VALUE = 4
 
 
 def check(exam: Exam) -> Iterator[Finding]:
+    for either in exam.expressions("or"):
+        yield from _always_one(exam, either)
     for scope in exam.query.scopes:
         if scope.feeds_the_answer and not exam.found_nothing:
             continue
@@ -32,6 +34,16 @@ def check(exam: Exam) -> Iterator[Finding]:
         for conditions in by_value.values():
             for one, other in combinations(conditions[:MOST_ON_ONE_VALUE], 2):
                 yield from _exclusive(exam, one, other)
+
+
+def _always_one(exam: Exam, either: Expression) -> Iterator[Finding]:
+    """Every value differs from one of two others."""
+    terms = either.terms("or")
+    found = [term.comparison for term in terms if term.comparison and term.comparison[1] == "<>"]
+    subjects, values = {subject.text for subject, _, _ in found}, {value.text for _, _, (value,) in found}
+    if len(found) == len(terms) and len(subjects) == 1 < len(values):
+        fact = f"{terms[0].text} OR {terms[1].text} holds for every value"
+        yield exam.finding(fact, "AND", {either: " AND ".join(term.sql for term in terms)})
 
 
 def _value_in(condition: Expression) -> Expression | None:

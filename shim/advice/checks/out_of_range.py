@@ -31,7 +31,7 @@ def check(exam: Exam) -> Iterator[Finding]:
             continue
         for condition in (*scope.conditions, *(_counted_conditions(scope) if exam.found_nothing else ())):
             if exam.found_nothing and condition.kind == "=":
-                yield from _extreme_of_another(exam, condition)
+                yield from _extreme_of_other_rows(exam, condition)
             comparison = _comparison(condition)
             if not comparison or exam.is_explained(condition) or _looks_for_faults(comparison):
                 continue
@@ -48,16 +48,20 @@ def _counted_conditions(scope: Scope) -> list[Expression]:
     return [part for part in parts if part.kind in ("=", "in", "between")]
 
 
-def _extreme_of_another(exam: Exam, condition: Expression) -> Iterator[Finding]:
-    """`age = (SELECT max(years) …)` of the same table."""
-    subject, bound = condition.operands
+def _extreme_of_other_rows(exam: Exam, condition: Expression) -> Iterator[Finding]:
+    """`age = (SELECT max(…) …)` of the same table takes another column, or rows that the query leaves out."""
+    scope, (subject, bound) = condition.scope, condition.operands
     item = bound.subquery.items[0] if bound.subquery and bound.subquery.items else None
     own, taken = subject.column, item.operands[0].column if item and item.calls("min", "max") else None
-    if not item or not own or not taken or own.source.name != taken.source.name or own.name == taken.name:
+    if not item or not own or not taken or own.source.name != taken.source.name or exam.is_mended:
         return
-    other = own.source.columns.get(taken.name.lower())
-    if other and not exam.data.has_any(f"FROM {own.source.sql} WHERE {condition.sql}"):
-        yield exam.finding(f"no {subject.text} is {item.text}", f"{other.text} in its place", {subject: other.sql})
+    if not exam.data.has_any(f"FROM {own.source.sql} WHERE {condition.sql}"):
+        if own.name != taken.name and (other := own.source.columns.get(taken.name.lower())):
+            yield exam.finding(f"no {subject.text} is {item.text}", f"{other.text} in its place", {subject: other.sql})
+    elif own.name == taken.name and not item.scope.where and not scope.outer:
+        fact = f"{item.text} is taken over all of {taken.source.name}, and no row with it fits the other conditions"
+        changes = {bound: f"SELECT {item.name}({subject.sql}) {scope.rows(without=[condition])}"}
+        yield exam.finding(fact, "those conditions in the subquery too", changes)
 
 
 def _comparison(condition: Expression) -> Comparison | None:

@@ -34,7 +34,7 @@ CUES: dict[str, tuple[str, ...]] = {
     "out_of_range": ("NOTHING SUBQUERY union except", f"{_COMPARES} = in"),
     "null_bound": ("NOTHING", f"{_COMPARES} =", "SOURCES getvariable $"),
     "null_column": ("NOTHING NULLS STORED_LEFT",),
-    "never_both": ("NOTHING SUBQUERY union except", "and"),
+    "never_both": ("NOTHING SUBQUERY union except UNEQUAL", "and or"),
     "some_matched": ("STRING", "= > in case"),
     "partial_key": ("SOURCES",),
     "join_repeats": ("SOURCES", _SUMS),
