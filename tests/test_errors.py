@@ -64,6 +64,15 @@ def test_scripts_of_several_lines_get_line_and_near(box):
         (["-c", ".once no/pe"], "IO"),
         (["-f", "nope"], "IO"),
         (["-f", "."], "IO"),
+    ],
+)
+def test_the_shells_own_errors_are_json_too(latest, arguments, kind):
+    assert_one_error(latest, arguments, kind)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "kind"),
+    [
         (["no/pe.db", "-c", "SELECT 1"], "IO"),
         (["garbage.db", "-c", "SELECT 1"], "IO"),
         (["-readonly", "nope.db", "-c", "SELECT 1"], "IO"),
@@ -72,8 +81,12 @@ def test_scripts_of_several_lines_get_line_and_near(box):
         (["-c", "SET errors_as_json = false; SELECT nope"], "Binder"),
     ],
 )
-def test_the_shells_own_errors_are_json_too(box, arguments, kind):
+def test_the_engines_unusual_errors_are_json_too(box, arguments, kind):
     box.write("garbage.db", "not a database\n" * 1000)
+    assert_one_error(box, arguments, kind)
+
+
+def assert_one_error(box, arguments, kind):
     result = box.agent(*arguments)
     assert ([error["exception_type"] for error in errors_in(result)], result.returncode) == ([kind], 1), result.stderr
     assert result.stdout == ""

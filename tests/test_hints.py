@@ -194,10 +194,14 @@ def hints_of_one_call(box, setup, texts):
         hint = "" if error.get("name") == "next" else hint or error.get("hint", "no hint")
 
 
+def is_query(text):
+    return re.match("SELECT(?!.* INTO )|FROM|WITH", text)
+
+
 def fresh(setup, text, texts):
     """Only a write needs the database made anew after it."""
     before = texts[texts.index(text) - 1] if text != texts[0] else ""
-    return [] if re.match("SELECT(?!.* INTO )|FROM|WITH", before) else [".open", setup]
+    return [] if is_query(before) else [".open", setup]
 
 
 def values_when_fixed(box, setup, hints):
@@ -435,15 +439,21 @@ def test_a_hint_is_not_worth_a_long_query(latest):
     assert [error["exception_type"] for error in errors_in(result)] == ["Binder"]
 
 
-def test_the_corpus_of_mistakes(latest):
+def test_the_corpus_of_mistakes(latest, monkeypatch):
     """Nine in ten first replies hold the fix, and where a hint is an edit, it gives what was meant."""
     corpus.set_up(latest)
     database = latest.work / "shop.duckdb"
     pristine, held, wrong = database.read_bytes(), 0, {}
 
+    monkeypatch.chdir(latest.work)
+    (latest.tmp / "shop.duckdb").write_bytes(pristine)
+    reader = Call(str(latest.tmp / "shop.duckdb"), read_only=True)
+
     def reply_to(text):
+        if is_query(text):
+            return reader.run(text)
         database.write_bytes(pristine)
-        with chdir(latest.work), Call("shop.duckdb") as call:
+        with Call("shop.duckdb") as call:
             return call.run(text)
 
     for mistake in corpus.MISTAKES:
@@ -457,6 +467,7 @@ def test_the_corpus_of_mistakes(latest):
         if "meant" in mistake and (fixed := edited(mistake["sql"], reply.hint)) != mistake["sql"]:
             answers = [loosely(str(reply_to(text).rows)) for text in (fixed, mistake["meant"])]
             wrong |= {mistake["name"]: (fixed, *answers)} if answers[0] != answers[1] else {}
+    reader.close()
     assert not wrong, "\n".join(map(str, wrong.items()))
     assert held >= 0.9 * len(corpus.MISTAKES)
 
