@@ -178,3 +178,9 @@ def test_any_call_fits_and_every_footer_is_true(latest, seed):
     result = latest.agent(stdin="\n".join(queries) + ("SELECT nope;" if fails else ""))
     assert size_of(result) <= (9900 if fails else 29_900)
     footers_are_true(result, counts)
+
+
+def test_a_reader_that_leaves_stderr_for_last_is_not_kept_waiting_for_ever(latest):
+    steps = commands(".bail off", *["FROM range(9000)", "SELECT nope"] * 90)
+    with latest.start_agent("-csv", *steps, env=OPENCODE) as process:
+        assert process.stdout.read().count(b"range\n") == 90 and process.stderr.read().count(b"Binder Error") >= 90

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from shim.reader.verdict import Verdict
     from shim.shell.output_budget import Shrink
 
-READER_SECONDS = 0.5
+READER_SECONDS = 1.0
 
 
 class Output:
@@ -28,6 +28,8 @@ class Output:
         self.descriptor = STDOUT
         self.ends_with_table = False  # the printer says so, and whatever is written next undoes it
         self._commands_left = 0  # until `.once` ends
+        self._last_stream = STDERR
+        self._reader_keeps_up = True
         self._budget: OutputBudget | None = None
         if verdict.agent and verdict.agent.max_bytes and (verdict.reader == AGENT or verdict.through_tee):
             self._budget = OutputBudget(verdict, verdict.agent)
@@ -79,10 +81,11 @@ class Output:
         budget = self._budget
         if not (budget and self._lock.acquire(timeout=patience)):
             return
-        self._budget = None
         try:
             self._send(budget.finish(status))
+            self._let_agent_catch_up()
         finally:
+            self._budget = None
             self._lock.release()
         entry.rows_shown -= budget.rows_cut
         entry.rows_left_out += budget.rows_cut
@@ -139,10 +142,11 @@ class Output:
         """A result that cannot be written does not cost the messages after it."""
         failure = None
         for piece in pieces:
+            if piece.descriptor != self._last_stream and piece.descriptor in (STDOUT, STDERR):
+                self._let_agent_catch_up()
+                self._last_stream = piece.descriptor
             try:
                 _write_all(piece.descriptor, piece.data)
-                if piece.waits_for_reader:
-                    _wait_until_read(piece.descriptor)
             except OSError as error:
                 if piece.descriptor == STDOUT and isinstance(error, BrokenPipeError | ConnectionResetError):
                     self.stdout_closed = True
@@ -151,6 +155,11 @@ class Output:
                     failure = io_failure(f"cannot write to {name}", error)
         if failure:
             raise failure
+
+    def _let_agent_catch_up(self) -> None:
+        """Order matters in a reply that will be cut. An agent joins two pipes as it reads them, until we exit."""
+        if self._budget and self._budget.is_exceeded and self._reader_keeps_up:
+            self._reader_keeps_up = _wait_until_read(self._last_stream)
 
 
 def _write_all(descriptor: int, data: bytes) -> None:
@@ -164,16 +173,21 @@ def _write_all(descriptor: int, data: bytes) -> None:
             select.select([], [descriptor], [])
 
 
-def _wait_until_read(descriptor: int) -> None:
+def _wait_until_read(descriptor: int) -> bool:
+    """Whether it is a pipe or socket of its own, whose reader took all in time."""
     import fcntl
     import termios
-    from contextlib import suppress
 
     mode = os.fstat(descriptor).st_mode
     if os.path.sameopenfile(STDOUT, STDERR) or not (stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)):
-        return
+        return False
     unread = termios.FIONREAD if stat.S_ISFIFO(mode) else termios.TIOCOUTQ
     deadline = time.monotonic() + READER_SECONDS
-    with suppress(OSError):  # not every system tells
-        while any(fcntl.ioctl(descriptor, unread, bytes(4))) and time.monotonic() < deadline:
-            time.sleep(0.002)
+    try:
+        while any(fcntl.ioctl(descriptor, unread, bytes(4))):
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(0.001)
+    except OSError:  # not every system tells
+        return False
+    return True

@@ -9,7 +9,6 @@ from __future__ import annotations
 import os
 import stat
 import time
-from itertools import pairwise
 
 from shim.reader.verdict import Room
 from shim.render.lines import encoded
@@ -44,7 +43,6 @@ class Piece:
         self.data = data
         self.must_arrive = must_arrive
         self.shrink = shrink
-        self.waits_for_reader = False  # the next piece is only written once the agent has read this one
 
 
 class OutputBudget:
@@ -70,11 +68,15 @@ class OutputBudget:
     def is_overdue(self) -> bool:
         return bool(self._held) and time.monotonic() > self._due
 
+    @property
+    def is_exceeded(self) -> bool:
+        return not self._limit.holds(self._sent)
+
     def add(self, piece: Piece) -> list[Piece]:
         if not self._held:
             is_prompt = self._stdout_bytes + len(piece.data) <= PROMPT_BYTES
             is_prompt = is_prompt and not self._failure_hides_stdout  # or its copy would follow the error
-            is_too_late = not piece.shrink and not self._limit.holds(self._sent)
+            is_too_late = self.is_exceeded and not piece.shrink
             if piece.descriptor == STDERR or is_prompt or is_too_late:
                 return self._send([piece])
             self._due = time.monotonic() + (HOLD_SECONDS_FOR_START if self._agent.keeps_only_start else HOLD_SECONDS)
@@ -87,15 +89,10 @@ class OutputBudget:
         return self._send(self._take(self._limit, part=2 / 3))
 
     def finish(self, status: int) -> list[Piece]:
-        limit = self._verdict.agents_limit(status)
+        limit = self._limit = self._verdict.agents_limit(status)
         pieces = self._take(limit, part=1)
         if not limit.holds(self._with(pieces)):
             pieces = self._with_messages_where_kept(pieces, limit)
-            # An agent with a pipe for each stream joins them in the order in which it happens to read them.
-            for piece, following in pairwise(pieces):
-                piece.waits_for_reader = (
-                    piece.descriptor != following.descriptor and piece.must_arrive != following.must_arrive
-                )
         if status and self._failure_hides_stdout and _agent_reads_stderr_apart():
             results = self._send([piece for piece in pieces if piece.descriptor == STDOUT])
             return [*results, self._copy_of_stdout(), *(piece for piece in pieces if piece.descriptor == STDERR)]
@@ -135,7 +132,7 @@ class OutputBudget:
         has_results = any(piece.descriptor == STDOUT for piece in others)
         buried = self._messages_sent if has_results else self._messages_sent[: self._buried]
         again = _first_lines(b"".join(piece.data for piece in buried), limit.size // 4)
-        return [*others, *([Piece(STDERR, _REPEATED + again)] if again else []), *messages]
+        return [*others, *([Piece(STDERR, _REPEATED + again, must_arrive=True)] if again else []), *messages]
 
     def _copy_of_stdout(self) -> Piece:
         shown = _first_lines(self._stdout_start, self._limit.size)
