@@ -118,7 +118,7 @@ def test_a_file_is_whole(talk):
 
 def test_the_shell_gets_every_row(talk):
     for name, lines in (("substitution", 1501), ("filter", 1503), ("loop", 1503)):
-        assert re.search(rf"\b{lines}\b", talk.replies[name]), name
+        assert re.search(rf"(?<!\d){lines}\b", talk.replies[name]), name
 
 
 def test_a_programs_output_is_untouched(talk):
