@@ -26,3 +26,8 @@ def box(request, tmp_path):
     turn = max(request.node.callspec.indices.values())
     # One step more in each round, so that a version does not follow a parameter with three values.
     return Sandbox(tmp_path, VERSIONS[(turn + turn // len(VERSIONS)) % len(VERSIONS)])
+
+
+def share_of(box, cases):
+    """For a test that loops over its cases on every version: those that fall to this one."""
+    return cases if os.environ.get("VERSIONS") == "all" else cases[VERSIONS.index(box.version) :: len(VERSIONS)]

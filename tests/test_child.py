@@ -13,8 +13,8 @@ ENDLESS = "SELECT count(*) FROM range(10000000000000) WHERE hash(range) = 1"
 
 @pytest.fixture
 def logged(latest):
-    """A log needs the exit status, and so a parent."""
-    latest.env["DUCKDB_SHIM_CONFIG"] = str(latest.write("s.toml", f'log = "{latest.work}/calls"'))
+    """A log needs the exit status, and so a parent. With checks off, no note says that they are missing."""
+    latest.env["DUCKDB_SHIM_CONFIG"] = str(latest.write("s.toml", f'log = "{latest.work}/calls"\nchecks = false'))
     return latest
 
 

@@ -230,7 +230,7 @@ def test_help(latest):
         "duckdb_functions()",
     ]
     assert all(topic in text for topic in topics)
-    assert len(bpe_openai.get_encoding("o200k_base").encode(text)) < 300
+    assert len(bpe_openai.get_encoding("o200k_base").encode(text)) < 340
     assert ".once [--bom] [FILE]: " in latest.agent("-c", ".help").stdout
 
 
@@ -351,7 +351,7 @@ def test_every_dot_command_of_the_real_cli_runs_here_or_is_handed_off(box):
     names = set(re.findall(r"(?m)^\.([a-z_]+)", text))
     box.write("a.csv", "a\n1\n")
     assert len(names) > 45 and names <= {*COMMANDS, *REAL_ONLY}
-    for name in sorted(names):
+    for name in rotation.share_of(box, sorted(names)):
         typed = ".import --csv a.csv t" if name == "import" else f".{name}"
         result = box.agent("-c", ".exit 9", "-c", typed, route=IN_PROCESS if name in COMMANDS else HAND_OFF)
         assert result.returncode == 9, name

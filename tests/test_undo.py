@@ -150,7 +150,8 @@ def test_rewriting_what_the_conversation_made_is_kept_without_words(shop):
     for _ in range(2):
         result = shop.agent(*rewrite, env=ONE_CONVERSATION)
         assert notes_in(result) == ["CREATE mine: 100 rows", "COPY mine: 100 rows"]
-    assert [len(call["items"]) for call in kept(shop)] == [2]
+    assert "undo" not in shop.agent("-box", *rewrite, env=ONE_CONVERSATION, route=HAND_OFF).stderr
+    assert [len(call["items"]) for call in kept(shop)] == [2, 2]
     shop.write("mine.csv", "edited by a person\n")
     shop.ask_real("s.db", "INSERT INTO mine VALUES (1, 'a')")
     assert shop.agent(*rewrite, env=ONE_CONVERSATION).stderr.count("replaced mine") == 2
@@ -207,7 +208,7 @@ def test_a_script_that_the_call_writes_itself(shop):
     result = shop.agent("-box", "s.db", *commands(*write, ".read next.sql"), route=HAND_OFF)
     assert (
         "changed s.db; duckdb-shim undo" in result.stderr
-        and "next.sql may have replaced files; no copy" in result.stderr
+        and "next.sql may have changed other files or databases; no copy" in result.stderr
     )
     assert undo(shop).returncode == 0 and books_in(shop) == 100
 
@@ -403,3 +404,32 @@ def test_copies_give_way_to_a_write_that_needs_their_space(latest):
         duckdb -c "COPY (SELECT 1) TO 'a.csv'" && duckdb -c "COPY ({rows}(95000)) TO 'b.csv'" && duckdb-shim undo"""
     result = latest.run(["unshare", "--mount", "bash", "-c", script], env={"CLAUDECODE": "1"})
     assert "restores it" in result.stderr and "COPY 95000 rows" in result.stderr and "nothing to undo" in result.stderr
+
+
+def test_a_trigger_that_a_hand_off_makes_itself(shop):
+    trigger = "CREATE TRIGGER g AFTER INSERT ON log FOR EACH STATEMENT DELETE FROM books"
+    result = shop.agent(
+        "-box", "s.db", f"CREATE TABLE log(a INT); {trigger}; INSERT INTO log VALUES (1)", route=HAND_OFF
+    )
+    assert "duckdb-shim undo" in result.stderr and undo(shop).returncode == 0 and books_in(shop) == 100
+
+
+@pytest.mark.parametrize("flag", ["-batch", "-box"])
+def test_a_stored_secret_is_not_copied_and_that_is_said(latest, flag):
+    latest.ask_real(":memory:", "CREATE PERSISTENT SECRET k (TYPE http, BEARER_TOKEN 'opensesame')")
+    result = latest.agent(flag, "-c", "DROP SECRET k", route=None)
+    assert "DROP SECRET k; no copy was kept" in result.stderr and not store_of(latest).exists()
+
+
+def test_after_a_checkpoint_the_copy_is_of_the_moment_before_the_loss(shop):
+    result = shop.agent(
+        "s.db", "-c", "INSERT INTO books VALUES (1, 'a'); CHECKPOINT; INSERT INTO books FROM v; TRUNCATE books"
+    )
+    assert notes_in(result)[-1] == "TRUNCATE books: all 202 rows; duckdb-shim undo restores them"
+    assert undo(shop).returncode == 0 and books_in(shop) == 202
+
+
+def test_a_file_is_restored_under_all_its_names(shop):
+    os.link(shop.work / "p.csv", shop.work / "other name.csv")
+    shop.agent(*commands(".once p.csv", "SELECT 5"))
+    assert undo(shop).returncode == 0 and (shop.work / "other name.csv").read_text() == TOWNS

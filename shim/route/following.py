@@ -83,7 +83,7 @@ def _run_child(call: Call, served: Served, arguments: list[str], guards: Guards,
 
     keeper, status = keeper_of_call(served.settings.undo_bytes), FAILED
     try:
-        escort.start(keeper)
+        escort.start(keeper, served.verdict.conversation)
         if not escort.refusal:
             status = _run_watched(call, served, arguments, guards, reason)
     finally:

@@ -34,7 +34,7 @@ output: Markdown with name:TYPE headers. Past 1000 rows or 10000 bytes, the firs
 everything. A "quoted" cell is a JSON string; \\| is a bar. The footer's hash ignores row order.
 stderr: errors are JSON, with a hint where the fix is known. A note counts rows written, or shows why an answer or \
 a file's reading may be wrong: check it before you report.
-undo: a copy is kept of what a call drops, deletes or overwrites; `duckdb-shim undo` restores it (--list shows all)
+undo: `duckdb-shim undo` restores what a call dropped, deleted or overwrote
 look: `duckdb-shim look [PATH]` shows every table of a folder or database, with columns, keys and joins
 diff: `duckdb-shim diff A B` compares two files, tables (--db FILE) or queries; `diff DATABASE` shows your last write
 exit status: 1 an error; 3 incomplete: a huge result was stopped early, or reading a file lost data

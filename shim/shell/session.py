@@ -231,7 +231,7 @@ class Session:
             return False
         if self._safeguard and self._safeguard.is_watching:
             return True
-        may_write_a_file = facts.runs.verb in ("copy", "export", "explain")
+        may_write_a_file = facts.runs.verb in ("copy", "export", "explain") or facts.runs.has("secret")
         return facts.effect == WRITES and (self._has_a_file or may_write_a_file)
 
     def _follow_for_undo(self, safeguard: Safeguard, outcome: Outcome) -> str:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from shim.sql.effects import WRITES, effect_of, effect_of_verb
 from shim.sql.inner_writes import inner_writes
 from shim.sql.statement import Statement
@@ -89,6 +91,23 @@ def damage_of(statement: Statement) -> Damage | None:
     if verb in ("delete", "truncate", "update") or _replaces_rows(statement):
         return Damage(statement, verb, "table", _written_table(statement))
     return None if verb in (*_ONLY_ADD, "merge") else Damage(statement, "")
+
+
+def secret_lost_by(statement: Statement) -> str:
+    """Such as `DROP SECRET s3`, if it drops or replaces a secret that is stored in DuckDB's usual folder."""
+    words = statement.words[:8] if statement.verb in ("drop", "create") else []
+    if "secret" not in words or "temporary" in words or (statement.verb == "create" and "replace" not in words):
+        return ""
+    at = words.index("secret") + 1
+    name = unquote(statement.word(at + 2 if statement.word(at) == "if" else at) or " ")
+    is_stored = os.path.exists(os.path.expanduser(f"~/.duckdb/stored_secrets/{name}.duckdb_secret"))
+    is_hit = is_stored and not statement.creates_temporary
+    return f"{'DROP' if statement.verb == 'drop' else 'replaced the'} SECRET {shown_name(name)}" if is_hit else ""
+
+
+def has_destroying_trigger(texts: list[Statement]) -> bool:
+    triggers = (text for text in texts if text.creates == "trigger")
+    return any(text.has("delete", "update", "merge", "truncate", "replace") for text in triggers)
 
 
 def _destroys_inside(statement: Statement) -> bool:

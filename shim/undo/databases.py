@@ -73,7 +73,7 @@ class DatabaseGuard:
         if change.fault and finding and not _is_insisted_on(damage.statement):
             instead = f"mend that, or run it again within {INSISTING_SECONDS // 60} minutes to go ahead"
             raise refusal(damage.label, finding, change.fault, instead)
-        if first_copies and not any(map(self._keeper.leaves_out_log, first_copies)):
+        if first_copies and not any(map(self._keeper.goes_back_to_opening, first_copies)):
             self._born.clear()
         self._keeper.damages.update(file.path for file in change.files)
         self._pending = change
@@ -158,7 +158,7 @@ class DatabaseGuard:
         if self._database.in_transaction:
             self._awaits_commit = True
             return teller.plain(loss)
-        if self._has_added and self._keeper.leaves_out_log(change.files[0].path) and not change.items[0].parts:
+        if self._has_added and self._keeper.goes_back_to_opening(change.files[0].path):
             return teller.kept(loss, f"{path} as it was before this call")
         return teller.kept(loss, "them" if loss.endswith(" rows") and damage.verb != "replace" else "it")
 

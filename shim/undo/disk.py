@@ -31,6 +31,12 @@ def database_stamps(path: str) -> Stamps:
     return stamps
 
 
+def last_checkpoint(stamps: Stamps) -> list[int]:
+    """All of the file's stamp, for a database of another system."""
+    stamp = stamps.get("", [])
+    return stamp[2:] or stamp
+
+
 def file_stamps(path: str) -> Stamps:
     """Of a file, or of every file in a folder. Links are not followed."""
     if os.path.islink(path) or not os.path.isdir(path):

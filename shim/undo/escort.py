@@ -9,12 +9,14 @@ from shim.base.failure import Failure
 from shim.script.scripts import Script
 from shim.script.units import DotCommand
 from shim.sql.file_writes import EMPTIES, REMOVES, RENAMES, unseen_reason
+from shim.sql.tokens import unquote
+from shim.undo.authorship import Authorship
 from shim.undo.cues import may_destroy
 from shim.undo.disk import database_stamps, is_large
 from shim.undo.lookout import DatabaseRisk, FileRisk, Lookout
 from shim.undo.replacement import Replacement
 from shim.undo.store import NotKept
-from shim.undo.telling import shown_path
+from shim.undo.telling import NO_SECRETS, shown_path
 from shim.values.showing import some
 
 TYPE_CHECKING = False
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from shim.base.flags import Invocation
     from shim.script.plan import Plan
     from shim.script.units import Unit
+    from shim.undo.damage import Damage
     from shim.undo.disk import Stamps
     from shim.undo.keeper import Keeper
     from shim.undo.store import Item
@@ -40,6 +43,7 @@ class Escort:
         self._lookout = Lookout(invocation.database or "", is_read_only=invocation.value_of("readonly") is not None)
         self._replacements: list[Replacement] = []
         self._files_at_risk: set[str] = set()
+        self._noteworthy: set[str] = set()  # databases that lose more than the conversation has just made
         self._causes: dict[str, list[str]] = {}  # of each database at risk
         self._stamps: dict[str, Stamps] = {}
         self._blind_spots: list[tuple[str, str]] = []  # what may be lost, and why it has no copy
@@ -50,11 +54,12 @@ class Escort:
     def has_work(self) -> bool:
         risks = self._lookout.risks
         at_risk = any(os.path.lexists(each.path) or (isinstance(each, FileRisk) and _is_blind(each)) for each in risks)
-        return bool(at_risk or self.arriving or self._lookout.unseen or self._blind_spots)
+        return bool(at_risk or self.arriving or self._lookout.unseen or self._lookout.secrets or self._blind_spots)
 
-    def start(self, keeper: Keeper) -> None:
+    def start(self, keeper: Keeper, conversation: str | None) -> None:
         """Before the binary starts, which it must not if there is a `refusal`."""
         self._keeper, self._teller = keeper, keeper.teller
+        self._authorship = Authorship(conversation)
         writes = [risk.write for risk in self._lookout.risks if isinstance(risk, FileRisk)]
         is_all_in_sight = not (self.arriving or self._lookout.unseen or self._lookout.runs_commands)
         may_link = is_all_in_sight and all(
@@ -79,12 +84,18 @@ class Escort:
         self._busy.acquire()
         for replacement in self._replacements:
             replacement.settle(self._keeper)
-        notes = [self._note_on(path) for path in self._causes] + [
-            each.note(self._teller) for each in self._replacements
+        notes = [self._note_on(path) for path in self._causes]
+        notes += [
+            each.note(self._teller) for each in self._replacements if os.path.realpath(each.path) not in self._causes
         ]
+        if not has_failed:
+            self._remember_authorship()
+        self._blind_spots += [(label, NO_SECRETS) for label in self._lookout.secrets]
         for path in self._lookout.unseen:
             if _touches_other_files(path):
-                self._blind_spots.append((f"{shown_path(path)} may have replaced files", "it was written by this call"))
+                self._blind_spots.append(
+                    (f"{shown_path(path)} may have changed other files or databases", "it was written by this call")
+                )
         notes += [self._teller.not_kept(*spot) for spot in dict.fromkeys(self._blind_spots) if not has_failed]
         notes.append(self._teller.retraction())
         self._keeper.finish()
@@ -138,6 +149,7 @@ class Escort:
                 self._keep_database(risk, may_open)
             elif risk.path:
                 replacement = Replacement(risk.write, risk.path, risk.inputs)
+                replacement.is_routine = self._authorship.made_file(os.path.realpath(risk.path))
                 replacement.keep(self._keeper, may_link=may_link, may_refuse=not self._is_quiet)
                 at_risk = {target.path + member for target in replacement.targets for member in target.members}
                 if not at_risk <= self._files_at_risk:
@@ -155,6 +167,9 @@ class Escort:
         causes = self._causes.setdefault(risk.path, [])
         if risk.damage and risk.damage.label not in causes:
             causes.append(risk.damage.label)
+        self._authorship.opened(risk.path)
+        if not (risk.damage and self._is_routine(risk.damage, risk.path)):
+            self._noteworthy.add(risk.path)
         if risk.path in self._keeper.faults:
             return
         try:
@@ -164,6 +179,19 @@ class Escort:
             self._keeper.damages[risk.path] += 1
         except NotKept as reason:
             self._keeper.faults.setdefault(risk.path, str(reason))
+
+    def _is_routine(self, damage: Damage, path: str) -> bool:
+        """Whether it replaces what the conversation has just made, without reading that."""
+        if damage.verb != "replace" or not damage.name or not self._authorship.made_name(path, damage.name[-1]):
+            return False
+        return damage.name[-1] not in map(unquote, damage.statement.words[damage.action :])
+
+    def _remember_authorship(self) -> None:
+        for path in self._causes:
+            self._authorship.closed(path)
+        for replacement in self._replacements:
+            if replacement.makes_all_anew:
+                self._authorship.add_file(os.path.realpath(replacement.path))
 
     def _keep_in_part(self, risk: DatabaseRisk) -> list[Item] | None:
         """With our own engine, before the binary opens the file. None where that cannot be done."""
@@ -183,7 +211,7 @@ class Escort:
         loss = f"changed {shown_path(path)}" + (f" ({causes})" if causes else "")
         if fault := self._keeper.faults.get(path):
             return self._teller.not_kept(loss, fault)
-        return self._teller.kept(loss, "it") if self._keeper.has_changed(path) else ""
+        return self._teller.kept(loss, "it") if path in self._noteworthy and self._keeper.has_changed(path) else ""
 
 
 def _is_blind(risk: FileRisk) -> bool:

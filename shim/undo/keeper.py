@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from shim.base.failure import Failure
 from shim.engine.locks import hold_open, is_database, locked
 from shim.undo import folder
-from shim.undo.disk import copy, database_stamps, differing, file_stamps
+from shim.undo.disk import copy, database_stamps, differing, file_stamps, last_checkpoint
 from shim.undo.space import watch_space
 from shim.undo.store import DATABASE, FILES, TABLES, Item, NotKept, Step, make_room
 from shim.undo.telling import Teller
@@ -62,6 +62,7 @@ class Keeper:
         self._claim: int | None = None
         self._items: dict[tuple[str, str], Item] = {}
         self._at_opening: dict[str, Stamps] = {}
+        self._kept_as_opened: set[str] = set()
         self._size = self._reserved = 0
 
     def opened(self, path: str, *, is_new: bool = False) -> None:
@@ -78,10 +79,9 @@ class Keeper:
         items = [self._items[kind, path] for kind in (DATABASE, TABLES) if (kind, path) in self._items]
         return any((item.after or database_stamps(path)) != item.before for item in items)
 
-    def leaves_out_log(self, path: str) -> bool:
-        """Whether a copy goes back to before the call. What the call has added so far is in the log alone."""
-        has_parts = (TABLES, path) in self._items and self._items[TABLES, path].parts
-        return list(self._at_opening.get(path, ())) == [""] and not has_parts
+    def goes_back_to_opening(self, path: str) -> bool:
+        """Whether the copy of a database lacks what the call had added before it was made."""
+        return path in self._kept_as_opened
 
     def keep_database(self, path: str, *, may_link: bool = False) -> Item:
         """Raises NotKept. The call either has it open and is between two statements, or has yet to open it."""
@@ -91,7 +91,9 @@ class Keeper:
             return item
         if path in self._at_opening:
             with self.keeping(item):
-                if not self.leaves_out_log(path):
+                if self._has_only_logged(path):
+                    self._kept_as_opened.add(path)
+                else:
                     item.before = database_stamps(path)
                 self._copy(item, list(item.before), set())
             return item
@@ -211,6 +213,14 @@ class Keeper:
         if self.teller.has_missed_a_copy or self.teller.lost_copies:
             return "not kept"
         return "kept" if self.step.items else ""
+
+    def _has_only_logged(self, path: str) -> bool:
+        """Whether all that the call has written is in its log, so that the file alone is the database as it was."""
+        at_opening = self._at_opening[path]
+        has_parts = (TABLES, path) in self._items and self._items[TABLES, path].parts
+        if list(at_opening) != [""] or has_parts:
+            return False
+        return last_checkpoint(at_opening) == last_checkpoint(database_stamps(path))
 
     def _require_budget(self) -> None:
         if not self.budget and not self.step.is_by_undo:

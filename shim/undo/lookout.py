@@ -13,7 +13,7 @@ from shim.sql.file_writes import IN_PLACE, REMOVES, FileWrite, file_write_of, lo
 from shim.sql.statement import Statement
 from shim.sql.tokens import is_name, literal, unquote
 from shim.undo.cues import may_destroy
-from shim.undo.damage import Damage, damage_of, running_part
+from shim.undo.damage import Damage, damage_of, has_destroying_trigger, running_part, secret_lost_by
 from shim.undo.keeper import working_folder
 
 TYPE_CHECKING = False
@@ -42,6 +42,7 @@ class Lookout:
         self.risks: list[DatabaseRisk | FileRisk] = []
         self.databases: dict[str, str] = {}  # the paths of those that may be written to, by their names
         self.unseen: list[str] = []  # scripts that an earlier step may write
+        self.secrets: list[str] = []  # words for each stored secret that is lost
         self.runs_commands = False
         self._folder = working_folder() or "/"
         self._home = ""
@@ -115,6 +116,10 @@ class Lookout:
         if write := file_write_of(statement, self._evaluate):
             write.was_prepared = statement is not typed
             self._add_file_risk(write, statement)
+        if secret := secret_lost_by(statement):
+            self.secrets.append(secret)
+        if has_destroying_trigger([statement]):  # which any later INSERT may fire
+            self.assume_the_worst()
         if damage := damage_of(statement):
             for name in self._databases_hit_by(damage):
                 risk = DatabaseRisk(damage, name, self.databases[name])
@@ -127,7 +132,7 @@ class Lookout:
         is_known = qualifier == self._main or qualifier in self.databases
         if not (damage.name and is_known and self._has_plain_names):
             return list(self.databases)
-        return [name for name in self.databases if name in (self._main, qualifier)]
+        return [qualifier] if qualifier in self.databases else []
 
     def _add_file_risk(self, write: FileWrite, statement: Statement | None = None) -> None:
         path = located(write.path, self._folder, self._home) if write.path else ""

@@ -6,7 +6,7 @@ import os
 from fnmatch import fnmatchcase
 
 from shim.engine.locks import is_database
-from shim.sql.file_writes import EMPTIES
+from shim.sql.file_writes import EMPTIES, EXPORTS, PARTS
 from shim.undo.disk import differing, file_stamps
 from shim.undo.store import NotKept
 from shim.undo.targets import foreign_members, targets_of
@@ -32,6 +32,7 @@ class Replacement:
         self.path = path
         self.targets = targets_of(write, path)
         self.fault = ""  # why some target has no copy
+        self.is_routine = False  # the conversation has just made what is there
         self.items: list[Item] = []
         self._inputs = list(map(os.path.realpath, inputs)) if self.targets else []
         self._databases = [each.path for each in self.targets if each.members == [""] and is_database(each.path)]
@@ -41,6 +42,11 @@ class Replacement:
         """A file at risk that the statement also reads."""
         paths = (os.path.realpath(each.path + member) for each in self.targets for member in each.members)
         return next((path for path in paths for pattern in self._inputs if _matches(path, pattern)), "")
+
+    @property
+    def makes_all_anew(self) -> bool:
+        """Whether all that is at the path afterwards is this conversation's own."""
+        return self.is_routine or self.write.way not in (PARTS, EXPORTS)
 
     @property
     def size(self) -> int:
@@ -71,7 +77,8 @@ class Replacement:
     def note(self, teller: Teller, count: str = "") -> str:
         """After the write: what has gone, after the statement's count. Empty if nothing has."""
         lost = [each.path + member for each in self.targets for member in self._lost_from(each)]
-        if not lost:
+        needs_no_words = self.is_routine and self.write.way != PARTS and not (self.fault or self.own_input)
+        if not lost or needs_no_words:
             return ""
         loss = "; ".join(filter(None, (count, self._words_for(lost))))
         if self.fault:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 from contextlib import ExitStack, suppress
 
 from shim.base.failure import Failure
@@ -127,8 +128,9 @@ class Restorer:
     def _restore_files(self, item: Item, members: list[str]) -> None:
         target = Target(item.path, is_unlinked=True)
         target.members = [member for member in members if member in target.stamps]
+        linked = {member for member in target.members if _has_other_names(item.path + member)}
         if target.members:
-            self._keeping(lambda: self.replaced.keep_target(target))
+            self._keeping(lambda: self.replaced.keep_target(target, may_link=False))
         self._begin()
         for member in target.members:
             if member not in item.copied:
@@ -138,7 +140,7 @@ class Restorer:
             if member in item.copied:
                 with suppress(OSError):
                     os.rmdir(item.path + member)  # a folder may have taken the file's place
-                os.replace(self._draft(item, member), item.path + member)
+                _move_into_place(self._draft(item, member), item.path + member, has_other_names=member in linked)
 
     def _keeping(self, keep: Callable[[], object]) -> None:
         try:
@@ -194,6 +196,19 @@ class Restorer:
             folder.remove(os.path.dirname(step.copy_of(item)))
         step.declare_size(folder.measure(step.location))
         step.save()  # which gives the folder its age back
+
+
+def _has_other_names(path: str) -> bool:
+    return not os.path.islink(path) and os.stat(path).st_nlink > 1
+
+
+def _move_into_place(draft: str, path: str, *, has_other_names: bool) -> None:
+    """A file that has other names was written through all of them, so it is restored through them too."""
+    if has_other_names and not os.path.islink(draft):
+        shutil.copy2(draft, path)
+        os.unlink(draft)
+    else:
+        os.replace(draft, path)
 
 
 def _remove_empty_folders(path: str, top: str) -> None:

@@ -6,12 +6,13 @@ import os
 
 from shim.engine.facts import VOLATILE_FUNCTIONS
 from shim.sql.effects import WRITES
-from shim.sql.file_writes import EXPORTS, IN_PLACE, PARTS, REMOVES, FileWrite, file_write_of, located, unseen_reason
+from shim.sql.file_writes import IN_PLACE, PARTS, REMOVES, FileWrite, file_write_of, located, unseen_reason
 from shim.sql.tokens import identifier
 from shim.undo.authorship import Authorship
-from shim.undo.damage import Damage, damage_of, running_part
+from shim.undo.damage import Damage, damage_of, has_destroying_trigger, running_part, secret_lost_by
 from shim.undo.databases import DatabaseGuard
 from shim.undo.rows import finds_same_rows_twice
+from shim.undo.telling import NO_SECRETS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,9 +38,9 @@ class Safeguard:
         self.teller = keeper.teller
         self._authorship = Authorship(conversation)
         self._session: tuple[Database, Probe, DatabaseGuard] | None = None
+        self._secret = ""  # words for the stored secret that the statement loses
         self._runs: Statement | None = None
         self._replacement: Replacement | None = None
-        self._is_routine = False  # it rewrites a file that this conversation has just made
         self._unseen_target = ""  # why the file that it writes cannot be kept
         self._target = ""  # the real path of the file or folder that is about to be written
         self._written: set[str] = set()
@@ -61,6 +62,7 @@ class Safeguard:
         database, probe, databases = self._session
         catalog = probe.catalog
         self._runs = runs = running_part(statement, catalog.prepared)
+        self._secret = secret_lost_by(runs)
         if write := file_write_of(runs, catalog.texts_of):
             write.was_prepared = runs is not statement
             write.path = write.path or _evaluated(write.expression, probe)
@@ -76,6 +78,8 @@ class Safeguard:
         """The note takes the place of the statement's `count`."""
         assert self._session and self._runs
         note = self._after_file_write(count, has_failed=bool(outcome.failure))
+        if self._secret and not outcome.failure:
+            note = self.teller.not_kept(self._secret, NO_SECRETS)
         return "; ".join(filter(None, (note, self._session[2].after(outcome, self._runs))))
 
     def around_command(self, command: str, path: str, write: Callable[[], None]) -> str:
@@ -107,8 +111,7 @@ class Safeguard:
             replacement = Replacement(write, path, inputs)
             if write.way == PARTS and replacement.size > WORTH_ASKING_BYTES and (written := partitions()) is not None:
                 replacement.narrow_to(written)
-            made_it = target in self._written or self._authorship.made_file(target)
-            self._is_routine = made_it and write.way != PARTS and not replacement.own_input
+            replacement.is_routine = target in self._written or self._authorship.made_file(target)
             replacement.keep(self.keeper)
             self._replacement = replacement
         self._target = target
@@ -117,7 +120,7 @@ class Safeguard:
         replacement, self._replacement = self._replacement, None
         reason, self._unseen_target = self._unseen_target, ""
         target, self._target = self._target, ""
-        is_all_new = not replacement or self._is_routine or replacement.write.way not in (PARTS, EXPORTS)
+        is_all_new = not replacement or replacement.makes_all_anew
         if target and is_all_new and not has_failed:
             self._written.add(target)
         if reason and not has_failed:
@@ -125,7 +128,7 @@ class Safeguard:
         if not replacement:
             return ""
         replacement.settle(self.keeper)
-        return "" if self._is_routine and not replacement.fault else replacement.note(self.teller, count)
+        return replacement.note(self.teller, count)
 
     def close(self, close_database: Callable[[], None]) -> str:
         session, self._session = self._session, None
@@ -142,8 +145,7 @@ class Safeguard:
 
 
 def _damage_by(runs: Statement, facts: Facts, database: Database) -> Damage | None:
-    triggers = [text for text in facts.texts if text.creates == "trigger" and text is not runs]
-    if runs.write_verb and any(text.has("delete", "update", "merge", "truncate", "replace") for text in triggers):
+    if runs.write_verb and has_destroying_trigger(facts.texts):
         with_triggers = damage_of(runs) or Damage(runs, "")
         with_triggers.kind = ""  # so that the whole database is kept
         return with_triggers

@@ -9,6 +9,7 @@ from shim.values.showing import shown_name
 
 COMMAND = "duckdb-shim undo"
 MOST_NOTES = 10
+NO_SECRETS = "a secret is never copied"
 
 
 class Teller:
