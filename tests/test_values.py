@@ -34,6 +34,8 @@ def test_a_short_printable_value_is_shown_as_its_literal():
         (["Brand#13", "1-URGENT", "2024-03-01", "North America"], 100, True),
         (["hunter2", "letmein"], 2, False),
         (["Ann Lee", "Bo Diaz", "Cy Wu"], 3, False),
+        (["Ann", "Bob", "Cy"], 3, False),
+        (["Tr0ub4dor"], 3, False),
         (["123", "456"], 2, False),
         (["sk-live-AAA111", "sk-live-BBB222"], 5000, False),
         (["a@example.org", "b@example.org"], 5000, False),

@@ -23,7 +23,7 @@ def are_categories(values: Collection[str], rows: int) -> bool:
     """Whether all the distinct values of a column, which so many rows hold, are a few labels that come up again."""
     if len(values) > MOST_CATEGORIES or any(map(may_be_secret, values)):
         return False
-    are_flags = all(len(value) <= 1 or (len(value) <= 3 and value.isalpha()) for value in values)
+    are_flags = all(len(value) <= 1 or _is_short_word(value) for value in values)
     return are_flags or rows >= len(values) * LEAST_ROWS_PER_CATEGORY
 
 
@@ -45,7 +45,14 @@ def may_be_secret(value: str) -> bool:
     return sum(map(str.isdigit, value)) >= 7 or any(map(_is_token, value.split()))
 
 
+def _is_short_word(value: str) -> bool:
+    """Such as 'EUR' or 'no', and not a name such as 'Ann'."""
+    return len(value) <= 3 and value.isalpha() and (not value.istitle() or value in ("Yes", "No"))
+
+
 def _is_token(word: str) -> bool:
     has_digits_and_letters = sum(map(str.isdigit, word)) > 1 and any(map(str.isalpha, word))
     changes_of_case = len(re.findall("[a-z][A-Z]", word))
+    if len(word) >= 8 and re.search(r"[a-zA-Z]\d+[a-z]+\d+[a-zA-Z]", word):
+        return True
     return len(word) >= 10 and (has_digits_and_letters or changes_of_case > 3)
