@@ -97,7 +97,7 @@ def test_a_misread_file_is_compared_as_it_is_written(latest):
         (["SELECT 1; COPY (SELECT 1) TO 'out.csv'", "old.csv"], "one query"),
         (["SELECT 1); COPY (SELECT 1) TO 'out.csv'; (SELECT 1", "old.csv"], "one query"),
         (["SELECT nope FROM 'old.csv'", "old.csv"], "nope"),
-        (["shop.db", "old.csv"], "only one side is a database"),
+        (["shop.db", "old.csv"], "old.csv is no database"),
         (["shop.db"], "undo keeps no whole copy"),
         (["old.csv"], "not a DuckDB database"),
         ([".", "old.csv"], "is a folder"),
@@ -118,7 +118,8 @@ def test_bad_input_gets_a_clear_error(latest, arguments, cause):
 def test_floating_point_noise_is_no_difference(compared, key):
     values = "SELECT {}(range // 4 + 1) / 7{} AS x, (range // 4) * -1.1e0{} AS y FROM range(60000)".format
     noisy = values(key, " * (1 + 2e-15)", " * (1 - 2e-15)")
-    assert compared(values(key, "", ""), noisy).is_same
+    found = compared(values(key, "", ""), noisy)
+    assert found.is_same and found.equal_but_for_noise == 60000
     assert compared(values(key, "", ""), values(key, " * (1 + 1e-9)", "")).equal == 0
 
 
@@ -146,6 +147,13 @@ def test_floating_point_noise_is_no_difference(compared, key):
 def test_values(compared, first, second, is_equal):
     found = compared(f"SELECT 1 AS id, {first} AS v", f"SELECT 1 AS id, {second} AS v", key="id")
     assert (found.equal, found.changed) == ((1, 0) if is_equal else (0, 1))
+
+
+@pytest.mark.parametrize(("old", "new"), [("$5", "€5"), ("5 kg", "5 lb"), ("5%", "5")])
+def test_a_mended_read_hides_no_change(compared, here, old, new):
+    for name, value in (("a.csv", old), ("b.csv", new)):
+        (here / name).write_text("id,v\n" + "".join(f"{n},{value.replace('5', str(n))}\n" for n in range(1, 9)))
+    assert compared("a.csv", "b.csv").changed == 8
 
 
 def test_a_join_that_repeats_rows_shows_as_duplicates(compared):

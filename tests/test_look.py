@@ -116,6 +116,15 @@ def test_a_file_that_cannot_be_read_costs_only_its_own_entry(latest):
     assert tables["it's [1]\n.csv"]["rows"] == 1 and "it's [1]\\n.csv: 1 row" in look(latest)
 
 
+def test_one_faulty_file_does_not_spoil_others_of_its_shape(latest):
+    for name in ("a", "b"):
+        latest.write(f"good_{name}.csv", "id,name,amt\n1,Ann,10\n2,Bo,20\n3,Cy,30\n")
+    latest.write("ragged.csv", "id,name,amt\n1,Ann,10\n2,Lee, Chen,20\n3,Cy,30\n4,Di,40\n")
+    good, ragged = look(latest, "--json")["tables"]
+    assert (good["name"], good["rows"], good["faults"], good["joins"]) == ("good_*.csv", 6, [], [])
+    assert ragged["name"] == "ragged.csv" and "line 3" in str(ragged["faults"]) + ragged["error"]
+
+
 def test_an_agent_loses_detail_before_tables_and_a_person_nothing(latest):
     columns = ", ".join(f"{n} AS column_number_{n}" for n in range(40))
     latest.ask_real("wide.db", "".join(f"CREATE TABLE t{n} AS SELECT {columns};" for n in range(20)))
@@ -130,9 +139,19 @@ def test_figures_from_a_sample_are_marked(latest):
     assert "t: 13000000 rows, all else from a sample of the first 12500000\n" in look(latest)
 
 
-@pytest.mark.parametrize(("path", "cause"), [("datta.csv", "did you mean data.csv?"), ("/dev/null", "regular file")])
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        ("datta.csv", "did you mean data.csv?"),
+        ("/dev/null", "regular file"),
+        ("bad.db", "neither a database"),
+        ("bad.parquet", "bad.parquet"),
+    ],
+)
 def test_bad_input_gets_a_clear_error(latest, path, cause):
     latest.write("data.csv", "a\n1\n")
+    latest.write("bad.db", b"\xff" * 99)
+    latest.write("bad.parquet", "no parquet")
     result = latest.run([latest.admin, "look", path])
     assert (result.returncode, result.stdout) == (2, "") and cause in result.stderr
 

@@ -16,6 +16,7 @@ from shim.base.inherited import original_environment, tell
 from shim.base.settings import Settings, load_settings
 from shim.engine.startup import load_engine
 from shim.explore.fitting import fitted
+from shim.explore.overview import Overview
 from shim.reader.observe import observe
 from shim.reader.switches import forced_mode
 from shim.reader.verdict import AGENT, PIPELINE, Room, decide
@@ -82,7 +83,6 @@ def _look(reader: Reader, spill_folder: str, paths: list[str], word: str, as_jso
     from shim.explore import look_text
     from shim.explore.finding_files import Listing
     from shim.explore.look import Look
-    from shim.explore.overview import Overview
     from shim.explore.workspace import Workspace
 
     started, listing = time.monotonic(), Listing(paths or ["."])
@@ -97,6 +97,8 @@ def _look(reader: Reader, spill_folder: str, paths: list[str], word: str, as_jso
     looking = Background(lambda: Look(overview, workspace, word).run(listing, has_room_for_detail))
     if looking.wait(seconds + GRACE_SECONDS):
         looking.result()
+    if len(paths) == 1 and os.path.isfile(paths[0]):
+        _require_a_table(paths[0], overview)
     if as_json:
         return _json(look_text.as_json(overview, word)), SAME
     return fitted(text.parts(overview), room, _for_more("look PATH or --match WORD shows more of fewer tables")), SAME
@@ -122,6 +124,14 @@ def _diff(
     if as_json:
         return _json(diff_text.as_json(difference)), status
     return fitted(diff_text.parts(difference), reader.room(status), _for_more("--json shows all")), status
+
+
+def _require_a_table(path: str, overview: Overview) -> None:
+    """Among other files, one that cannot be read is only an entry."""
+    if overview.other_files:
+        raise Failure("IO", f"{path} is neither a database nor a CSV, JSON, Parquet or Excel file")
+    if overview.tables and overview.tables[0].error and not overview.tables[0].columns:
+        raise Failure("IO", f"{path}: {overview.tables[0].error}")
 
 
 def _for_more(advice: str) -> Callable[[int], str]:

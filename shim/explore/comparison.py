@@ -67,6 +67,7 @@ class Comparison:
     key: list[str] = field(default_factory=list)
     key_repeats: bool = False
     equal: int = 0
+    equal_but_for_noise: int = 0  # of those
     changed: int = 0
     changed_columns: dict[str, int] = field(default_factory=dict)
     changes: list[Change] = field(default_factory=list)
@@ -88,6 +89,7 @@ def compare(workspace: Workspace, a: Side, b: Side, key_names: list[str]) -> Com
         result.only_in_a.rows, result.only_in_b.rows = a.rows, b.rows
         return result
     rest, left = _uncancelled(workspace, _both_sides(a.relation, b.relation, pairs), pairs)
+    exactly_equal = a.rows - workspace.fetch(f"SELECT {_surplus('a', 'b')} FROM {rest}")[0][0]
     if left:
         key = key or _found_key(workspace, a, pairs, is_a=True) or _found_key(workspace, b, pairs, is_a=False)
     if left and not key and any(each.type in NOISE for each in pairs):
@@ -100,6 +102,7 @@ def compare(workspace: Workspace, a: Side, b: Side, key_names: list[str]) -> Com
     result.key = [each.name for each in key]
     if key and surplus_a > duplicates[0] and surplus_b > duplicates[1]:
         _pair_rows(workspace, rest, pairs, key, result)
+    result.equal_but_for_noise = result.equal - exactly_equal
     result.only_in_a = OneSided(a.rows - result.equal - result.changed, duplicates[0])
     result.only_in_b = OneSided(b.rows - result.equal - result.changed, duplicates[1])
     for side, own, other in ((result.only_in_a, "a", "b"), (result.only_in_b, "b", "a")):

@@ -48,7 +48,8 @@ def difference_of(workspace: Workspace, first: str, second: str | None, database
     if all(are_databases):
         return _between_databases(workspace, first, second, Difference())
     if any(are_databases):
-        raise invalid_input("only one side is a database; to compare one of its tables, give its name and --db FILE")
+        other = second if are_databases[0] else first
+        raise invalid_input(f"{other} is no database, and the other side is; for a table, give its name and --db FILE")
     result, tables = Difference(), None
     if database:
         name = workspace.attach(_existing(database), _say_waiting)

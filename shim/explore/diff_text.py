@@ -36,7 +36,7 @@ def parts(difference: Difference) -> list[Forms]:
         for name, rows in tables.items():
             blocks.append([[f"{shown_name(name)}: only in {label}, {'a view' if rows is None else counted(rows)}"]])
     blocks += [[[f"{shown_name(name)}: the view's definition differs"]] for name in difference.changed_views]
-    differing = {name: each for name, each in difference.tables.items() if not each.is_same}
+    differing = {name: each for name, each in difference.tables.items() if not each.is_same or each.equal_but_for_noise}
     blocks += [_forms(f"{shown_name(name)}: ", each, a, b) for name, each in differing.items()]
     if same := len(difference.tables) - len(differing):
         blocks.append([[f"same: {counted(same, 'other table' if blocks else 'table')}"]])
@@ -51,9 +51,11 @@ def _forms(title: str, comparison: Comparison, a: str, b: str) -> Forms:
 
 
 def _summary(comparison: Comparison, a: str, b: str) -> str:
+    noisy = comparison.equal_but_for_noise
+    noise = f" ({noisy} but for floating-point noise)" if noisy else ""
     if comparison.is_same:
-        return f"same: {counted(comparison.equal)}, {counted(len(comparison.types), 'column')}"
-    parts = [f"{comparison.equal} equal"]
+        return f"same: {counted(comparison.equal)}{noise}, {counted(len(comparison.types), 'column')}"
+    parts = [f"{comparison.equal} equal{noise}"]
     if comparison.changed:
         parts.append(f"{comparison.changed} changed")
     for label, side in ((a, comparison.only_in_a), (b, comparison.only_in_b)):

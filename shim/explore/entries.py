@@ -54,7 +54,7 @@ def entries_of_database(path: str, workspace: Workspace) -> list[Entry]:
         entry = Entry(table, each.estimated_rows * len(columns) * 8)
         entry.whole = entry.sample = Relation(each.path[-1], each.sql, each.columns, each.path[-1])
         entries.append(entry)
-    return entries or [Entry(Table(path, error="a database without tables"))]
+    return entries or [Entry(Table(path, comment="a database without tables", rows=0))]
 
 
 def entries_of_files(kinds: dict[str, str], workspace: Workspace) -> list[Entry]:
@@ -88,20 +88,26 @@ def read_columns(entry: Entry, workspace: Workspace) -> None:
     table.columns = [Column(name, kind) for name, kind in columns.items()]
 
 
+def split_if_faulty(entry: Entry) -> list[Entry]:
+    """Where a few files do not read well together, one of them may be at fault, so each is judged alone."""
+    table = entry.table
+    if not (table.faults or table.error) or not 1 < len(entry.files) <= FILES_TRIED or not entry.is_proven_whole:
+        return [entry]
+    return [_entry_of([path], entry.format) for path in entry.files]
+
+
 def merged_by_columns(entries: Iterable[Entry], workspace: Workspace) -> list[Entry]:
-    """Files of one shape may start differently, under a title or without a header."""
+    """Files of one shape may start differently, under a title or without a header. They must read alike together."""
     groups = defaultdict(list)
     for entry in entries:
-        columns = tuple((each.name, each.type) for each in entry.table.columns)
-        groups[(entry.format, columns) if entry.files and columns else entry].append(entry)
+        groups[(entry.format, _reading_of(entry.table)) if entry.files and entry.table.columns else entry].append(entry)
     merged = []
     for group in groups.values():
-        if len(group) > 1 and group[0].format == CSV:
-            together = _entry_of([path for each in group for path in each.files], CSV)
+        if len(group) > 1:
+            together = _entry_of([path for each in group for path in each.files], group[0].format)
             together.is_proven_whole = all(each.is_proven_whole for each in group)
             read_columns(together, workspace)
-            is_right = together.table.is_misread or not together.table.faults
-            if is_right and together.table.columns == group[0].table.columns:
+            if _reading_of(together.table) == _reading_of(group[0].table):
                 group = [together]
         merged += group
     return merged
@@ -112,6 +118,10 @@ def cause_of(failure: Failure) -> str:
     if failure.kind == "INTERRUPT":
         raise OutOfTime
     return failure.message.partition("\n")[0][:200]
+
+
+def _reading_of(table: Table) -> tuple[object, ...]:
+    return table.is_misread, len(table.faults), *((each.name, each.type) for each in table.columns)
 
 
 def _entry_of(files: list[str], kind: str) -> Entry:

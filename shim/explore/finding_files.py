@@ -9,7 +9,7 @@ from collections import deque
 from typing import TYPE_CHECKING
 
 from shim.base.failure import Failure
-from shim.data.files.read import format_of_path
+from shim.data.files.read import CSV, format_of_path
 from shim.engine.locks import is_database
 from shim.engine.patterns import escaped, is_pattern, matches
 from shim.values.near_names import similar_file
@@ -34,7 +34,7 @@ class Listing:
             if os.path.isdir(path):
                 self.kinds |= {file: _kind_by_ending(file) for file in self._files_under(path)}
             elif os.path.isfile(path):
-                self.kinds[path] = kind_of(path) or "csv"  # whoever names a file takes it for data
+                self.kinds[path] = kind_of(path) or _kind_of_named(path)
             else:
                 raise Failure("IO", f"{path} is neither a folder nor a regular file; save its data to a file first")
 
@@ -109,6 +109,11 @@ def _named_by(path: str) -> list[str]:
 def _visible(folder: str, names: list[str]) -> list[str]:
     shown = (name for name in sorted(names) if not name.startswith((".", "~$")) and name not in _NOT_THE_USERS)
     return [os.path.normpath(os.path.join(folder, name)) for name in shown]
+
+
+def _kind_of_named(path: str) -> str:
+    """Whoever names a text file takes it for data."""
+    return CSV if os.path.splitext(path)[1].lower() in ("", ".txt", ".dat", ".data", ".tab", ".psv") else OTHER
 
 
 def _kind_by_ending(path: str) -> str:

@@ -12,7 +12,14 @@ from typing import TYPE_CHECKING
 from shim.base.failure import Failure
 from shim.engine.probe import OutOfTime
 from shim.explore.column_types import have_one_family
-from shim.explore.entries import cause_of, entries_of_database, entries_of_files, merged_by_columns, read_columns
+from shim.explore.entries import (
+    cause_of,
+    entries_of_database,
+    entries_of_files,
+    merged_by_columns,
+    read_columns,
+    split_if_faulty,
+)
 from shim.explore.finding_files import DATABASE, OTHER, SQLITE
 from shim.explore.overview import Join
 from shim.explore.profiling import count_rows, describe_columns, take_rows
@@ -70,6 +77,8 @@ class Look:
             entry.is_proven_whole = total <= MOST_BYTES_PROVEN
         try:
             workspace.for_each(smallest_first, read_columns)
+            entries = [part for entry in entries for part in split_if_faulty(entry)]
+            workspace.for_each([each for each in entries if each.files and each not in smallest_first], read_columns)
             entries = merged_by_columns(entries, workspace)
         finally:
             self._show(entries)
@@ -116,6 +125,7 @@ def _count(entry: Entry, workspace: Workspace) -> None:
 
 def _add_joins(child: Entry, parent: Entry, workspace: Workspace) -> None:
     found = workspace.keys.references(child.sample, parent.whole, least_share=LEAST_SHARE_FOUND)
+    found = [each for each in found if each.is_declared or not _are_both_own_ids(each.columns, each.key)]
     links = [(each.columns, each.key) for each in found]
     if not links and child is not parent:
         links = _by_whole_key(child.sample, parent.whole, tuple(parent.table.key or ()))
@@ -124,6 +134,11 @@ def _add_joins(child: Entry, parent: Entry, workspace: Workspace) -> None:
         if found or rows - unmatched >= max(rows * LEAST_SHARE_FOUND, 1):
             target = parent.table
             child.table.joins.append(Join(list(columns), target.name, target.database, list(key), unmatched))
+
+
+def _are_both_own_ids(columns: Names, key: Names) -> bool:
+    """Two tables that count their rows from 1 share those numbers, and nothing else."""
+    return [name.lower() for name in (*columns, *key)] == ["id", "id"]
 
 
 def _by_whole_key(child: Relation, parent: Relation, key: Names) -> list[tuple[Names, Names]]:

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 def right_read(paths: list[str], workspace: Workspace, *, is_peek: bool = False) -> TrueRead:
     """A file with an unknown ending is taken for CSV. Raises Failure if no call reads the files."""
+    if paths[0].lower().endswith((".db", ".duckdb", ".sqlite", ".sqlite3")):
+        raise invalid_input("it is not a DuckDB database")
     function = "" if format_of_path(paths[0]) else "read_csv"
     read = true_read(paths, workspace.probe, function=function, is_peek=is_peek)
     if read is None:

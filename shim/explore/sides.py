@@ -16,6 +16,7 @@ from shim.explore.reading import right_read
 from shim.script.splitting import split_script
 from shim.script.units import Chunk
 from shim.sql.effects import READS
+from shim.sql.sources import is_file_reader, sources_of
 from shim.sql.statement import Statement
 from shim.values.near_names import listed
 
@@ -60,13 +61,21 @@ def _side_of_files(pattern: str, workspace: Workspace, notes: list[str]) -> Side
         read = right_read([pattern], workspace)
     except Failure as failure:
         raise invalid_input(f"{pattern} cannot be read: {failure.message}") from None
+    source = _bare_call(read.source) if read.is_mended else read.settled
     if read.facts:
-        instead = f"; it was read as {read.source}" if read.is_mended else ""
+        instead = f"; it was read as {source}" if read.is_mended else ""
         notes.append(f"{pattern}: {'; '.join(read.facts)}{instead}")
     if format_of_path(pattern) != "parquet":
-        return _stored(pattern, f"FROM {read.settled}", workspace)
-    rows = workspace.fetch(f"SELECT count(*) FROM {read.source}")[0][0]
-    return Side(Relation(pattern, read.source, workspace.columns_of(read.source)), rows, [])
+        return _stored(pattern, f"FROM {source}", workspace)
+    rows = workspace.fetch(f"SELECT count(*) FROM {source}")[0][0]
+    return Side(Relation(pattern, source, workspace.columns_of(source)), rows, [])
+
+
+def _bare_call(source: str) -> str:
+    """Without the casts and conditions around it, which would hide a change of a currency or of a total."""
+    query = Statement(f"FROM {source}")
+    calls = (each.at for each in sources_of(query) if each.is_call and is_file_reader(each.name))
+    return next((query.text_of(at, query.closing(at + 1)) for at in calls), source)
 
 
 def _side_of_query(name: str, script: str, workspace: Workspace) -> Side:
