@@ -1,3 +1,0 @@
-"""Its old name."""
-
-from shim.advice.short_errors import shorten as shorten
