@@ -83,8 +83,10 @@ def _essentials(node: Node) -> list[Node]:
     for key, usual in _USUAL.items():
         if details.get(key) == usual:
             del details[key]
-    if not round(node.seconds, 2):  # which columns pass through matters only where it takes time
+    if node.name != "PROJECTION" or not round(node.seconds, 2):  # a scan's only repeat the query's columns
         details.pop("Projections", None)
+    if re.fullmatch(r"[#\d,\s]+", details.get("Groups", "")):  # positions in a projection that is left out
+        del details["Groups"]
     if _JOIN_FILTERS in details:
         columns = re.findall(r"(\w+) ?(?:[<>=]|IN\b)", details[_JOIN_FILTERS])
         details[_JOIN_FILTERS] = "on " + ", ".join(dict.fromkeys(columns)) if columns else details[_JOIN_FILTERS]
