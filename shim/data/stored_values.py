@@ -30,9 +30,9 @@ class Twin(NamedTuple):
     rows: int
 
 
-def first_values(data: Questions, values: str) -> dict[str | None, int]:
-    """Count the commonest values of the first rows, up to one more than are few. `values` has the column `v`."""
-    return _counted(data, f"(FROM {values} LIMIT {FIRST_ROWS})")
+def first_values(data: Questions, values: str) -> dict[str, int]:
+    """Count the values of the first rows, or some if there are many. `values` has the column `v`."""
+    return _counted(data, f"(FROM {values} WHERE v IS NOT NULL LIMIT {FIRST_ROWS})")
 
 
 def few_values(data: Questions, home: Stored) -> dict[str, int] | None:
@@ -40,21 +40,17 @@ def few_values(data: Questions, home: Stored) -> dict[str, int] | None:
     rows = first_values(data, home.values)
     if len(rows) <= FEW_VALUES and sum(rows.values()) == FIRST_ROWS:
         rows = _counted(data, home.values)
-    return {value: count for value, count in rows.items() if value is not None} if len(rows) <= FEW_VALUES else None
+    return rows if len(rows) <= FEW_VALUES else None
 
 
-def _counted(data: Questions, values: str) -> dict[str | None, int]:
-    rows = data.ask(f"SELECT v::VARCHAR, count(*) FROM {values} GROUP BY v LIMIT {FEW_VALUES + 1}")
-    return dict(sorted(rows, key=lambda row: (-row[1], row[0] or "")))
+def _counted(data: Questions, values: str) -> dict[str, int]:
+    rows = data.ask(f"SELECT v::VARCHAR, count(*) FROM {values} GROUP BY v LIMIT {FEW_VALUES + 2}")
+    return dict(sorted((row for row in rows if row[0] is not None), key=lambda row: (-row[1], row[0])))
 
 
-def any_fits(data: Questions, home: Stored, test: str) -> bool | None:
-    """Whether any row meets a test of `v`. None where there are no values."""
-    row = data.row(f"SELECT count(*), bool_or({test}) FROM (FROM {home.values} LIMIT {FIRST_ROWS})")
-    if not row or row[1] or row[0] < FIRST_ROWS:
-        return row[1] if row else None
-    row = data.row(f"SELECT EXISTS (FROM {home.values} WHERE {test} LIMIT 1)")
-    return row[0] if row else None
+def fits_none(data: Questions, home: Stored, test: str) -> bool:
+    """Whether there are values, and none meets a test of `v`."""
+    return data.has_none(f"FROM {home.values} WHERE {test}") and data.has_any(f"FROM {home.values} WHERE v IS NOT NULL")
 
 
 def nearest_twins(data: Questions, home: Stored, typed: str) -> list[Twin]:

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 
 class Query(Writer):
     def __init__(self, text: str, facts: Facts, data: Questions, sniff: Sniff) -> None:
-        super().__init__(Inliner(data, facts.source_names).inlined(tree.parse(text, data), {}), facts, data, sniff)
+        node = tree.parse(text, data)
+        if facts.has("with") or len(facts.texts) > 1:
+            node = Inliner(data, facts.source_names).inlined(node, {})
+        super().__init__(node, facts, data, sniff)
         self.root = Scope(self.node, self, None, None)
         self.scopes = list(self.root.walk())  # each before those inside it
         self.sources = [source for scope in self.scopes for source in scope.sources]

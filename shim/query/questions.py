@@ -70,7 +70,7 @@ class Questions:
 
     def has_none(self, rows: str) -> bool:
         """Whether there certainly is no row, which a question that fails does not show."""
-        return self.ask(f"SELECT NOT EXISTS (SELECT true {rows} LIMIT 1)") == [(True,)]
+        return self.ask(f"SELECT count(*) = 0 FROM (SELECT true {rows} LIMIT 1)") == [(True,)]
 
     def ask_parser(self, question: str) -> list[Row]:
         if question not in self._answers.rows:

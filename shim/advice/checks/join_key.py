@@ -156,7 +156,12 @@ def _without_partners(exam: Exam, links: list[Link]) -> Iterator[Finding]:
             continue
         one, other = stored_column(link.own), stored_column(link.other)
         is_text = link.own.type == link.other.type == "VARCHAR"
-        if not is_text and not exam.found_nothing and one and other and _belong_by_name(exam, one, other):
+        if (
+            one
+            and other
+            and not exam.found_nothing
+            and (_is_same(one, other) or (not is_text and _belong_by_name(exam, one, other)))
+        ):
             continue
         if not _is_disjoint(exam, link.own, link.other):
             continue
@@ -173,6 +178,10 @@ def _without_partners(exam: Exam, links: list[Link]) -> Iterator[Finding]:
         # Two tables of one kind may well have no row in common, and to ask which they have is no mistake.
         if one and other and not _belong_by_name(exam, one, other):
             yield exam.finding(fact, about=_causes(link))
+
+
+def _is_same(one: Column, other: Column) -> bool:
+    return (one.source.relation, one.name) == (other.source.relation, other.name)
 
 
 def _is_disjoint(exam: Exam, one: Value, other: Value) -> bool:

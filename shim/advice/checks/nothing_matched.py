@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from shim.data.stored_values import SAME_LETTERS, SLIP, any_fits, categories, first_values, nearest_twins, other_form
+from shim.data.stored_values import SAME_LETTERS, SLIP, categories, first_values, fits_none, nearest_twins, other_form
 from shim.query.lineage import Stored
 from shim.query.searches import Search, search_in
 from shim.sql.tokens import literal
@@ -58,24 +58,23 @@ def check(exam: Exam) -> Iterator[Finding]:
 
 def _causes(exam: Exam, home: Stored, searches: list[Search]) -> Iterator[Cause]:
     fits = {string: _fits(exam, search, string) for search in searches for string in search.strings}
-    dead = [search for search in searches if all(fits[string] is False for string in search.strings)]
+    dead = [search for search in searches if not any(fits[string] for string in search.strings)]
     has_live_strings = any(fits.values())
     for group in _alternatives(dead):
         is_decisive = _decides_alone(group) or exam.found_nothing or not has_live_strings
         yield from _mends(exam, group, is_decisive) or (_facts(exam, group, has_live_strings) if is_decisive else ())
     typed = {string.value for string in fits}
     for search in (each for each in searches if each not in dead and not each.pattern):
-        for string in [string for string in search.strings if fits[string] is False][:MOST_NAMED]:
+        for string in [string for string in search.strings if not fits[string]][:MOST_NAMED]:
             least = SLIP if len(string.value or "") >= SHORTEST_SLIP else SAME_LETTERS
             if cause := _twin(exam, search, [string], least, typed):
                 yield cause
 
 
-def _fits(exam: Exam, search: Search, string: Expression) -> bool | None:
-    """None where the column has no values."""
+def _fits(exam: Exam, search: Search, string: Expression) -> bool:
     if not search.pattern and string.value in first_values(exam.data, search.home.values):
         return True
-    return any_fits(exam.data, search.home, search.test("v", string))
+    return not fits_none(exam.data, search.home, search.test("v", string))
 
 
 def _alternatives(searches: list[Search]) -> list[list[Search]]:

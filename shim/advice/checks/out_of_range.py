@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shim.data.stored_values import any_fits, categories
+from shim.data.stored_values import categories, fits_none
 from shim.query.lineage import stored
 from shim.values.discretion import may_be_secret
 from shim.values.showing import shown, some
@@ -90,7 +90,7 @@ def _outside(exam: Exam, condition: Expression, comparison: Comparison, home: St
     first, last = values[0].sql, values[-1].sql
     listed = ", ".join(value.sql for value in values)
     test = f"v BETWEEN {first} AND {last}" if operator == "between" else f"v {operator} ({listed})"
-    if any_fits(exam.data, home, test) is not False:
+    if not fits_none(exam.data, home, test):
         return None
     texts = [value.text for value in values]
     if operator == "between" and exam.data.has_any(f"FROM {home.values} WHERE v BETWEEN {last} AND {first}"):

@@ -159,7 +159,6 @@ def _readings_of(exam: Exam, value: Expression, *, is_alone: bool) -> list[TextR
     sample = [each for each in first_values(exam.data, values) if each and not is_missing(each)]
     if sum(bool(re.search(_MAY_BE_ORDERED, each)) for each in sample) * 2 <= len(sample):
         return []
-    readings = readings_of(sample)
-    every = few_values(exam.data, home) if home and readings and readings[0].notation and is_alone else None
+    every = few_values(exam.data, home) if home and is_alone and all(map(str.isdecimal, sample)) else None
     has_one_width = every and all(map(str.isdecimal, every)) and len(set(map(len, every))) == 1
-    return [] if has_one_width else readings
+    return [] if has_one_width else readings_of(sample)
