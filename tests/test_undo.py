@@ -433,3 +433,22 @@ def test_a_file_is_restored_under_all_its_names(shop):
     os.link(shop.work / "p.csv", shop.work / "other name.csv")
     shop.agent(*commands(".once p.csv", "SELECT 5"))
     assert undo(shop).returncode == 0 and (shop.work / "other name.csv").read_text() == TOWNS
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "DELETE FROM books WHERE id = 1; ALTER TABLE books RENAME id TO n; ALTER TABLE books RENAME TO renamed",
+        "DROP TABLE books; ALTER TABLE spare RENAME TO books; DROP TABLE books",
+        "DROP VIEW v; CREATE TABLE v AS SELECT 1; DROP TABLE spare; CREATE VIEW spare AS SELECT 1",
+        "UPDATE books SET name = n FROM (VALUES (1, 'p'), (1, 'q')) s(i, n) WHERE id = i",
+    ],
+)
+def test_names_that_change_hands_in_a_large_database(box, script):
+    box.ask_real("s.db", f"{BOOKS}; COMMENT ON VIEW v IS 'all'; CREATE TABLE spare AS SELECT 7")
+    query = "FROM v ORDER BY id; FROM spare; SHOW TABLES; SELECT sql, comment FROM duckdb_views() WHERE NOT internal"
+    before = box.ask_real("s.db", query)
+    os.truncate(box.work / "s.db", LARGE_BYTES)
+    assert "duckdb-shim undo" in box.agent("s.db", "-c", script).stderr and kept(box)[0]["bytes"] < 3_000_000
+    result = undo(box)
+    assert result.returncode == 0 and box.ask_real("s.db", query) == before, result.stderr

@@ -8,6 +8,7 @@ from shim.engine.facts import facts_of
 from shim.engine.locks import take_turn
 from shim.sql.tokens import identifier, literal
 from shim.undo.disk import is_large
+from shim.undo.parts import keep_large, keep_rename, parts_of
 from shim.undo.rows import finds_same_rows_twice
 from shim.undo.store import NotKept
 from shim.undo.stored import DatabaseFile, meant, namesakes
@@ -55,11 +56,10 @@ class Change:
 
     def missed_rows(self, changed: int | None) -> bool:
         """Whether it changed more rows than our query had found, as it may where its condition reads the clock."""
-        parts = self.items[0].parts if self.items and self.stored else []
-        name = self.stored.name_in_file if self.stored else ""
-        own = [part for part in parts if part["name"] == name]
-        is_exact = self.damage.verb in ("update", "delete") and not any(part["is_whole"] for part in own)
-        return bool(own) and is_exact and (changed or 0) > own[-1]["rows"]
+        if not (self.items and self.items[0].parts and self.stored and self.damage.verb in ("update", "delete")):
+            return False
+        own = parts_of(self.items[0], self.stored)
+        return bool(own) and not any(part["is_whole"] for part in own) and (changed or 0) > own[-1]["rows"]
 
     def losses(self, changed: int | None) -> str:
         """After it has run: its note, with its count. Empty if it destroyed nothing that needs a word."""
@@ -82,16 +82,16 @@ class Change:
             raise NotKept(f"{shown_name(file.name)} is not a local file")
         if keeper.has_whole(file.path) or not is_large(file.path):
             return keeper.keep_database(file.path)
+        stored, database = self.stored, self._database
+        if self.damage.renames and stored and stored.kind in ("table", "view") and file.can_be_kept_in_part:
+            return keep_rename(keeper, file.path, self.damage, stored)
         if self.damage.only_reshapes:
             return None
-        stored, database = self.stored, self._database
         if self.damage.statement.has("cascade"):
             return keeper.keep_database(file.path)
         if not (stored and stored.definition and file.can_be_kept_in_part and self._is_committed(stored)):
             return keeper.keep_database(file.path)
         # In a transaction, another connection sees the rows that were there before it, and only those need keeping.
-        from shim.undo.parts import keep_large
-
         asked = database.second() if database.in_transaction else database
         return keep_large(keeper, file.path, asked, self.damage, stored, may_pick_rows=may_pick_rows)
 

@@ -148,7 +148,7 @@ def _described(step: Step, item: Item, only: str) -> dict[str, Any]:
 def _summary(item: dict[str, Any]) -> str:
     text = shown_path(item["path"])
     if item["kind"] == TABLES:
-        text = f"{some(item['holds'], 5)} in {text}"
+        text = f"{some(list(dict.fromkeys(item['holds'])), 5)} in {text}"
     elif item["holds"]:
         text = f"{counted(len(item['holds']), 'file')} in {text}"
     return f"{text} (before {', '.join(item['causes'])})" if item["causes"] else text

@@ -41,6 +41,11 @@ class Damage:
         return self.verb in ("alter", "comment") and not self.altered_column
 
     @property
+    def renames(self) -> bool:
+        statement = self.statement
+        return self.verb == "alter" and statement.word(self.action) == "rename" and statement.words[-2] == "to"
+
+    @property
     def altered_column(self) -> str:
         """As typed: the column that an ALTER drops, or gives another type."""
         statement, at = self.statement, self.action + 1

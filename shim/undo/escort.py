@@ -84,7 +84,7 @@ class Escort:
         self._busy.acquire()
         for replacement in self._replacements:
             replacement.settle(self._keeper)
-        notes = [self._note_on(path) for path in self._causes]
+        notes = [self._note_on(path, has_failed) for path in self._causes]
         notes += [
             each.note(self._teller) for each in self._replacements if os.path.realpath(each.path) not in self._causes
         ]
@@ -204,10 +204,10 @@ class Escort:
         except (ImportError, Failure):
             return None
 
-    def _note_on(self, path: str) -> str:
+    def _note_on(self, path: str, has_failed: bool) -> str:
         if database_stamps(path) == self._stamps[path]:
             return ""
-        causes = some(self._causes[path], MOST_NAMED)
+        causes = "" if has_failed else some(self._causes[path], MOST_NAMED)  # which may not all have run
         loss = f"changed {shown_path(path)}" + (f" ({causes})" if causes else "")
         if fault := self._keeper.faults.get(path):
             return self._teller.not_kept(loss, fault)

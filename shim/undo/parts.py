@@ -1,19 +1,20 @@
 """Keep only the tables or rows of a large database that are about to go, with the SQL that puts them back.
 
 A part is a record of `what` it is, the `table` of the copy that holds its rows, the statements that `restore` it,
-and a query for the rows that those `replace`. The statements may be run twice, and also if the damage never came.
+`when` to run them, and a query for the rows that it `replaces`. It may be restored twice, and also if the damage
+never came.
 """
 
 from __future__ import annotations
 
 import os
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 
 from shim.base.failure import Failure
-from shim.engine.database import Opener
 from shim.engine.snapshots import stored_columns
 from shim.engine.versions import HAS_TRIGGERS
-from shim.sql.tokens import identifier, literal
+from shim.sql.tokens import identifier, literal, unquote
 from shim.undo.disk import make_folders
 from shim.undo.rows import selection_of
 from shim.undo.store import NotKept
@@ -21,7 +22,7 @@ from shim.values.showing import counted, shown_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Iterator
     from typing import Any
 
     from shim.engine.database import Database
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from shim.undo.store import Item
     from shim.undo.stored import Stored
 
-KEPT, _REPLACED = "duckdb_shim_kept", "duckdb_shim_replaced"
+KEPT = "duckdb_shim_kept"
 # Writing rows anew takes about ten times as long as copying their bytes.
 LARGEST_SHARE = 0.1
 FEW_CELLS, LEAST_BYTES = 200_000, 1 << 20
@@ -66,16 +67,16 @@ def keep_large(
 ) -> Item:
     """In the cheaper way that works: in part, or whole. Raises NotKept. `database` is in no transaction."""
     item = keeper.tables_item(path)
-    if any(part["name"] == stored.name_in_file and part["is_whole"] for part in item.parts):
+    earlier = parts_of(item, stored)
+    if any(part["is_whole"] for part in earlier):
         return item
     try:
         part = _Part(database, damage, stored)
-        earlier = sum(each["name"] == stored.name_in_file for each in item.parts)
         size = part.choose(may_pick_rows)
         is_costly = part.is_entangled()
     except Failure:
         return keeper.keep_database(path)
-    is_costly = is_costly or size > LARGEST_SHARE * os.path.getsize(path) or earlier >= MOST_PARTS_OF_A_TABLE
+    is_costly = is_costly or size > LARGEST_SHARE * os.path.getsize(path) or len(earlier) >= MOST_PARTS_OF_A_TABLE
     if is_costly:
         with suppress(NotKept):
             return keeper.keep_database(path)
@@ -87,65 +88,41 @@ def keep_large(
         return keeper.keep_database(path)
 
 
-def put_back(
-    item: Item, copy: str, keeping: Callable[[Callable[[], object]], None], begin: Callable[[], None], replaced: Keeper
-) -> None:
-    """Restore all tables in one transaction, after `replaced` has kept the rows that they replace. Raises Failure."""
-    if not os.path.isfile(item.path):
-        raise Failure("IO", "it is gone, and only a part of it was kept")
-    database = Opener(print).open(item.path)
-    database.has_only_read = False
-    try:
-        keeping(lambda: _keep_replaced(item, copy, database, replaced))
-        begin()
-        if os.path.exists(copy):
-            database.fetch(f"ATTACH {literal(copy)} AS {KEPT} (READ_ONLY)")
-        views = [part for part in reversed(item.parts) if part["kind"] == "view"]
-        _run(database, [part for part in reversed(item.parts) if part not in views])
-        _restore_views(database, views)
-    finally:
-        database.close()
+def keep_rename(keeper: Keeper, path: str, damage: Damage, stored: Stored) -> Item:
+    """It loses nothing, but the parts before it know the old name. Raises NotKept."""
+    tokens = damage.statement.tokens
+    new, table = unquote(tokens[-1]), stored.name_in_file
+    if damage.statement.word(damage.action + 1) == "to":
+        present, absent = (entry_named(stored.kind, stored.schema, name) for name in (new, stored.name))
+        text = f"ALTER {stored.kind} {identifier(stored.schema)}.{identifier(new)} RENAME TO {identifier(stored.name)}"
+    else:
+        columns, old = entry_named("column", stored.schema, stored.name), unquote(tokens[-3])
+        present, absent = (f"{columns} AND lower(column_name) = lower({literal(name)})" for name in (new, old))
+        text = f"ALTER TABLE {table} RENAME COLUMN {identifier(new)} TO {identifier(old)}"
+    item, when = keeper.tables_item(path), f"SELECT EXISTS ({present}) AND NOT EXISTS ({absent})"
+    with keeper.keeping(item):
+        item.parts.append(_record(stored, f"a name of {shown_name(stored.name)}", [text], kind="rename", when=when))
+    return item
 
 
-def _run(database: Database, parts: list[dict[str, Any]]) -> None:
-    database.fetch("BEGIN")
-    try:
-        for text in (text for part in parts for text in part["restore"]):
-            database.fetch(text)
-    except Failure:
-        database.fetch("ROLLBACK")
-        raise
-    database.fetch("COMMIT")
+def entry_named(kind: str, schema: str, name: str) -> str:
+    """A query for a table, a view or a table's columns in the database that is being restored."""
+    column = "view_name" if kind == "view" else "table_name"
+    place = f"database_name = current_database() AND schema_name = {literal(schema)}"
+    return f"FROM duckdb_{kind}s() WHERE {place} AND lower({column}) = lower({literal(name)})"
 
 
-def _restore_views(database: Database, views: list[dict[str, Any]]) -> None:
-    """Each once those that it reads are there."""
-    failures = []
-    for view in views:
-        try:
-            _run(database, [view])
-        except Failure as failure:
-            failures.append((view, failure))
-    if failures and len(failures) == len(views):
-        raise failures[0][1]
-    if failures:
-        _restore_views(database, [view for view, _ in failures])
+def _record(stored: Stored, what: str, restore: list[str], **fields: Any) -> dict[str, Any]:
+    names = {"kind": stored.kind, "name": stored.name_in_file, "schema": stored.schema, "plain_name": stored.name}
+    return (
+        names | {"what": what, "restore": restore, "when": "", "replaces": "", "table": "", "is_whole": False} | fields
+    )
 
 
-def _keep_replaced(item: Item, copy: str, database: Database, replaced: Keeper) -> None:
-    own = replaced.tables_item(item.path)
-    if not os.path.exists(copy):
-        return
-    database.fetch(f"ATTACH {literal(copy)} AS {KEPT} (READ_ONLY)")
-    try:
-        with replaced.keeping(own), attached(database, replaced.step.copy_of(own), _REPLACED):
-            for part in item.parts:
-                if part["replaces"] and database.look_up(f"FROM {part['name']} LIMIT 0") is not None:
-                    table = f"{_REPLACED}.{identifier(part['table'])}"
-                    ((rows,),) = database.fetch(f"CREATE TABLE {table} AS {part['replaces']}")
-                    own.parts.append({"what": f"{counted(rows)} of {shown_name(part['table'])}", "restore": []})
-    finally:
-        database.fetch(f"DETACH {KEPT}")
+def parts_of(item: Item, stored: Stored) -> list[dict[str, Any]]:
+    """Those since the last rename, after which the name may be another table's."""
+    recent = takewhile(lambda part: part["kind"] != "rename", reversed(item.parts))
+    return [part for part in recent if (part["kind"], part["name"]) == (stored.kind, stored.name_in_file)][::-1]
 
 
 def _keep_part(keeper: Keeper, item: Item, part: _Part, size: int) -> Item:
@@ -168,6 +145,7 @@ class _Part:
         self._columns: dict[str, str] = {}
         self._selection: Selection | None = None
         self._key: list[str] = []
+        self._matches = 0  # a row that has two partners counts twice, as in the statement's own count
 
     def choose(self, may_pick_rows: bool) -> int:
         """Decide between rows and the whole table. Returns about how many bytes that takes."""
@@ -193,16 +171,8 @@ class _Part:
 
     def save(self, path: str, taken: set[str]) -> dict[str, Any]:
         stored = self._stored
-        record = {
-            "kind": stored.kind,
-            "name": stored.name_in_file,
-            "is_whole": not self._selection,
-            "table": "",
-            "replaces": "",
-        }
         if stored.kind != "table":
-            drop = f"DROP {stored.kind.upper()} IF EXISTS {stored.name_in_file}"
-            return record | {"what": f"{stored.kind} {shown_name(stored.name)}", "restore": [drop, stored.definition]}
+            return self._definition()
         names = (stored.name, *(f"{stored.name}_{number}" for number in range(2, len(taken) + 2)))
         table = next(name for name in names if name.lower() not in map(str.lower, taken))
         copy = f"{KEPT}.{identifier(table)}"
@@ -210,7 +180,16 @@ class _Part:
             rows = self._database.fetch(f"CREATE OR REPLACE TABLE {copy} AS {self._query()}")[0][0]
             restore, replaces = self._restoring_rows(copy) if self._selection else self._restoring_table(copy)
         what = f"{counted(rows)} of {shown_name(stored.name)}"
-        return record | {"what": what, "table": table, "rows": rows, "restore": restore, "replaces": replaces}
+        is_whole, most_changed = not self._selection, max(rows, self._matches)
+        return _record(stored, what, restore, replaces=replaces, table=table, is_whole=is_whole, rows=most_changed)
+
+    def _definition(self) -> dict[str, Any]:
+        stored, subject = self._stored, f"{self._stored.kind.upper()} {self._stored.name_in_file}"
+        restore = [f"DROP {stored.kind.upper()} IF EXISTS {stored.name_in_file}", stored.definition]
+        if stored.comment:
+            restore.append(f"COMMENT ON {subject} IS {literal(stored.comment)}")
+        replaces = f"FROM {stored.name_in_file}" if stored.kind == "view" else ""  # a table may take its name
+        return _record(stored, f"{stored.kind} {shown_name(stored.name)}", restore, replaces=replaces, is_whole=True)
 
     def _count_rows(self, total: int) -> int:
         stored, fetch = self._stored, self._database.fetch
@@ -220,7 +199,7 @@ class _Part:
             return total
         try:
             self._key = selection.key or self._best_key(selection, unique)
-            rows: int = fetch(selection.query("count(*)"))[0][0]
+            rows = self._matches = int(fetch(selection.query("count(*)"))[0][0])
         except Failure:
             return total
         self._selection = selection if self._key and rows < total else None

@@ -99,7 +99,7 @@ class Restorer:
             _reconnect_earlier_step(item, self._step)
 
     def _restore_tables(self, item: Item) -> None:
-        from shim.undo.parts import put_back
+        from shim.undo.parts_back import put_back
 
         try:
             put_back(item, self._step.copy_of(item), self._keeping, self._begin, self.replaced)
@@ -107,7 +107,11 @@ class Restorer:
             raise
         except Failure as failure:
             cause = failure.message.partition("\n")[0]
-            where = f"ATTACH '{self._step.copy_of(item)}' (READ_ONLY) has the rows"
+            where = (
+                f"ATTACH '{self._step.copy_of(item)}' (READ_ONLY) has the rows"
+                if os.path.exists(self._step.copy_of(item))
+                else "undo --list --json has the SQL"
+            )
             raise NotRestored(f"{shown_path(item.path)} was not fully restored: {cause}; {where}") from None
 
     def _restore_database(self, item: Item, locks: ExitStack) -> None:

@@ -40,12 +40,22 @@ class DatabaseFile:
 class Stored:
     """A table, a view or another entry of the catalog."""
 
-    def __init__(self, kind: str, database: str, schema: str, name: str, definition: str | None, in_path: bool) -> None:
+    def __init__(
+        self,
+        kind: str,
+        database: str,
+        schema: str,
+        name: str,
+        definition: str | None,
+        comment: str | None,
+        in_path: bool,
+    ) -> None:
         self.kind = kind
         self.database = database
         self.schema = schema
         self.name = name
         self.definition = definition or ""
+        self.comment = comment
         self.is_in_search_path = in_path
         self.name_in_file = f"{identifier(schema)}.{identifier(name)}"
         self.full_name = f"{identifier(database)}.{self.name_in_file}"
@@ -73,7 +83,7 @@ def namesakes(damage: Damage, database: Database) -> list[Stored] | None:
     listing, name, definition = _LISTINGS[damage.kind]
     wanted = literal(damage.name[-1])
     rows = database.look_up(
-        f"""SELECT DISTINCT database_name, schema_name, {name}, {definition},
+        f"""SELECT DISTINCT database_name, schema_name, {name}, {definition}, comment,
             system.main.in_search_path(database_name, schema_name)
         FROM system.main.duckdb_{listing}() WHERE system.main.lower({name}) = system.main.lower({wanted})"""
     )
