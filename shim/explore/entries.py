@@ -35,6 +35,7 @@ class Entry:
         self.size = size  # about so many bytes, which decides its turn
         self.files: list[str] = []
         self.format = ""
+        self.place_in_database = 0
         self.is_quick_to_count = True
         self.is_proven_whole = True  # or else only its first rows are checked for a misread
         self.whole = Relation(table.name, "", {})  # without columns until it has been read
@@ -46,13 +47,14 @@ def entries_of_database(path: str, workspace: Workspace) -> list[Entry]:
         stored = tables_in(workspace, workspace.attach(path))
     except Failure as failure:
         return [Entry(Table(path, error=cause_of(failure)))]
-    entries = []
+    entries: list[Entry] = []
     for each in stored:
         columns = [Column(name, kind, each.column_comments[name]) for name, kind in each.columns.items()]
         table = Table(each.name, path, bool(each.view_definition), each.comment, columns=columns)
         table.key = each.primary_key or None
         entry = Entry(table, each.estimated_rows * len(columns) * 8)
         entry.whole = entry.sample = Relation(each.path[-1], each.sql, each.columns, each.path[-1])
+        entry.place_in_database = len(entries)
         entries.append(entry)
     return entries or [Entry(Table(path, comment="a database without tables", rows=0))]
 

@@ -6,6 +6,7 @@ The work goes from the coarse to the fine and from small tables to large ones, s
 from __future__ import annotations
 
 from contextlib import contextmanager
+from functools import partial
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
@@ -38,7 +39,7 @@ if TYPE_CHECKING:
     Names = tuple[str, ...]
 
 # The large tables share these cells, and none takes over half. Past its share, a table's first rows stand for it.
-MOST_CELLS, LARGE_BYTES = 50_000_000, 30_000_000
+MOST_CELLS, LARGE_BYTES = 50_000_000, 20_000_000
 MOST_BYTES_PROVEN = 100_000_000
 LEAST_SHARE_FOUND = 0.3  # of a column's values, in the key that it joins to
 
@@ -50,64 +51,77 @@ class Look:
         self._overview = overview
         self._workspace = workspace
         self._word = word.lower()
+        self._entries: list[Entry] = []
+        self._places: dict[str, int] = {}  # of the files in the listing
 
     def run(self, listing: Listing, has_room_for_detail: Callable[[Overview], bool]) -> None:
         try:
-            entries = self._find_entries(listing)
-            readable = sorted((each for each in entries if each.whole.columns and not each.table.is_view), key=_size)
-            shown = [each for each in readable if self._matches(each.table)]
-            if has_room_for_detail(self._overview):
-                self._add_detail(shown, readable)
-            self._workspace.for_each([each for each in shown if each.table.rows is None], _count)
+            self._find_entries(listing)
+            small = [each for each in self._entries if each.size <= LARGE_BYTES]
+            large = [each for each in self._entries if each.size > LARGE_BYTES]
+            most_cells, described = MOST_CELLS // max(len(large), 2), []
+            for entries in (small, large):
+                shown = [each for each in self._read(entries) if _has_rows(each) and self._matches(each.table)]
+                if has_room_for_detail(self._overview):
+                    self._workspace.for_each(shown, partial(self._describe, most_cells))
+                    described += shown
+            self._join(described)
+            uncounted = [each for each in self._entries if _has_rows(each) and each.table.rows is None]
+            self._workspace.for_each([each for each in uncounted if self._matches(each.table)], _count)
         except OutOfTime:
             return
         self._overview.is_complete = listing.is_whole
 
-    def _find_entries(self, listing: Listing) -> list[Entry]:
-        kinds, workspace = listing.kinds, self._workspace
+    def _find_entries(self, listing: Listing) -> None:
+        kinds = listing.kinds
+        self._places = {path: place for place, path in enumerate(kinds)}
         others = [path for path, kind in kinds.items() if kind == OTHER]
         self._overview.other_files = [path for path in others if self._word in path.lower()]
-        databases = [path for path, kind in kinds.items() if kind in (DATABASE, SQLITE)]
-        entries = [entry for path in databases for entry in entries_of_database(path, workspace)]
-        self._show(entries)
+        for path in (path for path, kind in kinds.items() if kind in (DATABASE, SQLITE)):
+            self._replace([], entries_of_database(path, self._workspace))
         files = {path: kind for path, kind in kinds.items() if kind not in (DATABASE, SQLITE, OTHER)}
-        entries = entries_of_files(files, workspace) + entries
-        smallest_first = sorted((each for each in entries if each.files), key=_size)
-        for entry, total in zip(smallest_first, accumulate(map(_size, smallest_first)), strict=True):
+        of_files = sorted(entries_of_files(files, self._workspace), key=_size)
+        for entry, total in zip(of_files, accumulate(map(_size, of_files)), strict=True):
             entry.is_proven_whole = total <= MOST_BYTES_PROVEN
-        try:
-            workspace.for_each(smallest_first, read_columns)
-            entries = [part for entry in entries for part in split_if_faulty(entry)]
-            workspace.for_each([each for each in entries if each.files and each not in smallest_first], read_columns)
-            entries = merged_by_columns(entries, workspace)
-        finally:
-            self._show(entries)
-        return entries
+        self._replace([], of_files)
 
-    def _show(self, entries: list[Entry]) -> None:
-        self._overview.tables = [each.table for each in entries if self._matches(each.table)]
+    def _read(self, entries: list[Entry]) -> list[Entry]:
+        """Learn the columns of files. Returns the entries that have come of these, the smallest first."""
+        workspace, known = self._workspace, set(entries)
+        workspace.for_each(sorted((each for each in entries if each.files), key=_size), read_columns)
+        parts = [part for entry in entries for part in split_if_faulty(entry)]
+        workspace.for_each([each for each in parts if each not in known], read_columns)
+        merged = merged_by_columns(parts, workspace)
+        self._replace(entries, merged)
+        return sorted(merged, key=_size)
+
+    def _replace(self, old: list[Entry], new: list[Entry]) -> None:
+        def place(entry: Entry) -> tuple[bool, int, int]:
+            """Files come first, so that none seems to belong to the database above it."""
+            table = entry.table
+            path = entry.files[0] if entry.files else table.database or table.name
+            return bool(table.database), self._places[path], entry.place_in_database
+
+        gone = set(old)
+        self._entries = sorted([*(each for each in self._entries if each not in gone), *new], key=place)
+        self._overview.tables = [each.table for each in self._entries if self._matches(each.table)]
 
     def _matches(self, table: Table) -> bool:
         return bool(columns_matching(table, self._word)) or self._word in table.name.lower()
 
-    def _add_detail(self, shown: list[Entry], readable: list[Entry]) -> None:
-        workspace = self._workspace
-        large = sum(each.size > LARGE_BYTES for each in shown)
-        most_cells = MOST_CELLS // max(large, 2)
+    def _describe(self, most_cells: int, entry: Entry, workspace: Workspace) -> None:
+        with _noting_errors(entry):
+            take_rows(entry, workspace, most_cells)
+            describe_columns(entry, columns_matching(entry.table, self._word), workspace)
+            if entry.table.key is None and entry.table.rows not in (0, 1):
+                entry.table.key = list(workspace.keys.key_of(entry.sample))
 
-        def describe(entry: Entry, workspace: Workspace) -> None:
-            with _noting_errors(entry):
-                take_rows(entry, workspace, most_cells)
-                describe_columns(entry, columns_matching(entry.table, self._word), workspace)
-                if entry.table.key is None and entry.table.rows not in (0, 1):
-                    entry.table.key = list(workspace.keys.key_of(entry.sample))
-
-        workspace.for_each(shown, describe)
-        children = [each for each in shown if not each.table.error]
-        for parent in (each for each in readable if not each.table.error and each.table.rows != 1):
-            for child in children:
+    def _join(self, children: list[Entry]) -> None:
+        parents = [each for each in self._entries if _has_rows(each) and each.table.rows != 1]
+        for parent in sorted(parents, key=_size):
+            for child in filter(_has_rows, children):
                 with _noting_errors(child):
-                    _add_joins(child, parent, workspace)
+                    _add_joins(child, parent, self._workspace)
 
 
 def columns_matching(table: Table, word: str) -> list[Column]:
@@ -118,9 +132,13 @@ def columns_matching(table: Table, word: str) -> list[Column]:
 
 
 def _count(entry: Entry, workspace: Workspace) -> None:
-    if not entry.table.error:
-        with _noting_errors(entry):
-            count_rows(entry, workspace)
+    with _noting_errors(entry):
+        count_rows(entry, workspace)
+
+
+def _has_rows(entry: Entry) -> bool:
+    """Whether its rows can be asked about. Running a view could take long, or have an effect."""
+    return bool(entry.whole.columns) and not entry.table.is_view and not entry.table.error
 
 
 def _add_joins(child: Entry, parent: Entry, workspace: Workspace) -> None:
