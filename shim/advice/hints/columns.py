@@ -86,7 +86,8 @@ def unknown_column(case: Case) -> Iterator[Fix]:
     columns = (qualifier and case.columns(index, f"{qualifier}.*")) or case.columns(index)
     for path in _nested_paths(columns, name):
         yield case.replace_all(first, last, ".".join(filter(None, [qualifier, *map(case.quote, path)])))
-    yield from _key_in_json(case, columns, last if qualifier else first, last)
+    if not any(term.op in ("->", "->>") and term.last == last for term in case.terms):
+        yield from _key_in_json(case, columns, last if qualifier else first, last)
     if entries := case.says(r"Candidate Entries: (.*)"):  # the fields of a struct, which the message lists
         if (near := only_slip(name, re.findall(r'"(.*?)"', entries[1]))) and is_name(case.word(last)):
             yield case.replace(last, last, case.quote(near))
@@ -150,6 +151,9 @@ def _key_in_json(case: Case, columns: dict[str, Any], first: int, last: int) -> 
 def _text_without_its_quotes(case: Case, index: int, near: str | None) -> Iterator[Fix]:
     """As in `status = "paid"`, or `status = paid` after the shell has eaten the quotes."""
     name, is_quoted = unquote(case.tokens[index]), case.tokens[index].startswith('"')
+    for owner, key in (term.operands for term in case.terms if term.op in ("->", "->>")):
+        if key.first == index and case.type_of(owner):  # or else it is a lambda
+            yield case.replace_term(key, literal(name), "a key is a string")
     could_be_text = is_quoted and (_is_place_for_a_value(case, index) or case.says("FROM clause is missing"))
     if could_be_text and not near:
         yield case.replace_all(index, index, literal(name), "double quotes name a column")

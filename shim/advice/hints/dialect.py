@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from shim.sql.terms import Term
 
 NEAR_CHARACTERS = 30
-_OF_SEVERAL = {"min()": "least", "max()": "greatest"}
 _NOT_AN_ALIAS = ("where", "group", "order", "limit", "join", "left", "cross", "inner", "on", "union", "with")
 _BEFORE_A_SOURCE = ("from", "join", ",", "lateral")
 # Functions that give a row for each item, and the lists that hold those items.
@@ -79,14 +78,6 @@ def count_since_1970(case: Case) -> Iterator[Fix]:
             yield case.replace_term(call, time.sql, time.why)
 
 
-def extreme_of_several(case: Case) -> Iterator[Fix]:
-    """SQLite's `max(a, b)`. Here it is an aggregate, which lists the top b values."""
-    if case.kind == "Binder" and case.says(r"aggregate|GROUP BY|'(min|max)\(|\[\]|MIN/MAX"):
-        calls = (term for term in case.terms if term.op in _OF_SEVERAL and len(term.arguments) > 1)
-        renamed = {call: _OF_SEVERAL[call.op] + case.span(call.first + 1, call.last) for call in calls}
-        yield from case.together(case.replace_term(call, new, "it passes over NULL") for call, new in renamed.items())
-
-
 def function(case: Case) -> Iterator[Fix]:
     for call in case.calls():
         name = _name_of(call)
@@ -108,8 +99,8 @@ def operator(case: Case) -> Iterator[Fix]:
 
 
 def syntax(case: Case) -> Iterator[Fix]:
-    position, present = case.failure.position, {"", *case.words}
-    for _, pattern, template, *why in (row for row in SYNTAX if row[0] in present):
+    position, present = case.failure.position, set(case.words)
+    for _, pattern, template, *why in (row for row in SYNTAX if not present.isdisjoint(row[0].split())):
         context, _, body = pattern.rpartition(r"\K")
         for found in case.matches(f"{context}(?P<old>{body})"):
             numbers = range(found.re.groupindex["old"], found.re.groups + 1)
@@ -152,7 +143,6 @@ RULES = [
     top,
     rows_of_items,
     count_since_1970,
-    extreme_of_several,
     function,
     operator,
     syntax,

@@ -6,10 +6,12 @@ _NAME = r"""((?:\w+|"_*")(?:\.(?:\w+|"_*"))*)"""
 _INSIDE = r"((?:[^()]|\((?:[^()]|\([^()]*\))*\))*?)"  # of brackets
 # Where LIMIT, which comes last, keeps the same rows as a filter that comes first.
 _ONE_PLAIN_SELECT = r"^select (?!distinct|.*\b(?:union|except|intersect|minus)\b)[^()]*(?: from \(.*\)(?: \w+)?)?"
-_UNIT = r"((?:year|month|week|day|hour|minute|second)s?)\b"
+_UNITS = "year years month months week weeks day days hour hours minute minutes second seconds"
+_UNIT = rf"({_UNITS.replace(' ', '|')})\b"
+_READERS = "read_csv read_csv_auto read_json read_json_auto read_parquet"
 _ALTER = r"^alter table \S+ \K"
 
-# A token that the statement must have, a pattern over its code, what to write instead, and perhaps why. `{1}` is the
+# Tokens of which the statement must have one, a pattern over its code, what to write, and perhaps why. `{1}` is the
 # first group. A space stands for any white space. As in Perl, what is before \K must match but is not replaced.
 SYNTAX: list[tuple[str, ...]] = [
     # Queries.
@@ -61,7 +63,7 @@ SYNTAX: list[tuple[str, ...]] = [
         "list_bool_or([{1} {2} p FOR p IN [{3}]])",
     ),
     ("interval", rf"\binterval (-? ?[a-z_][\w.]*|- ?\d+) {_UNIT}", "INTERVAL ({1}) {2}"),
-    ("", rf"[-+] ?\K(\d+) {_UNIT}", "INTERVAL {1} {2}"),
+    (_UNITS, rf"[-+] ?\K(\d+) {_UNIT}", "INTERVAL {1} {2}"),
     ("r", r"\br('_*')", "{1}", "a backslash needs no escape"),
     # JSON, lists and structs.
     (":", r"(?<![:\w])(\w+(?:\.\w+)?):([a-z_]\w*(?:\.\w+|\[\d+\])*)(?!\w)", "({1} ->> '$.{2}')"),
@@ -107,8 +109,8 @@ SYNTAX: list[tuple[str, ...]] = [
     ("safe", rf"\bsafe\.(\w+\({_INSIDE}\))", "TRY({1})"),
     ("safe_cast", r"\bsafe_cast\b", "TRY_CAST"),
     ("cast", rf"\bcast ?\({_NAME} ?, ?(\w+) ?\)", "CAST({1} AS {2})"),
-    ("", r"\b(?:sysdate|systimestamp)\b(?! ?\()", "current_localtimestamp()"),
-    ("", r"\b(current_(?:timestamp|time)) ?\( ?\)", "{1}"),
+    ("sysdate systimestamp", r"\b(?:sysdate|systimestamp)\b(?! ?\()", "current_localtimestamp()"),
+    ("current_timestamp current_time", r"\b(current_(?:timestamp|time)) ?\( ?\)", "{1}"),
     # Types.
     ("max", r"\bn?varchar ?\(max\)", "VARCHAR"),
     ("signed", r"\bas signed int(?:eger)?\b", "AS BIGINT"),
@@ -121,7 +123,7 @@ SYNTAX: list[tuple[str, ...]] = [
     ("conflict", r"\bon conflict ?(?:\([^()]*\))? ?\K(?:do )?update\b(?: set\b)?", "DO UPDATE SET"),
     ("update", rf"\b(?:set|,) \K{_NAME} ?([-+])= ?(\w+)(?= ?(?:$|,|where\b))", "{1} = {1} {2} {3}"),
     ("conflict", rf"\bdo update .*?\Kvalues ?\({_NAME}\)", "excluded.{1}"),
-    ("", rf"^(insert|merge) (?!into\b|or\b|overwrite\b){_NAME}", "{1} INTO {2}"),
+    ("insert merge", rf"^(insert|merge) (?!into\b|or\b|overwrite\b){_NAME}", "{1} INTO {2}"),
     ("delete", rf"^delete (?:\* from )?(?!from\b){_NAME}(?= where\b| ?$)", "DELETE FROM {1}"),
     ("set", r"\bupdate\b.*?(?:\bset|,) \K\w+\.(\w+) ?=", "{1} =", "the column takes no table name here"),
     ("into", rf"^select (.+?) into (?!outfile){_NAME} from\b", "CREATE TABLE {2} AS SELECT {1} FROM"),
@@ -151,20 +153,20 @@ SYNTAX: list[tuple[str, ...]] = [
     ("show", r"^show (?:index|indexes|keys) (?:from|in) (\w+)", "FROM duckdb_indexes() WHERE table_name = '{1}'"),
     ("show", r"^show tables like\b", "FROM (SHOW TABLES) WHERE name LIKE"),
     ("schemas", r"^show schemas ?$", "FROM information_schema.schemata"),
-    ("", r"^(?:describe|desc) (?:extended|formatted)\b", "DESCRIBE"),
+    ("describe desc", r"^(?:describe|desc) (?:extended|formatted)\b", "DESCRIBE"),
     ("plan", r"^explain (?:query plan|plan for)\b", "EXPLAIN"),
     ("set", r"^(?:set|pragma) \w+ ?(?:=|to) ?\K(\d+ ?[kmgt]i?b)\b", "'{1}'"),
     # Files.
     ("copy", r"^copy ((?:select|with|from) .*?) to ('_*')", "COPY ({1}) TO {2}"),
     ("copy", r"^\\copy\b", "COPY"),
     ("copy", r"^copy\b.*\b(?:to|from) \K([\w.~/-]+\.(?:csv|tsv|parquet|jsonl?))\b", "'{1}'", "a path is a string"),
-    ("", rf"^(?:copy|export(?: table)?) {_NAME} (?:into|to) ('_*')", "COPY {1} TO {2}"),
+    ("copy export", rf"^(?:copy|export(?: table)?) {_NAME} (?:into|to) ('_*')", "COPY {1} TO {2}"),
     ("copy", r"^copy\b.*'_*' ?(?:with ?)?\((?:[^()=]*, ?)?\K(\w+) ?= ?([\w']+)", "{1} {2}"),
-    ("", r"\b(?:from|join) \K('_*') ?\((\w+ ?=[^()]*)\)", "read_csv({1}, {2})"),
+    ("=", r"\b(?:from|join) \K('_*') ?\((\w+ ?=[^()]*)\)", "read_csv({1}, {2})"),
     ("outfile", r"^(select .*) into outfile ('_*') ?$", "COPY ({1}) TO {2}"),
     ("attach", r"^attach (?:database )?\K([\w.~/-]+\.\w+)", "'{1}'", "a path is a string"),
-    ("", r"\bread_\w+ ?\( ?\K([\w.~/*-]*[/*-][\w./*-]*\.[a-z]+)\b", "'{1}'", "a path is a string"),
-    ("", r"\bread_\w+ ?\([^()]*, ?\K(\w+) (true|false|'_*'|\d+)", "{1}={2}"),
+    (_READERS, r"\bread_\w+ ?\( ?\K([\w.~/*-]*[/*-][\w./*-]*\.[a-z]+)\b", "'{1}'", "a path is a string"),
+    (_READERS, r"\bread_\w+ ?\([^()]*, ?\K(\w+) (true|false|'_*'|\d+)", "{1}={2}"),
 ]
 TYPES = {
     **dict.fromkeys(("varchar2", "nvarchar2", "clob", "ntext", "longtext", "mediumtext", "tinytext"), "VARCHAR"),

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 MOST_ITEMS = 30
 MOST_ADDED = 4
+_OF_SEVERAL = {"min()": "least", "max()": "greatest"}
 _TOTALS = [
     f"{name}()"
     for name in """any_value approx_count_distinct approx_quantile arg_max arg_min array_agg avg bool_and bool_or corr
@@ -24,6 +25,14 @@ _TOTALS = [
     quantile quantile_cont quantile_disc percentile_cont percentile_disc stddev stddev_pop stddev_samp string_agg sum
     var_pop var_samp variance""".split()
 ]
+
+
+def extreme_of_several(case: Case) -> Iterator[Fix]:
+    """SQLite's `max(a, b)`. Here it is an aggregate, which lists the top b values."""
+    if case.kind == "Binder" and case.says(r"aggregate|GROUP BY|'(min|max)\(|\[\]|MIN/MAX"):
+        calls = (term for term in case.terms if term.op in _OF_SEVERAL and len(term.arguments) > 1)
+        renamed = {call: _OF_SEVERAL[call.op] + case.span(call.first + 1, call.last) for call in calls}
+        yield from case.together(case.replace_term(call, new, "it passes over NULL") for call, new in renamed.items())
 
 
 def missing_group(case: Case) -> Iterator[Fix]:
@@ -211,4 +220,4 @@ def columns_of_a_union(case: Case) -> Iterator[Fix]:
     yield Fix(f"{found}select as many on each{by_name}")
 
 
-RULES = [missing_group, aggregate_as_key, columns_of_a_union]
+RULES = [extreme_of_several, missing_group, aggregate_as_key, columns_of_a_union]

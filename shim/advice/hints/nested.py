@@ -9,7 +9,7 @@ from shim.advice.finding import Fix
 from shim.advice.hints.casts import casting
 from shim.advice.hints.conversions import as_list, json_as_text
 from shim.advice.hints.operands import MIXERS, MOST_OPERANDS, mismatches
-from shim.sql.tokens import is_name, literal, unquote
+from shim.sql.tokens import is_name, literal
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -37,11 +37,7 @@ def json_where_text_is_meant(case: Case) -> Iterator[Fix]:
     yield from case.together(edits)
 
 
-def json_key_or_path(case: Case) -> Iterator[Fix]:
-    if said := case.says(r'Referenced column "(.+?)"'):
-        for owner, key in (term.operands for term in case.terms if term.op in _ARROWS):
-            if unquote(key.text) == said[1] and case.type_of(owner):  # or else it is a lambda
-                yield case.replace_term(key, literal(said[1]), "a key is a string")
+def json_path(case: Case) -> Iterator[Fix]:
     for term in case.terms if case.says("JSON path error") else ():
         path = term.string or ""
         meant = re.sub(r"^\$(?=\w)", "$.", path).replace("[]", "[*]").replace("\\$", "$").replace("[-1]", "[#-1]")
@@ -152,12 +148,6 @@ def field_of_no_struct(case: Case) -> Iterator[Fix]:
         yield case.replace(first, last, f"({owner} ->> {literal('$.' + path)})", "it is VARCHAR")
 
 
-def star_of_nested_struct(case: Case) -> Iterator[Fix]:
-    for term in case.terms if case.kind == "Parser" else []:
-        if case.words[term.last + 1 : term.last + 3] == [".", "*"] and term.first < term.last:
-            yield case.replace(term.first, term.last + 2, f"unnest({term.bare.text})")
-
-
 def alias_without_column_name(case: Case) -> Iterator[Fix]:
     """In `FROM unnest(tags) AS tag`, some versions take `tag` for the whole row, a struct."""
     if case.kind not in ("Binder", "Conversion"):
@@ -171,9 +161,8 @@ def alias_without_column_name(case: Case) -> Iterator[Fix]:
 
 
 RULES = [
-    star_of_nested_struct,
     alias_without_column_name,
-    json_key_or_path,
+    json_path,
     json_where_text_is_meant,
     arrow_without_brackets,
     list_comes_second,

@@ -27,19 +27,19 @@ MOST_REPEATS = 20
 _FOR_TEXT = {
     "calling": "^Parser",
     "quoting": "",
+    "grouping": r"GROUP BY|aggregate|same number of result|'(min|max)\(|\[\]|MIN/MAX",
     "dialect": '^(Parser|Binder|Catalog)|not recognized|not handled|format: "now"',
-    "readers": "^(Binder|Catalog|IO|Invalid Input|Not implemented)(?!: (Table with|Referenced|Scalar Function))",
+    "readers": "^(IO|Invalid Input|Not implemented)|Table Function|option|parameter|read_|No extension|[Ff]ile",
 }
 # These can also mend what another rule has written: `to_date(x)` becomes a cast, and the cast then gets x's layout.
 _FOR_VALUES = {
-    "nested": "^(?!Catalog)",
+    "nested": "^(Conversion|Invalid Input|Binder(?!: Referenced column))",
     "casts": "^(Conversion|Invalid Input|Out of Range)|format specifier",
     "operands": f"^Conversion|{MISMATCH}",
 }
 _FOR_NAMES = {
     "tables": "^(Catalog|Binder)(?!: (Referenced|Scalar Function))|^IO",
     "columns": "^(Parser|Binder|Catalog)",
-    "grouping": "^(Binder|Invalid Input)",
     "slips": "^Parser",
     "remarks": "",
 }

@@ -35,6 +35,12 @@ def _near(case: Case) -> list[int]:
     return [] if case.at is None else [each for each in (case.at, case.at - 1, case.at - 2) if each >= 0]
 
 
+def star_of_nested_struct(case: Case) -> Iterator[Fix]:
+    for term in case.terms:
+        if case.words[term.last + 1 : term.last + 3] == [".", "*"] and term.first < term.last:
+            yield case.replace(term.first, term.last + 2, f"unnest({term.bare.text})")
+
+
 def misspelt_keyword(case: Case) -> Iterator[Fix]:
     for at in _near(case):
         word = case.word(at)
@@ -137,4 +143,4 @@ def keyword_as_name(case: Case) -> Iterator[Fix]:
             yield Fix(f"{token} is a keyword: choose another alias, or write {identifier(token)}")
 
 
-RULES = [misspelt_keyword, clauses_out_of_order, unmatched, commas, alias, keyword_as_name]
+RULES = [star_of_nested_struct, misspelt_keyword, clauses_out_of_order, unmatched, commas, alias, keyword_as_name]
