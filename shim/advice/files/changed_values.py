@@ -106,9 +106,9 @@ def _columns_by_change(table: Table) -> dict[Change, list[Column]]:
 
 
 def _test(table: Table, change: Change) -> str:
-    return (
-        f"{VALUE} NOT IN {list_of(table.nulls)} AND ({change.test})" if "nullstr" in table.read.options else change.test
-    )
+    if "nullstr" not in table.read.options:
+        return change.test
+    return f"{VALUE} NOT IN {list_of(table.nulls)} AND ({change.test})"
 
 
 def aggregates(table: Table) -> list[str]:

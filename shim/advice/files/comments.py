@@ -49,10 +49,8 @@ def misreads(table: CsvTable) -> Iterator[Misread]:
         place = table.text.place_of(records[0], table.delimiter)
         more = f" and {count - 1} more" if count > 1 else ""
         said = f"{literal(mark)} is taken to start a comment, which {'cuts' if are_cut else 'drops'} {place}{more}"
-        proviso = "" if is_loss else "if that is data"
-        yield Misread(
-            "commented-rows", said, _fixes(table), is_loss=is_loss, proviso=proviso, as_meant=f"comment={literal(mark)}"
-        )
+        misread = Misread("commented-rows", said, _fixes(table), as_meant=f"comment={literal(mark)}")
+        yield misread._replace(is_loss=True) if is_loss else misread._replace(proviso="if that is data")
 
 
 def _fixes(table: CsvTable) -> tuple[ReadFix, ...]:

@@ -156,6 +156,5 @@ def _read_as_text(table: Table, column: Column) -> Iterator[Misread]:
         fixes.insert(0, with_options(**{option_for(kind): literal(forms[0])}))
     said = f"read as text, with dates like {example(column.values[0])}"
     proviso = "if the day comes first" if len(forms) > 1 else ""
-    yield Misread(
-        "read-as-text", said, tuple(fixes), column.name, proviso=proviso, needs_name=not table.read.conditions
-    )
+    is_faithful = not table.read.conditions  # else the rows that they leave out have made text of it
+    yield Misread("read-as-text", said, tuple(fixes), column.name, proviso=proviso, needs_name=is_faithful)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 KIND = "extra-rows"
 NOT_EMPTY = "trim(concat(*COLUMNS(*))) <> ''"
+TESTS_FOR_EMPTY = ("concat", "null")
 LABEL_COLUMNS = 10  # of text, in a small file; in a large one, each costs a tenth of a scan
 MOST_SUMS = 20
 MOST_NOTES = 50
@@ -75,9 +76,8 @@ def misreads(table: CsvTable) -> Iterator[Misread]:
     for columns in [labelled, *([each] for each in labelled if len(labelled) > 1)] if labelled else ():
         if labels := _labels_of_totals(table, columns):
             said = f"its row {shown(labels[0][1])} is a total, which sums would count again"
-            yield _without(labels, said)._replace(
-                proviso="if it is no record" if _is_amid_records(table, labels) else ""
-            )
+            proviso = "if it is no record" if _is_amid_records(table, labels) else ""
+            yield _without(labels, said)._replace(proviso=proviso)
             break
 
 
@@ -97,14 +97,14 @@ def _bare_rows(table: CsvTable) -> Iterator[Misread]:
     if notes and (any(is_footnote(note, kinds) for note in notes) or (is_set_apart and " " in notes[-1])):
         count = len(below) + empty - below.count("")
         said = f"the notes below the table are read as {counted(len(below))}"
-        yield Misread(KIND, said, _without_bare_rows(table, count, others), heeded_by=("concat", "null"))
+        yield Misread(KIND, said, _without_bare_rows(table, count, others), heeded_by=TESTS_FOR_EMPTY)
     elif empty and is_wide and (is_keyed or below):
         yield empty_rows(empty)
 
 
 def empty_rows(count: int) -> Misread:
     said = f"{count} of its rows {'is' if count == 1 else 'are'} empty, and counted"
-    return Misread(KIND, said, (ReadFix(condition=NOT_EMPTY),), heeded_by=("concat", "null"))
+    return Misread(KIND, said, (ReadFix(condition=NOT_EMPTY),), heeded_by=TESTS_FOR_EMPTY)
 
 
 def _without_bare_rows(table: CsvTable, count: int, columns: list[Column]) -> tuple[ReadFix, ...]:

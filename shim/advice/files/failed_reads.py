@@ -42,20 +42,22 @@ def failed_read(subject: Subject) -> Iterator[Finding]:
 def findings_on_failure(read: FileRead, failure: Failure, probe: Probe) -> list[Finding]:
     """Nothing if the failure is that of another read, or of what the statement does with the values."""
     from shim.advice.files import proof
+    from shim.advice.files.fixer import Fixer
     from shim.advice.files.wording import findings_on
     from shim.data.files.extent import Extent
     from shim.engine.probe import OutOfTime
 
-    extent, fixer = Extent(read, probe), proof.Fixer(probe)
+    extent, fixer = Extent(read, probe), Fixer(probe)
     is_named = any(os.path.normpath(path) in failure.message for path in read.files)
     # To try an encoding that the engine lacks would have it look for an extension again.
     causes = proof.causes(extent, failure if is_named or read.needs_encoding_extension else proof.failure_of(extent))
+    findings = findings_on(read, causes[:1], [], None)
     try:
         attempts = (finding for cause in causes for finding in findings_on(read, [cause], [], fixer))
-        with_fix = [each for each in [next((each for each in attempts if each.fixes), None)] if each]
+        findings = next(([each] for each in attempts if each.fixes), findings)
     except OutOfTime:
-        with_fix = []  # the cause stands
-    return [each._replace(weight=NOTE, name="") for each in with_fix or findings_on(read, causes[:1], [], None)]
+        pass  # the cause stands
+    return [each._replace(weight=NOTE, name="") for each in findings]
 
 
 def cast_in_reader(subject: Subject) -> Iterator[Finding]:
@@ -68,9 +70,8 @@ def cast_in_reader(subject: Subject) -> Iterator[Finding]:
     types = (subject.probe.columns_of(f"FROM {read.reader()}", vetted=True) for read in _reads(subject))
     if {each[said[1]].id for each in types if said[1] in each} == {"varchar"}:
         name = said[1] if said[1].isidentifier() else identifier(said[1])
-        yield Finding(
-            f"{name} is VARCHAR, and the query casts it; TRY_CAST(trim({name}) AS …) gives NULL for such text"
-        )
+        cast = f"TRY_CAST(trim({name}) AS …)"
+        yield Finding(f"{name} is VARCHAR, and the query casts it; {cast} gives NULL for such text")
 
 
 def later_column(subject: Subject) -> Iterator[Finding]:
@@ -87,8 +88,8 @@ def _with_column(read: FileRead, name: str, probe: Probe) -> FileRead | None:
     if len(read.files) == 1 and read.format != JSON:
         return None
     from shim.advice.files.changed_values import whole_sample
+    from shim.advice.files.fixer import Fixer
     from shim.advice.files.multi_file import BY_NAME
-    from shim.advice.files.proof import Fixer
     from shim.data.files.raw import first_bytes
 
     fixes = list(BY_NAME) if 1 < len(read.files) <= MOST_FILES else []

@@ -46,9 +46,8 @@ def causes(extent: Extent, message: str) -> Iterator[Misread]:
     if re.search("(?i)schema mismatch|failed to cast column", message) and len(read.files) > 1:
         for each in named if read.format == CSV else ():
             table = CsvTable(extent, [each])
-            yield from (
-                cause._replace(path=each) for cause in (*skipped_rows.misreads(table), *one_column.misreads(table))
-            )
+            for rule in (skipped_rows, one_column):
+                yield from (cause._replace(path=each) for cause in rule.misreads(table))
         yield Misread(UNREADABLE, "its files differ in their columns or types", BY_NAME)
     elif "does not support the encoding" in message:
         yield from encodings.unknown_name(read, path)

@@ -74,11 +74,9 @@ def _among_the_records(table: CsvTable, rows: list[Record]) -> Misread | None:
     if len(first) < 2:
         return None
     if "skip" not in table.read.options and (at := header_below_title(first)):
-        skip = str(lines[at])
-        said = f"its header is on line {lines[at] + 1}, below a title"
-        return Misread(
-            KIND, said, tuple(ReadFix({"skip": skip, **more}, header=first[at]) for more in ({}, {"header": "true"}))
-        )
+        fix = ReadFix({"skip": str(lines[at])}, header=first[at])
+        with_header = fix._replace(options={**fix.options, "header": "true"})
+        return Misread(KIND, f"its header is on line {lines[at] + 1}, below a title", (fix, with_header))
     return _units(table, rows, lines[1]) if table.dialect.has_header and rows[0] != first[0] else None
 
 

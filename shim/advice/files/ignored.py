@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     # Why the read fails without the option.
     Causes = Callable[[], list[Misread]]
 
+KIND = "ignored-errors"
 STRICT = with_options(ignore_errors="")
 
 
@@ -43,10 +44,9 @@ def in_csv(table: CsvTable, causes: Causes) -> Iterator[Misread]:
         diagnosis = Diagnosis("")  # as in a file that is not UTF-8
     if kept < records - diagnosis.remarks:
         # Without the option, a file with odd lines may be misread and not refused.
-        odd_lines = (
-            [Misread("", diagnosis.cause, diagnosis.fixes, proviso=diagnosis.proviso)] if diagnosis.cause else []
-        )
-        misread = _misread(f"drops {records - kept} of {counted(records, 'record')}", causes() or odd_lines)
+        odd_lines = Misread(KIND, diagnosis.cause, diagnosis.fixes, proviso=diagnosis.proviso)
+        found = causes() or ([odd_lines] if diagnosis.cause else [])
+        misread = _misread(f"drops {records - kept} of {counted(records, 'record')}", found)
         yield misread._replace(is_loss=table.read.is_import, as_meant=".import --ignore_errors true")
 
 
@@ -61,11 +61,9 @@ def in_json(extent: Extent, causes: Causes) -> Iterator[Misread]:
 
 def _misread(effect: str, causes: list[Misread]) -> Misread:
     if not causes:
-        return Misread("ignored-errors", f"ignore_errors {effect}", (STRICT,), heeded_by=("concat",))
+        return Misread(KIND, f"ignore_errors {effect}", (STRICT,), heeded_by=("concat",))
     cause = causes[0]
     fixes = tuple(fix.with_options(STRICT.options) for fix in cause.fixes)
     heeded_by = ("concat",) if any(fix.condition for fix in fixes) else ()
     why = f"{shown_name(cause.column)} is {cause.text}" if cause.column else cause.text
-    return Misread(
-        "ignored-errors", f"ignore_errors {effect}: {why}", fixes, proviso=cause.proviso, heeded_by=heeded_by
-    )
+    return Misread(KIND, f"ignore_errors {effect}: {why}", fixes, proviso=cause.proviso, heeded_by=heeded_by)

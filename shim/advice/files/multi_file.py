@@ -109,14 +109,11 @@ def _changed(extent: Extent, reader: str, name: str, own: Any, bound: Any) -> It
     cast = f"TRY_CAST({column} AS {bound})"
     is_changed = f"TRY_CAST({cast} AS {own}) IS DISTINCT FROM {column}"
     if own.id == "varchar":
-        is_changed = (
-            f"regexp_matches({column}, '^0[0-9]+$') OR TRY_CAST({column} AS DOUBLE) <> TRY_CAST({cast} AS DOUBLE)"
-        )
-    query = f"SELECT {column}::VARCHAR, {cast}::VARCHAR FROM (FROM {reader}{extent.limit})"
+        is_rounded = f"TRY_CAST({column} AS DOUBLE) <> TRY_CAST({cast} AS DOUBLE)"
+        is_changed = f"regexp_matches({column}, '^0[0-9]+$') OR {is_rounded}"
+    rows = f"FROM (FROM {reader}{extent.limit}) WHERE {cast} IS NOT NULL AND ({is_changed})"
     # There is no answer where there is no such cast, and then the read fails by itself.
-    for text, value in (
-        extent.probe.ask(f"{query} WHERE {cast} IS NOT NULL AND ({is_changed}) LIMIT 1", vetted=True) or ()
-    ):
+    for text, value in extent.probe.ask(f"SELECT {column}::VARCHAR, {cast}::VARCHAR {rows} LIMIT 1", vetted=True) or ():
         effect = "a value" if may_be_secret(text) else f"{example(text)} to {shown_name(value)}"
         said = f"read as {shown_name(str(bound))}, as in the first file, which changes {effect}"
         fixes = BY_NAME if types_of(read.reader(union_by_name="true"), extent.probe).get(name) != bound else ()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shim.advice.files import proof
+from shim.advice.files.fixer import Fixer
 from shim.advice.files.wording import findings_on
 from shim.data.files.extent import Extent
 from shim.data.files.proven import ROWS, START, WHOLE, null_tests
@@ -44,7 +45,7 @@ def review(progress: Progress, usage: Usage, off: frozenset[str]) -> None:
     told = [tried for each in told if (tried := _tried(read, each, usage))]
     progress.told, progress.findings = told, findings_on(read, told, [], None)
     others = [each for each in found if each.topic not in {other.topic for other in told}]
-    progress.findings = findings_on(read, told, others, proof.Fixer(usage.probe, is_peek=usage.is_peek))
+    progress.findings = findings_on(read, told, others, Fixer(usage.probe, is_peek=usage.is_peek))
 
 
 def _remember(progress: Progress, extent: Extent, usage: Usage, found: list[Misread]) -> None:
@@ -67,9 +68,9 @@ def _is_of_rows(misread: Misread) -> bool:
 def _is_heeded(misread: Misread, usage: Usage) -> bool:
     if misread.kind == "read-as-text" and usage.converts(misread.column):
         return True
-    return (misread.keeps_number and usage.only_computes_with(misread.column)) or any(
-        map(usage.says, misread.heeded_by)
-    )
+    if misread.keeps_number and usage.only_computes_with(misread.column):
+        return True
+    return any(map(usage.says, misread.heeded_by))
 
 
 def _touches(read: FileRead, misread: Misread, usage: Usage) -> bool:

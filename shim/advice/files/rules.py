@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from shim.advice.files.statement_proofs import Proofs
 from shim.advice.finding import LOSS, NOTE, Finding, Fix, Rule
-from shim.data.files.read import XLSX
+from shim.data.files.read import FORMAT_OF_FUNCTION, XLSX
 from shim.engine.probe import OutOfTime
 
 TYPE_CHECKING = False
@@ -35,7 +35,8 @@ def after(subject: Subject) -> list[Rule]:
         return []
     if proofs.open or proofs.statement.defines:
         rules.append(Rule(NAME, _notes))
-    if not subject.facts.repeatable and not subject.failure:
+    has_reader = proofs.reads or not subject.facts.calls.isdisjoint(FORMAT_OF_FUNCTION)
+    if has_reader and not subject.facts.repeatable and not subject.failure:
         from shim.advice.files.unchecked import unseen_reads
 
         rules.append(Rule("unchecked-read", unseen_reads))
@@ -57,14 +58,11 @@ def _losses(subject: Subject) -> Iterator[Finding]:
     proofs = subject.once(Proofs)
     proofs.run(subject.probe)
     for progress in proofs.open:
+        as_meant = next((each.as_meant for each in progress.told if each.is_loss), "")
         for finding in (each for each in progress.findings if each.weight == LOSS):
-            as_meant = next((each.as_meant for each in progress.told if each.is_loss), "")
-            fact = f"{finding.fact} ({as_meant} accepts that)" if as_meant else finding.fact
-            yield finding._replace(
-                fact=fact,
-                fixes=finding.fixes or [Fix("correct the file")],
-                proviso=finding.proviso if finding.fixes else "",
-            )
+            if as_meant:
+                finding = finding._replace(fact=f"{finding.fact} ({as_meant} accepts that)")
+            yield finding if finding.fixes else finding._replace(fixes=[Fix("correct the file")], proviso="")
         if progress.unanswered:
             raise progress.unanswered
 

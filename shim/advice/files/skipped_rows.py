@@ -63,9 +63,8 @@ def misreads(table: CsvTable) -> Iterator[Misread]:
     if is_loss is not None:
         diagnosis = diagnose(text, unskipped._replace(skip=start))
         said = f"{said}, since {diagnosis.cause}" if diagnosis.cause else said
-        yield Misread(
-            KIND, said, diagnosis.fixes, is_loss=is_loss, proviso=diagnosis.proviso, as_meant=f"skip={dialect.skip}"
-        )
+        misread = Misread(KIND, said, diagnosis.fixes, is_loss=is_loss, proviso=diagnosis.proviso)
+        yield misread._replace(as_meant=f"skip={dialect.skip}")
 
 
 def _is_headed(table: CsvTable) -> bool:
@@ -89,9 +88,8 @@ def _skipped_values(table: CsvTable, said: str, lines: list[str]) -> Iterator[Mi
     are_halves = all(re.fullmatch(r"-?\d+,\d+", table.delimiter.join(record)) for record in table.records)
     if is_split_once and are_halves and len(lines) == 1 and not table.dialect.has_header:
         fix = with_options(delim="';'", decimal_separator="','")
-        yield Misread(
-            KIND, f"{said}, and the others are split at their comma", (fix,), proviso="if that is a decimal point"
-        )
+        halved = f"{said}, and the others are split at their comma"
+        yield Misread(KIND, halved, (fix,), proviso="if that is a decimal point")
     if _is_headed(table) or len(lines) < 2 or len(lines) <= len(table.head):
         return
     is_many, is_words = len(lines) > MOST_TITLES, all(len(line.split()) == 1 for line in lines[1:])

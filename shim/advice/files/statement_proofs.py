@@ -27,7 +27,7 @@ class Proofs:
         self._context = subject.context
         self._facts = subject.facts
         self.reads: list[FileRead] = []
-        if self.statement.verb not in ("explain", "prepare"):
+        if subject.facts.files and self.statement.verb not in ("explain", "prepare"):
             self._facts = subject.probe.exact_facts(subject.facts)
             self.reads = reads_in(self.statement, self._facts.files)
         self.open = [progress for read in self.reads if (progress := self._unproven(read, subject.probe))]

@@ -233,9 +233,8 @@ def _with_unit(table: Table, column: Column) -> Iterator[Misread]:
     is_otherwise = first and f"{VALUE} <> '' AND TRY_CAST(replace({VALUE}, {literal(first[1])}, '') AS DOUBLE) IS NULL"
     if first and is_otherwise and not table.has(column, is_otherwise):
         fix = ReadFix(casts={column.name: f"replace({column.text}, {literal(first[1])}, '')::DOUBLE"})
-        yield Misread(
-            KIND, f"read as text because of values like {example(first[0])}", (fix,), column.name, needs_name=True
-        )
+        said = f"read as text because of values like {example(first[0])}"
+        yield Misread(KIND, said, (fix,), column.name, needs_name=True)
 
 
 def _marks_among_words(table: Table, column: Column) -> Iterator[Misread]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from shim.advice.files import proof
 from shim.advice.files.failed_reads import findings_on_failure
+from shim.advice.files.fixer import Fixer
 from shim.advice.files.wording import findings_on, name_of
 from shim.advice.finding import Finding
 from shim.advice.report import note_on
@@ -42,7 +43,7 @@ def true_read(paths: list[str], probe: Probe, *, function: str = "", is_peek: bo
         findings = findings_on_failure(read, failure, probe) or [Finding(failure.message.partition("\n")[0])]
     else:
         try:
-            findings = findings_on(read, list(proof.misreads(extent)), [], proof.Fixer(probe, is_peek=is_peek))
+            findings = findings_on(read, list(proof.misreads(extent)), [], Fixer(probe, is_peek=is_peek))
         except Unanswered:
             return TrueRead(plain, ["it could not be checked"], False, plain)
     mended, facts = "", []

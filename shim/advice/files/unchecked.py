@@ -9,6 +9,7 @@ from shim.advice.finding import Finding
 from shim.advice.told import is_news
 from shim.data.files.read import CSV, FORMAT_OF_FUNCTION, JSON, PARQUET
 from shim.data.files.sniffing import SNIFFED_ROWS
+from shim.data.files.usage import is_peek
 from shim.sql.sources import read_by, sources_of
 
 if TYPE_CHECKING:
@@ -42,16 +43,14 @@ def unseen_reads(subject: Subject) -> Iterator[Finding]:
         if not read_by(text, source, subject.probe.catalog.texts_of)
         and not text.has("all_varchar", "columns", "sample_size")
     ]
-    if names and (
-        proofs.stores or (not _shows_all_rows(subject) and is_news(subject.context.conversation, "unchecked"))
-    ):
+    if not names or (not proofs.stores and _shows_all_rows(subject)):
+        return
+    if proofs.stores or is_news(subject.context.conversation, "unchecked"):
         yield not_checked(names[0], "")
 
 
 def _shows_all_rows(subject: Subject) -> bool:
     """Whether a query can only have read rows of the sample."""
-    from shim.data.files.usage import is_peek
-
     printed, facts = subject.outcome and subject.outcome.printed, subject.facts
     is_plain = all(name.startswith("read_") for name in facts.calls) and not facts.has(*_HIDE_ROWS)
     return is_peek(subject.statement, facts) or bool(is_plain and printed and printed.count < SNIFFED_ROWS)

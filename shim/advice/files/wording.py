@@ -9,8 +9,8 @@ from shim.advice.finding import LOSS, NOTE, Finding, Fix
 from shim.values.showing import shown_name
 
 if TYPE_CHECKING:
+    from shim.advice.files.fixer import Fixer
     from shim.advice.files.misread import Misread
-    from shim.advice.files.proof import Fixer
     from shim.data.files.read import FileRead
 
 MOST_NAMES = 3
@@ -21,7 +21,7 @@ LONGEST_PATH = 30  # that is said a second time, in the call
 
 def findings_on(read: FileRead, told: list[Misread], others: list[Misread], fixer: Fixer | None) -> list[Finding]:
     """One for what is sure, and one for each doubt. To read the whole file rightly, the call fixes `others` too."""
-    fixable = [each for each in told if each.is_sure or (each.fixes and not each.proviso)]
+    fixable = [each for each in told if each.fixes and not each.proviso]
     beside = [each for each in others if each.is_sure]
     fixed = None
     if fixer and fixable:
@@ -60,9 +60,8 @@ def _finding(read: FileRead, misreads: list[Misread], fixed: FileRead | None) ->
     if fixed and len(path) > LONGEST_PATH and path in fixed.text:
         path = os.path.basename(path)
     fixes = [Fix(f"use {fixed.text}")] if fixed else []
-    return Finding(
-        f"{path}: {'; '.join(faults)}", fixes, weight=LOSS if misreads[0].is_loss else NOTE, name=misreads[0].kind
-    )
+    weight = LOSS if misreads[0].is_loss else NOTE
+    return Finding(f"{path}: {'; '.join(faults)}", fixes, weight=weight, name=misreads[0].kind)
 
 
 def name_of(read: FileRead) -> str:

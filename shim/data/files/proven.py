@@ -26,9 +26,8 @@ class Proven:
         from xxhash import xxh3_64_intdigest
 
         self._digest = xxh3_64_intdigest
-        self._key = (
-            f"proven {VERSION} {versions.VERSION} {read.source(read.reader())} {read.stores_rejects} {read.stamp}"
-        )
+        call = f"{read.source(read.reader())} {read.stores_rejects}"
+        self._key = f"proven {VERSION} {versions.VERSION} {call} {read.stamp}"
         self._seed = self._digest(self._key.encode(errors="surrogatepass"))
         self._is_lasting = not any(word in value.lower() for value in read.options.values() for word in _CHANGEABLE)
         self._known = set((state.recall(self._key) or "").split()) if self._is_lasting else set()

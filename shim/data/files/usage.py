@@ -147,11 +147,12 @@ class Usage:
         return [each for each in self.projections or () if "." in each]
 
     def _uses_of(self, column: str) -> set[str]:
-        name = column.lower()
-        mentions = (
-            (text, at) for text in self.facts.texts for at, word in enumerate(text.words) if unquote(word) == name
-        )
-        return {_use_at(text, at) for text, at in mentions if text.word(at - 1) != "as"}
+        return {
+            _use_at(text, at)
+            for text in self.facts.texts
+            for at, word in enumerate(text.words)
+            if unquote(word) == column.lower() and text.word(at - 1) != "as"
+        }
 
 
 def hive_value(path: str, key: str) -> str:
