@@ -15,6 +15,7 @@ from shim.advice.files import (
     ragged,
     text_columns,
 )
+from shim.advice.files.misread import TESTS_FOR_EMPTY, Misread
 from shim.data.files.csv_table import CsvTable
 from shim.data.files.sniffing import bound_types
 from shim.data.files.table import VALUE
@@ -22,7 +23,6 @@ from shim.data.files.table import VALUE
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-    from shim.advice.files.misread import Misread
     from shim.data.files.extent import Extent
 
 MOST_MISREAD_FILES = 3  # of those that share a header; the same fix has to do for the others
@@ -80,7 +80,7 @@ class CsvProof:
 
     def _in_layout(self, table: CsvTable) -> list[Misread]:
         """Faults that leave little else about the read worth saying. Their rules are loaded at a sign of them."""
-        read, found = self._read, list["Misread"]()
+        read, found = self._read, list[Misread]()
         if "\0" in "".join(column.name for column in table.columns) or "16" in read.options.get("encoding", ""):
             from shim.advice.files import encodings
 
@@ -105,7 +105,7 @@ def _in_contents(table: CsvTable) -> Iterator[Misread]:
     if all(each.proviso or each.column for each in found):
         found += extra_rows.misreads(table)
     yield from found
-    if all(each.proviso or each.column or each.heeded_by == extra_rows.TESTS_FOR_EMPTY for each in found):
+    if all(each.proviso or each.column or each.heeded_by == TESTS_FOR_EMPTY for each in found):
         yield from _in_types(table)
 
 

@@ -89,6 +89,8 @@ def _of_value(table: CsvTable, name: str, value: str) -> Iterator[Misread]:
         fixes += [fix for each in spelled for fix in each.fixes if fix.options]
     if forms := dates.formats_of([value]):
         said += f", in the format {' or '.join(map(shown, forms))}"
+    if forms and len(table.read.files) > 1:
+        fixes += BY_NAME  # each file may have its own
     if len(forms) == 1 and (option := dates.option_for(column.type)):
         fixes.append(with_options(**{option: literal(forms[0])}))
     if table.is_guessed(column):

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from shim.data.files.read import ReadFix
 
 UNREADABLE = "unreadable"  # only ever a hint, so no name that the settings know
+TESTS_FOR_EMPTY = ("concat", "null")  # a statement with one of these words sees to empty rows itself
 # In the message of a failure.
 READ_FAILED = (
     "CSV Error|Error when sniffing|CSV Parser state|The CSV Reader|not latin-1|(?i:schema mismatch)|in Parquet file"

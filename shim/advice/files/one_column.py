@@ -61,7 +61,9 @@ def _start_of_table(records: list[Record], *, is_spaced: bool) -> int | None:
     for at, record in enumerate(records):
         below = records[at + 1 :]
         alike = [each for each in below if len(record) >= len(each) > len(record) / 2]
-        if is_header(record) and len(alike) >= max(USUAL_SHARE * len(below), 2) and has_types(alike):
+        are_enough = len(alike) >= max(USUAL_SHARE * len(below), 2)
+        is_first_so_wide = all(len(each) != len(record) for each in records[:at])  # or those above are records too
+        if is_first_so_wide and is_header(record) and are_enough and has_types(alike):
             return at
     first, width = records[0], usual_width([record for record in records if len(record) > 1])
     usual = [record for record in records if len(record) == width]

@@ -80,7 +80,7 @@ def diagnose(text: CsvText, dialect: Dialect) -> Diagnosis:
         return Diagnosis("", _fixes(text, dialect, header))
     regular = [record for record in records[1:] if len(record) == width]
     kinds = kinds_in(regular or records[1:2] or records)
-    faulty = [record for record, is_last in odd if not _is_no_record(record, is_last, kinds)]
+    faulty = [record for record, is_last in odd if not _is_no_record(record, is_last, regular or records[:1])]
     first = faulty[0] if faulty else odd[0][0]
     place = text.place_of(first, dialect.delimiter, dialect.skip + 1)
     if not faulty:
@@ -105,8 +105,9 @@ def diagnose(text: CsvText, dialect: Dialect) -> Diagnosis:
     return Diagnosis(cause, _fixes(text, dialect, header, null_padding="true"), f"if the {which} fields are the last")
 
 
-def _is_no_record(record: Record, is_last: bool, kinds: list[set[str]]) -> bool:
-    return is_remark(record) or (is_last and len(record) < len(kinds) and is_footnote(record[0], kinds[0]))
+def _is_no_record(record: Record, is_last: bool, regular: list[Record]) -> bool:
+    may_be_footnote = is_last and len(record) < len(regular[0])
+    return is_remark(record) or (may_be_footnote and is_footnote(record[0], [each[0] for each in regular]))
 
 
 def _has_row_names(records: list[Record]) -> bool:

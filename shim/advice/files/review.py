@@ -115,7 +115,9 @@ def _tried(read: FileRead, misread: Misread, usage: Usage) -> Misread | None:
         return misread._replace(is_loss=False)
     if usage.statement.has("order"):
         queries = [f"SELECT row_number() OVER (), * FROM ({each}\n)" for each in queries]
-    return None if have_same_answer(queries[0], queries[1], usage.probe) else misread
+    if not have_same_answer(queries[0], queries[1], usage.probe):
+        return misread
+    return misread._replace(is_loss=False) if misread.kind in ("quotes", "date-order") else None  # no cast undoes these
 
 
 def _both_queries(read: FileRead, fix: ReadFix, usage: Usage) -> list[str]:

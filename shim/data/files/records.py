@@ -14,6 +14,7 @@ Record = list[str]
 
 EMPTY, NUMBER, TIME, TEXT = "empty", "number", "time", "text"
 TOTAL = r"(?i:(?:(?:grand|sub)[ -]?)?totals?:?|sum:?|summe|gesamt|totaal|totale)"
+TOTAL_OF = rf"(?i:.*\b(?:sub)?total\b.*)|{TOTAL}"  # also with its group, as in `North Total`
 TITLE_ROWS = 20
 _NO_RECORD = r"\s*(#|//|```|--|$)"
 
@@ -81,11 +82,12 @@ def is_remark(record: Record) -> bool:
     return bool(re.match(_NO_RECORD, record[0])) and (len(record) == 1 or record[0].startswith(("# ", "// ")))
 
 
-def is_footnote(text: str, first_column: set[str]) -> bool:
+def is_footnote(text: str, first_fields: list[str]) -> bool:
     """Whether the first field of a line below the records is prose, which no record of theirs would start with."""
     words = text.split()
-    is_marked = bool(re.search(r"^\W|: |\.$", text))
-    return len(words) > 1 and kind_of(words[0]) in (TEXT, EMPTY) and (is_marked or is_typed(first_column))
+    is_sentence = len(words) > max([2, *(len(field.split()) for field in first_fields)]) and words[1].islower()
+    is_foreign = re.search(r"^\W|: |\.$", text) or is_typed(set(map(kind_of, first_fields)))
+    return is_sentence or (len(words) > 1 and kind_of(words[0]) in (TEXT, EMPTY) and bool(is_foreign))
 
 
 def adds_up(numbers: float | None, total: float | None) -> bool:
@@ -105,6 +107,8 @@ def header_below_title(records: list[Record]) -> int:
         if is_header(record) and count >= (width if record[0] else width - 1):
             below = [each for each in records[at + 1 :] if each != record and len(filled(each)) > 1]
             is_lone_title = width > 2 and len(filled(records[0])) <= 1
+            if len(filled(records[0])) >= width - 1 and has_types(records[1:at]):
+                return 0  # the first line is a header with a name missing, and has records below it
             return at if is_lone_title or (len(below) > 1 and _has_values(below)) else 0
         if count > max(width // 2, min(width - 1, 2)):
             break

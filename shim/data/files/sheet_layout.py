@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from shim.data.files.records import (
     NUMBER,
     TEXT,
-    TOTAL,
+    TOTAL_OF,
     adds_up,
     filled,
     header_below_title,
@@ -61,14 +61,14 @@ class SheetLayout:
     def _instead_of_a_record(self, number: int) -> str:
         rows, above = self._sheet.rows, self._rows[-2]
         label, *others = filled(rows[number])
-        if re.fullmatch(TOTAL, label.strip()):
+        if re.fullmatch(TOTAL_OF, label.strip()):
             totals = {at: float(cell) for at, cell in enumerate(rows[number]) if re.fullmatch(r"-?\d+\.?\d*", cell)}
             is_sum = any(adds_up(self._sheet.sum_of(at, self.header + 1, above), totals[at]) for at in totals)
             # A formula has no value until a spreadsheet has saved it.
-            return "a total" if is_sum or not others else ""
-        kinds = {kind_of(rows[at][rows[number].index(label)]) for at in self._rows[1:] if len(filled(rows[at])) > 1}
-        is_prose = is_footnote(label, kinds) or (above < number - 1 and " " in label)
-        return "a footnote" if kinds and not others and is_prose else ""
+            return "a total" if is_sum or (not others and len(filled(rows[above])) > 1) else ""
+        fields = [rows[at][rows[number].index(label)] for at in self._rows[1:] if len(filled(rows[at])) > 1]
+        is_prose = is_footnote(label, fields) or (above < number - 1 and " " in label)
+        return "a footnote" if fields and not others and is_prose else ""
 
 
 def _names_over_numbers(rows: list[Record]) -> int:
