@@ -6,7 +6,7 @@ import re
 
 import pytest
 from in_process import Call
-from prepare import ROOT
+from prepare import CLI_RELEASES, ROOT
 from saved_files import PAST_THE_SAMPLE, WAYS, advised_source, comparable, sample, write
 
 from shim.advice.files.true_read import true_read
@@ -50,8 +50,9 @@ def test_a_misread_gets_the_call_that_gives_the_true_table_and_a_right_read_gets
     assert call.database.fetch(f"SELECT count(*) FROM {advised} WHERE {every_column}") == [(len(true),)]
 
 
-def test_other_engines_give_such_calls_too(box):
-    for number, way in enumerate(list(WAYS)[int(box.version[2]) % 4 :: 4]):
+@pytest.mark.parametrize("box", list(CLI_RELEASES)[1:], indirect=True)
+def test_older_engines_give_such_calls_too(box):
+    for number, way in enumerate(list(WAYS)[int(box.version[2]) :: 5]):
         made, folder = sample(way, box.version), box.work / str(number)
         write({folder / name: content for name, content in made.files.items()})
         result = box.agent("-c", f".cd {folder}", "-c", WHOLE.format(made.source))
@@ -94,6 +95,7 @@ RIGHT = [
     'id,ids\n1,"1,2"\n2,"3,4,5"\n',
     'a\tb\n1\t"Heroes"\n2\t"Weird Al" Live\n',
     "name,2024-01-01,2024-01-02\nA,1.5,2\nB,3.5,4\n",
+    "item,v,\nTea,2,\nPie,3,\nCake,free,today\nBun,1,\nSoup,4,\n",
     "version,price\n1.5,3.10\n2.25,4.20\n",
 ]
 
@@ -156,6 +158,13 @@ MISREAD = [
         0,
         """as 2 rows; use (FROM read_csv('a.csv') WHERE concat("n") <> '')""",
     ),
+    ("r,v\na,1\nb,2\nN Total,3\nc,4\nd,5\nS Total,9\ne,1\nE Total,1\nGrand Total,13\n", 0, "NOT ILIKE '%total%')"),
+    ("film,v\nTotal Recall,1\nUp,2\nHeat,4\nTotal,7\n", 0, """WHERE "film" IS DISTINCT FROM 'Total')"""),
+    ("month,v\nJan,10\nFeb,20\nMar,35\n,65\n", 0, "its row without month is a total"),
+    ("id,a,b\n1,10,100\nid,b,a\n3,300,30\n", 0, "line 3 is its header again, with the columns in another order"),
+    ("land,v\nA,100\nB,200*\nC,300\nD,50\nE,60\n* estimate\n", 0, "use read_csv('a.csv', ignore_errors=true)"),
+    ("item,v\nTea,2\nCake,free\nPie,4\nBun,1\nPrices in GBP\n", 0, "use read_csv('a.csv', ignore_errors=true)"),
+    ("name,city\nAnn,Leeds\nBob,York\nCy,Bath\n3 records exported\n", 0, "line 5 is no record"),
     ("name,sex\na,F\nb,F\n", 0, "if that is a letter"),
     ("town;pop\nA;1.234\nB;12.500\nC;987\n", 0, "if points part thousands, use read_csv('a.csv', thousands='.'"),
     ("a;b\nx;1,234\ny;2,345\n", 0, "if '1,234' means 1234, use read_csv('a.csv', thousands=',')"),
@@ -264,6 +273,12 @@ def test_dates_that_each_file_orders_anew(call):
     write({"d1.csv": "d\n01/02/2024\n", "d2.csv": "d\n01/22/2024\n"})
     (note,), status = advice(call, "FROM read_csv('d?.csv', union_by_name = true)")
     assert (call.run(f"FROM {advised_source(note)}").rows, status) == ([["2024-01-02"], ["2024-01-22"]], 3)
+
+
+def test_files_whose_dates_have_different_orders(call):
+    write({"us.csv": "d\n01/02/2024\n01/25/2024\n", "uk.csv": "d\n01/02/2024\n25/01/2024\n"})
+    (hint,), _ = advice(call, "FROM read_csv(['us.csv', 'uk.csv'])")
+    assert call.run(f"SELECT strftime(d, '%m-%d') FROM {advised_source(hint)}").rows[::2] == [["01-02"], ["02-01"]]
 
 
 def test_json_keys_after_the_sample(call):
