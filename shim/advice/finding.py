@@ -41,3 +41,4 @@ class Rule(NamedTuple):
     trial: Callable[[Subject, Fix], Fix | None] | None = None
     # A guard runs before its statement, has no budget, and refuses the statement unless it comes to an end.
     is_guard: bool = False
+    goes_first: bool = False  # a hint for a mistake in the SQL, for which the file must not be blamed

@@ -105,7 +105,8 @@ class Runner:
         found: list[Note] = []
 
         def rules_for(step: Subject) -> list[Rule]:
-            return self._rules("for_error", step, [FILES, HINTS] if step.facts.files else [HINTS])
+            rules = self._rules("for_error", step, [FILES, HINTS] if step.facts.files else [HINTS])
+            return sorted(rules, key=lambda rule: not rule.goes_first)
 
         self._within_budget(subject, lambda: hints_for(subject, rules_for, found, self._on_fault))
         return list(found)
