@@ -125,6 +125,14 @@ def test_one_faulty_file_does_not_spoil_others_of_its_shape(latest):
     assert ragged["name"] == "ragged.csv" and "line 3" in str(ragged["faults"]) + ragged["error"]
 
 
+def test_codes_join_whatever_their_columns_are_called(latest):
+    latest.write("ports.csv", "faa,size\n" + "".join(f"P{n}X,{n}\n" for n in range(30)))
+    latest.write("trips.csv", "n,dest,size\n" + "".join(f"{n},P{n % 31}X,{n % 30}\n" for n in range(62)))
+    assert [line for line in look(latest).splitlines() if "→" in line] == [
+        "  dest → ports.csv faa: 2 rows without a partner"
+    ]
+
+
 def test_an_agent_loses_detail_before_tables_and_a_person_nothing(latest):
     columns = ", ".join(f"{n} AS column_number_{n}" for n in range(40))
     latest.ask_real("wide.db", "".join(f"CREATE TABLE t{n} AS SELECT {columns};" for n in range(20)))

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 from shim.base.failure import Failure
 from shim.engine.probe import OutOfTime
-from shim.explore.column_types import have_one_family
 from shim.explore.entries import (
     cause_of,
     entries_of_database,
@@ -22,26 +21,20 @@ from shim.explore.entries import (
     split_if_faulty,
 )
 from shim.explore.finding_files import DATABASE, OTHER, SQLITE
-from shim.explore.overview import Join
+from shim.explore.joins import add_joins
 from shim.explore.profiling import count_rows, describe_columns, take_rows
-from shim.sql.tokens import identifier
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-    from shim.data.keys import Relation
-    from shim.engine.database import Row
     from shim.explore.entries import Entry
     from shim.explore.finding_files import Listing
     from shim.explore.overview import Column, Overview, Table
     from shim.explore.workspace import Workspace
 
-    Names = tuple[str, ...]
-
 # The large tables share these cells, and none takes over half. Past its share, a table's first rows stand for it.
 MOST_CELLS, LARGE_BYTES = 50_000_000, 20_000_000
 MOST_BYTES_PROVEN = 100_000_000
-LEAST_SHARE_FOUND = 0.3  # of a column's values, in the key that it joins to
 
 
 class Look:
@@ -121,7 +114,7 @@ class Look:
         for parent in sorted(parents, key=_size):
             for child in filter(_has_rows, children):
                 with _noting_errors(child):
-                    _add_joins(child, parent, self._workspace)
+                    add_joins(child, parent, self._workspace)
 
 
 def columns_matching(table: Table, word: str) -> list[Column]:
@@ -139,42 +132,6 @@ def _count(entry: Entry, workspace: Workspace) -> None:
 def _has_rows(entry: Entry) -> bool:
     """Whether its rows can be asked about. Running a view could take long, or have an effect."""
     return bool(entry.whole.columns) and not entry.table.is_view and not entry.table.error
-
-
-def _add_joins(child: Entry, parent: Entry, workspace: Workspace) -> None:
-    found = workspace.keys.references(child.sample, parent.whole, least_share=LEAST_SHARE_FOUND)
-    found = [each for each in found if each.is_declared or not _are_both_own_ids(each.columns, each.key)]
-    links = [(each.columns, each.key) for each in found]
-    if not links and child is not parent:
-        links = _by_whole_key(child.sample, parent.whole, tuple(parent.table.key or ()))
-    for columns, key in links:
-        rows, unmatched = _count_partners(child.sample, columns, parent.whole, key, workspace)
-        if found or rows - unmatched >= max(rows * LEAST_SHARE_FOUND, 1):
-            target = parent.table
-            child.table.joins.append(Join(list(columns), target.name, target.database, list(key), unmatched))
-
-
-def _are_both_own_ids(columns: Names, key: Names) -> bool:
-    """Two tables that count their rows from 1 share those numbers, and nothing else."""
-    return [name.lower() for name in (*columns, *key)] == ["id", "id"]
-
-
-def _by_whole_key(child: Relation, parent: Relation, key: Names) -> list[tuple[Names, Names]]:
-    """A key of several columns is a lead for a table that has them all under the same names."""
-    by_words = {words: name for name, words in child.words.items()}
-    columns = tuple(by_words.get(parent.words[name], "") for name in key)
-    return [(columns, key)] if len(key) > 1 and all(columns) else []
-
-
-def _count_partners(child: Relation, columns: Names, parent: Relation, key: Names, workspace: Workspace) -> Row:
-    """How many rows have a value in these columns, and how many of those find no partner."""
-    conditions = []
-    for own, other in zip(columns, key, strict=True):
-        cast = "" if have_one_family(child.columns[own], parent.columns[other]) else "::VARCHAR"
-        conditions.append(f"c.{identifier(own)}{cast} = p.{identifier(other)}{cast}")
-    filled = " AND ".join(f"c.{identifier(own)} IS NOT NULL" for own in columns)
-    unmatched = f"FROM {child.sql} c ANTI JOIN {parent.sql} p ON {' AND '.join(conditions)} WHERE {filled}"
-    return workspace.fetch(f"SELECT count(*), (SELECT count(*) {unmatched}) FROM {child.sql} c WHERE {filled}")[0]
 
 
 @contextmanager
