@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from shim.data.keys import FIRST_ROWS, Keys, Relation
+from shim.data.keys import FIRST_ROWS, Keys, Relation, belong_by_name
 from shim.query.lineage import definition, origin
 from shim.query.scope import Column
 from shim.sql.tokens import identifier
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from shim.query.links import Link, Value
+    from shim.query.query import Query
     from shim.query.questions import Questions
     from shim.query.scope import Source
     from shim.query.writer import Changes
@@ -51,6 +52,42 @@ class Joins:
         """Whether it is the column that identifies the rows of the table that it comes from."""
         column = stored_column(value)
         return bool(column and self.keys.is_own_key(self.relation(column.source), column.name))
+
+    def belong_by_name(self, one: Column, other: Column) -> bool:
+        return belong_by_name(self.relation(one.source), one.name, self.relation(other.source), other.name)
+
+    def references(self, one: Source, other: Source) -> list[tuple[Column, Column]]:
+        """Return the pairs of columns by which either refers to the other, the first's column first."""
+        pairs = []
+        for child, parent in ((one, other), (other, one)):
+            for each in self.keys.references(self.relation(child), self.relation(parent)):
+                for column, key in zip(each.columns, each.key, strict=True):
+                    pair = {child: child.columns[column.lower()], parent: parent.columns[key.lower()]}
+                    pairs.append((pair[one], pair[other]))
+        return list(dict.fromkeys(pairs))
+
+    def table_referred_to(self, column: Column, query: Query) -> str:
+        """Return the table, or the query's file, that a column is declared to refer to or is called after."""
+        files = [source.name for source in query.sources if source.path]
+        relation = self.relation(column.source)
+        return self.keys.declared_parent(relation, column.name) or self.keys.table_named_in(
+            relation, column.name, files
+        )
+
+    def are_disjoint(self, one: Value, other: Value) -> bool:
+        """Whether both have values in the tables that they come from, and none of them is in both."""
+        columns = [stored_column(value) or value for value in (one, other)]
+        cast = "" if one.type == other.type or "VARCHAR" not in (one.type, other.type) else "::VARCHAR"
+        left, right = (
+            f"SELECT {each.sql}{cast} AS v FROM {each.source.sql} WHERE v IS NOT NULL"
+            for each in columns
+            if each.source
+        )
+        data = self._data
+        if data.has_any(f"FROM ({left} LIMIT {FIRST_ROWS}) SEMI JOIN ({right} LIMIT {FIRST_ROWS}) USING (v)"):
+            return False
+        have_values = data.has_any(f"FROM ({left})") and data.has_any(f"FROM ({right})")
+        return have_values and data.has_none(f"FROM ({left}) SEMI JOIN ({right}) USING (v)")
 
     def is_referred_to(self, link: Link) -> bool:
         """Whether the partner's column is declared to refer to its own source, or is called after that."""

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from shim.data.key_names import names_table, table_words, without_prefix
-from shim.sql.tokens import identifier
+from shim.sql.tokens import identifier, literal
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
@@ -60,6 +60,19 @@ class Relation:
     def spelled(self, names: Iterable[str]) -> tuple[str, ...]:
         by_lower = {name.lower(): name for name in self.columns}
         return tuple(by_lower.get(name.lower(), name) for name in names)
+
+
+def belong_by_name(one: Relation, column: str, other: Relation, its_column: str) -> bool:
+    """Whether the names alone show that two columns are meant to be joined, as those of most joins do."""
+    sides = [(one, column), (other, its_column)]
+    if one.words[column] == other.words[its_column]:
+        are_both_first = all(name == next(iter(relation.columns)) for relation, name in sides)
+        return not are_both_first or any(relation.is_named_in(relation, name) for relation, name in sides)
+    return any(
+        child.words[name] in (table_words(parent.name), table_words(parent.name) + parent.words[key])
+        for (child, name), (parent, key) in (sides, sides[::-1])
+        if key == next(iter(parent.columns))
+    )
 
 
 class Reference(NamedTuple):
@@ -161,6 +174,20 @@ class Keys:
         """Return the table that a foreign key of this one column refers to; empty if there is none."""
         constraints = self._constraints(relation)
         return next((table for _, names, table, _ in constraints if table and relation.spelled(names) == (column,)), "")
+
+    def table_named_in(self, relation: Relation, column: str, files: Sequence[str]) -> str:
+        """Return the table or file that a column such as `order_line_id` is called after; empty if there is none."""
+        words = relation.words[column][:-1]
+        stored = self._data.ask("SELECT table_name FROM duckdb_tables()") if words and relation.table else []
+        names = [*files, *(name for (name,) in stored)]
+        return max((name for name in names if names_table(words, table_words(name))), key=len, default="")
+
+    def table_with(self, one: str, other: str) -> str:
+        """Return the only table that has columns of both names; empty if there is no such one."""
+        names = f"{literal(one.lower())}, {literal(other.lower())}"
+        holders = f"SELECT table_name FROM duckdb_columns() WHERE lower(column_name) IN ({names}) AND NOT internal"
+        rows = self._data.ask(f"{holders} GROUP BY table_oid, 1 HAVING count(*) = 2")
+        return rows[0][0] if len(rows) == 1 else ""
 
     def share_found(self, child: Relation, column: str, parent: Relation, key: str) -> float | None:
         """Return how many of the first values of a column are in another, from 0 to 1. None if it has no values."""

@@ -6,13 +6,13 @@ Mend: SELECT count(*) FROM books JOIN loans ON book = book_id
 
 from __future__ import annotations
 
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from shim.data.joins import stored_column
-from shim.data.key_names import names_table, table_words
+from shim.data.key_names import table_words
 from shim.data.keys import FIRST_ROWS, LEAST_SHARE_FOUND
 from shim.query.links import Link, links_between, memberships_in
-from shim.sql.tokens import literal
 from shim.values.showing import shown_name
 
 if TYPE_CHECKING:
@@ -20,8 +20,7 @@ if TYPE_CHECKING:
 
     from shim.advice.checks.exam import Exam
     from shim.advice.finding import Finding
-    from shim.query.links import Value
-    from shim.query.scope import Column, Scope, Source
+    from shim.query.scope import Column, Scope
 
 MOST_OTHER_COLUMNS = 12
 
@@ -33,9 +32,8 @@ def check(exam: Exam) -> Iterator[Finding]:
         for links in (*joins, *([link] for link in memberships_in(scope))):
             if any(link.condition and exam.is_explained(link.condition) for link in links):
                 continue
-            found = (_wrong_columns(exam, link) if len(links) == 1 else None for link in links)
-            if finding := next(filter(None, found), None) or next(_without_partners(exam, links), None):
-                yield finding
+            finding = _wrong_columns(exam, links[0]) if len(links) == 1 else None
+            yield from [finding] if finding else islice(_without_partners(exam, links), 1)
         if not exam.facts.has("cross"):
             yield from _unjoined(exam, scope)
 
@@ -48,7 +46,7 @@ def _unjoined(exam: Exam, scope: Scope) -> Iterator[Finding]:
     tables = [source for source in scope.sources if source.table or source.path]
     for one in (source for source in tables if source not in tied and None not in tied):
         for other in (source for source in tables if source.name != one.name):
-            if frozenset((one, other)) not in exam.subject.explained and (pairs := _references(exam, one, other)):
+            if frozenset((one, other)) not in exam.subject.explained and (pairs := exam.joins.references(one, other)):
                 fact = f"no condition joins {one.name} to {other.name}, so each row is paired with all rows"
                 mend = f"{pairs[0][0].qualified} = {pairs[0][1].qualified}"
                 yield exam.finding(fact, mend, about=[frozenset((one, other))])
@@ -56,26 +54,28 @@ def _unjoined(exam: Exam, scope: Scope) -> Iterator[Finding]:
 
 def _wrong_columns(exam: Exam, link: Link) -> Finding | None:
     one, other = stored_column(link.own), stored_column(link.other)
-    if not one or not other or one.source.name == other.source.name or _belong_by_name(exam, one, other):
+    joins = exam.joins
+    if not one or not other or one.source.name == other.source.name or joins.belong_by_name(one, other):
         return None
-    keys, relation = exam.joins.keys, exam.joins.relation
-    known = _references(exam, one.source, other.source)
-    do_both_say = _says_its_owner(exam, one) and _says_its_owner(exam, other)
-    if (one, other) in known or not (known or do_both_say):
+    known = joins.references(one.source, other.source)
+    named = [joins.table_referred_to(one, exam.query), joins.table_referred_to(other, exam.query)]
+    if (one, other) in known or not (known or all(named)):
         return None
-    if not (do_both_say or exam.joins.is_own_key(one) or exam.joins.is_own_key(other)):
+    own_tables = [column.source.name if joins.is_own_key(column) else "" for column in (one, other)]
+    if not all(named) and not any(own_tables):
         return None  # to compare other columns than keys is always meant
-    owners = [_owner(exam, one), _owner(exam, other)]
+    owners = [name or own for name, own in zip(named, own_tables, strict=True)]
     are_of_two_tables = all(owners) and set(table_words(owners[0])).isdisjoint(table_words(owners[1])[-1:])
-    are_own_keys = exam.joins.is_own_key(one) and exam.joins.is_own_key(other)
-    if are_own_keys and known:
+    if all(own_tables) and known:
         fact = f"{link.own.qualified} and {link.other.qualified} are each their own table's key"
     elif are_of_two_tables:
         own, others = map(shown_name, owners)
         fact = f"{link.own.qualified} identifies rows of {own}, but {link.other.qualified} rows of {others}"
     elif known:
-        child, parent = (other, one) if exam.joins.is_own_key(one) else (one, other)
-        share = keys.share_found(relation(child.source), child.name, relation(parent.source), parent.name)
+        child, parent = (other, one) if own_tables[0] else (one, other)
+        share = joins.keys.share_found(
+            joins.relation(child.source), child.name, joins.relation(parent.source), parent.name
+        )
         if share is None or share >= LEAST_SHARE_FOUND / 2:
             return None
         fact = f"{'few' if share else 'no'} values of {child.qualified} are in {parent.qualified}"
@@ -83,60 +83,8 @@ def _wrong_columns(exam: Exam, link: Link) -> Finding | None:
         return None
     if known:
         return _with_other_columns(exam, link, fact, known)
-    bridge = _table_with_both(exam, one, other)
+    bridge = shown_name(joins.keys.table_with(one.name, other.name))
     return exam.finding(fact, f"a join through {bridge}" if bridge else "", about=_causes(link))
-
-
-def _belong_by_name(exam: Exam, one: Column, other: Column) -> bool:
-    """Most joins show by their names that they are right, which spares every question."""
-    sides = [(exam.joins.relation(each.source), each.name) for each in (one, other)]
-    (first, name), (second, other_name) = sides
-    if first.words[name] == second.words[other_name]:
-        are_both_first = all(column == next(iter(relation.columns)) for relation, column in sides)
-        return not are_both_first or first.is_named_in(first, name) or second.is_named_in(second, other_name)
-    return any(
-        child.words[column] in (table_words(parent.name), table_words(parent.name) + parent.words[key])
-        for (child, column), (parent, key) in (sides, sides[::-1])
-        if key == next(iter(parent.columns))
-    )
-
-
-def _references(exam: Exam, one: Source, other: Source) -> list[tuple[Column, Column]]:
-    """Return the pairs of columns by which either refers to the other, the first's column first."""
-    pairs = []
-    for child, parent in ((one, other), (other, one)):
-        for each in exam.joins.keys.references(exam.joins.relation(child), exam.joins.relation(parent)):
-            for column, key in zip(each.columns, each.key, strict=True):
-                pair = {child: child.columns[column.lower()], parent: parent.columns[key.lower()]}
-                pairs.append((pair[one], pair[other]))
-    return list(dict.fromkeys(pairs))
-
-
-def _owner(exam: Exam, column: Column) -> str:
-    """Return the table whose rows its values identify; empty if that is not known."""
-    declared = exam.joins.keys.declared_parent(exam.joins.relation(column.source), column.name)
-    return declared or _named_table(exam, column) or (column.source.name if exam.joins.is_own_key(column) else "")
-
-
-def _says_its_owner(exam: Exam, column: Column) -> bool:
-    relation = exam.joins.relation(column.source)
-    return bool(exam.joins.keys.declared_parent(relation, column.name) or _named_table(exam, column))
-
-
-def _named_table(exam: Exam, column: Column) -> str:
-    words = exam.joins.relation(column.source).words[column.name]
-    tables = [source.name for source in exam.query.sources if source.path]
-    if column.source.table and len(words) > 1:
-        tables += [name for (name,) in exam.data.ask("SELECT table_name FROM duckdb_tables()")]
-    named = (table for table in tables if len(words) > 1 and names_table(words[:-1], table_words(table)))
-    return max(named, key=len, default="")
-
-
-def _table_with_both(exam: Exam, one: Column, other: Column) -> str:
-    names = f"{literal(one.name.lower())}, {literal(other.name.lower())}"
-    holders = f"SELECT table_name FROM duckdb_columns() WHERE lower(column_name) IN ({names}) AND NOT internal"
-    rows = exam.data.ask(f"{holders} GROUP BY table_oid, 1 HAVING count(*) = 2")
-    return shown_name(rows[0][0]) if len(rows) == 1 else ""
 
 
 def _with_other_columns(exam: Exam, link: Link, fact: str, pairs: list[tuple[Column, Column]]) -> Finding:
@@ -156,14 +104,11 @@ def _without_partners(exam: Exam, links: list[Link]) -> Iterator[Finding]:
             continue
         one, other = stored_column(link.own), stored_column(link.other)
         is_text = link.own.type == link.other.type == "VARCHAR"
-        if (
-            one
-            and other
-            and not exam.found_nothing
-            and (_is_same(one, other) or (not is_text and _belong_by_name(exam, one, other)))
-        ):
+        are_related = bool(one and other and exam.joins.belong_by_name(one, other))
+        is_same = one and other and (one.source.name, one.name) == (other.source.name, other.name)
+        if not exam.found_nothing and (is_same or (are_related and not is_text)):
             continue
-        if not _is_disjoint(exam, link.own, link.other):
+        if not exam.joins.are_disjoint(link.own, link.other):
             continue
         if respelling := exam.joins.respelling(link):
             fact = f"the join has no match: {respelling.fact}"
@@ -176,25 +121,8 @@ def _without_partners(exam: Exam, links: list[Link]) -> Iterator[Finding]:
                 yield exam.finding(fact, holder.qualified, changes, about=_causes(link), is_sure=True)
                 return
         # Two tables of one kind may well have no row in common, and to ask which they have is no mistake.
-        if one and other and not _belong_by_name(exam, one, other):
+        if one and other and not are_related:
             yield exam.finding(fact, about=_causes(link))
-
-
-def _is_same(one: Column, other: Column) -> bool:
-    return (one.source.relation, one.name) == (other.source.relation, other.name)
-
-
-def _is_disjoint(exam: Exam, one: Value, other: Value) -> bool:
-    """Whether both have values in the tables that they come from, and none of them is in both."""
-    columns = [stored_column(value) or value for value in (one, other)]
-    cast = "" if one.type == other.type or "VARCHAR" not in (one.type, other.type) else "::VARCHAR"
-    left, right = (
-        f"SELECT {each.sql}{cast} AS v FROM {each.source.sql} WHERE v IS NOT NULL" for each in columns if each.source
-    )
-    if exam.data.has_any(f"FROM ({left} LIMIT {FIRST_ROWS}) SEMI JOIN ({right} LIMIT {FIRST_ROWS}) USING (v)"):
-        return False
-    have_values = exam.data.has_any(f"FROM ({left})") and exam.data.has_any(f"FROM ({right})")
-    return have_values and exam.data.has_none(f"FROM ({left}) SEMI JOIN ({right}) USING (v)")
 
 
 def _column_that_fits(exam: Exam, link: Link) -> Column | None:

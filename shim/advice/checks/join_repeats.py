@@ -70,18 +70,28 @@ def _suspects(exam: Exam, aggregate: Expression, step: Step, *, is_term: bool) -
     return sources[:1] if is_many_to_many else []
 
 
-def _is_taken_per_row(exam: Exam, aggregate: Expression, source: Source, *, is_term: bool) -> bool:
-    """`flights JOIN planes` adds a plane's values to each flight: to average by flight, or with LEFT to add them up."""
+def _lookup_of(exam: Exam, source: Source) -> Link | None:
+    """Return the link by which `flights JOIN planes` adds a plane's values to each flight."""
     join = next((join for join in source.scope.joins if join.right == [source]), None)
     links = [link for link in links_in(source.scope) if join and link.source is source and link.partner in join.left]
-    if not join or not links or not exam.joins.is_lookup(source, [link.own for link in links]):
+    return (
+        links[0]._replace(join=join) if links and exam.joins.is_lookup(source, [link.own for link in links]) else None
+    )
+
+
+def _may_be_due_each_time(exam: Exam, lookup: Link) -> bool:
+    """The lines of an order stand together, and its total is due once. Those of a product do not, and its price is."""
+    return not exam.joins.stand_together(lookup.partner, lookup.other)
+
+
+def _is_taken_per_row(exam: Exam, aggregate: Expression, source: Source, *, is_term: bool) -> bool:
+    """Values are looked up in order to average them by row, or with LEFT to count them or add them up."""
+    lookup = _lookup_of(exam, source)
+    if not lookup or not lookup.join:
         return False
     if aggregate.name.startswith("count"):
-        return join.kind != "INNER"
-    if aggregate.name != "sum":
-        return True
-    # The lines of an order stand together, and its total is due once. Those of a product do not, and its price is.
-    return (is_term or join.kind == "LEFT") and not exam.joins.stand_together(links[0].partner, links[0].other)
+        return lookup.join.kind != "INNER"
+    return aggregate.name != "sum" or ((is_term or lookup.join.kind == "LEFT") and _may_be_due_each_time(exam, lookup))
 
 
 def _repeaters(exam: Exam, source: Source) -> dict[Source, list[Link]]:
@@ -130,11 +140,10 @@ def _finding(
     is_only_a_filter = len(steps) == 1 and all(
         each.sources <= {source} for each in (*source.scope.items, *source.scope.groups, *source.scope.aggregates)
     )
-    return (
-        exam.finding(fact, "EXISTS")
-        if is_only_a_filter
-        else exam.finding(f"{fact}; aggregate {other.name} before the join")
-    )
+    advice = "use EXISTS" if is_only_a_filter else f"aggregate {other.name} before the join"
+    if (lookup := _lookup_of(exam, source)) and _may_be_due_each_time(exam, lookup):
+        advice = f"if each should count once, {advice}"
+    return exam.finding(f"{fact}; {advice}")
 
 
 def _missing_key(exam: Exam, source: Source, taken: list[Column]) -> Column | None:

@@ -44,7 +44,7 @@ def check(exam: Exam) -> Iterator[Finding]:
     for search in filter(None, map(search_in, exam.query.expressions)):
         if len(search.strings) <= MOST_STRINGS and not exam.is_explained(search.condition):
             by_home.setdefault(search.home, []).append(search)
-    causes = [cause for home, searches in by_home.items() for cause in _causes(exam, home, searches)]
+    causes = [cause for searches in by_home.values() for cause in _causes(exam, searches)]
     # One mend alone may leave the answer as it is, so they are tried together.
     for group in ([each for each in causes if not each.changes], [each for each in causes if each.changes]):
         if group:
@@ -56,7 +56,8 @@ def check(exam: Exam) -> Iterator[Finding]:
             yield exam.finding(fact, some(mends, MOST_NAMED), changes, about=about, is_sure=is_sure)
 
 
-def _causes(exam: Exam, home: Stored, searches: list[Search]) -> Iterator[Cause]:
+def _causes(exam: Exam, searches: list[Search]) -> Iterator[Cause]:
+    """Look at all the searches in one column."""
     fits = {string: _fits(exam, search, string) for search in searches for string in search.strings}
     dead = [search for search in searches if not any(fits[string] for string in search.strings)]
     has_live_strings = any(fits.values())
@@ -196,7 +197,7 @@ def _other_column(exam: Exam, search: Search) -> Cause | None:
         columns = [each for each in source.columns.values() if each.type == "VARCHAR" and each != subject.column]
         columns = columns[:MOST_OTHER_COLUMNS]
         tests = [" OR ".join(search.test(column.sql, string) for string in search.strings) for column in columns]
-        if not tests or source.inner:
+        if not tests:
             continue
         row = exam.data.row(f"SELECT {', '.join(f'bool_or({test})' for test in tests)} FROM {source.sql}") or ()
         if holders := [column for column, holds in zip(columns, row, strict=False) if holds]:
