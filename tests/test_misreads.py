@@ -294,6 +294,14 @@ def test_the_line_at_fault_in_a_json_array(call):
     assert advice(call, "FROM 'a.json'") == (["a.json: line 3 is not JSON, from character 2 on"], 1)
 
 
+def test_a_mistake_in_the_statement_is_not_blamed_on_the_file(call):
+    write({"a.csv": "e\n1700000000\n", "a.jsonl": '{"a": 1}\n'})
+    for statement in ("SELECT e::TIMESTAMP FROM 'a.csv'", "FROM read_json('a.jsonl', lines = true)"):
+        assert "failed_read" not in [hint.name for hint in call.run(statement).hints]
+    write({"b.json": json.dumps({"a": "x" * 40_000_000})})
+    assert "maximum_object_size=" in call.run("FROM 'b.json'").hint
+
+
 def test_values_of_a_json_key_that_is_null_at_first(call):
     write({"j.jsonl": '{"s":{"x":null}}\n' * PAST_THE_SAMPLE + '{"s":{"x":"late"}}\n'})
     (note,), status = advice(call, "SELECT count(s.x) FROM 'j.jsonl'")

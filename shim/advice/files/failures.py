@@ -32,7 +32,7 @@ if TYPE_CHECKING:
     from shim.data.files.extent import Extent
 
 MOST_BAD_LINES = 100
-NOT_CONVERTED = r'(?s)converting column "(.*?)"\. Could not convert string "(.*?)" to'
+NOT_CONVERTED = r"""(?s)converting column "(.*?)"\. Could not convert string "(.*?)" to '?(\w*)"""
 
 
 def causes(extent: Extent, message: str) -> Iterator[Misread]:
@@ -68,7 +68,7 @@ def _in_file(extent: Extent, path: str, message: str) -> Iterator[Misread]:
     elif read.format == JSON:
         yield from _of_json(extent, path, message)
     elif read.format == CSV and (said := re.search(NOT_CONVERTED, message)):
-        yield from _of_value(CsvTable(extent, [path]), said[1], said[2])
+        yield from _of_value(CsvTable(extent, [path]), *said.groups())
     elif read.format == CSV:
         yield from _of_lines(CsvText(extent, [path]), message)
 
@@ -76,11 +76,11 @@ def _in_file(extent: Extent, path: str, message: str) -> Iterator[Misread]:
 _LATE_QUOTES = Misread(UNREADABLE, "its first rows have no quotes, but a later one has", (STANDARD_QUOTES,))
 
 
-def _of_value(table: CsvTable, name: str, value: str) -> Iterator[Misread]:
+def _of_value(table: CsvTable, name: str, value: str, kind: str) -> Iterator[Misread]:
     if not table.is_quoted and "quote" not in table.read.options and '"' in value:
         yield _LATE_QUOTES
     column = next((each for each in table.columns if each.name == name), None)
-    if column is None or (column.type == "VARCHAR" and table.is_guessed(column)):
+    if column is None or (table.is_guessed(column) and not column.type.startswith(kind)):
         return  # the statement's own cast has failed
     said = f"read as {column.type}, but has {example(value)}{table.place_of(column, value)}"
     fixes: list[ReadFix] = []

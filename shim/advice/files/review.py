@@ -33,8 +33,10 @@ def review(progress: Progress, usage: Usage, off: frozenset[str]) -> None:
         if any(each.column for each in found) and (typed := with_table_types(read, usage)) is not read:
             read, found = typed, list(proof.misreads(Extent(typed, usage.probe, usage)))
     except Unanswered as unanswered:
+        if read.is_off("auto_detect"):
+            progress.is_checked = True  # DuckDB guesses nothing, also of a file that its sniffer cannot make out
         # A read that fails by itself gets a hint.
-        if not usage.facts.runs.is_query and not proof.failure_of(Extent(read, usage.probe)):
+        elif not usage.facts.runs.is_query and not proof.failure_of(Extent(read, usage.probe)):
             progress.unanswered = unanswered
     else:
         progress.is_checked = True
