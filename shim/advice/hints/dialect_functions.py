@@ -123,7 +123,11 @@ _TEMPLATES = {
         "CAST({0} AS {1:type})",
     ],
     "convert/3": ["left(strftime({1}, {2:style}), {0:length})", "CAST(strptime({1}, {2:style}) AS {0:type})"],
-    "try_convert/2": ["TRY_CAST(trunc({1:FRACTION}) AS {0:integer_type})", "TRY_CAST({1} AS {0:type})"],
+    "try_convert/2": [
+        "TRY_CAST(trunc({1:FRACTION}) AS {0:integer_type})",
+        "TRY_CAST({1} AS {0:integer_type}) -- it rounds text with a fraction",
+        "TRY_CAST({1} AS {0:type})",
+    ],
     "int toint32 toint64/1": ["CAST(trunc({0:FRACTION}) AS BIGINT)", "CAST({0} AS BIGINT)"],
     "to_double tofloat64/1": ["CAST({0} AS DOUBLE)"],
     "try_to_double tofloat64ornull/1": ["TRY_CAST({0} AS DOUBLE)"],

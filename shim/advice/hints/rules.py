@@ -37,6 +37,7 @@ _FOR_VALUES = {
     "casts": "^(Conversion|Invalid Input|Out of Range)|format specifier",
     "operands": f"^Conversion|{MISMATCH}",
 }
+# These come after the rules for files, which may find a missing column in a later file.
 _FOR_NAMES = {
     "tables": "^(Catalog|Binder)(?!: (Referenced|Scalar Function))|^IO",
     "columns": "^(Parser|Binder|Catalog)",
@@ -61,7 +62,7 @@ def for_error(subject: Subject) -> list[Rule]:
     if subject.context.once(_Repeats).is_one_too_many(subject.statement):
         return []
     files = _cued(_FOR_TEXT | _FOR_VALUES | _FOR_NAMES, subject.once(Case).failure)
-    return [Rule(file, partial(_findings, file), _trial) for file in files]
+    return [Rule(file, partial(_findings, file), _trial, goes_first=file not in _FOR_NAMES) for file in files]
 
 
 def _cued(cues: dict[str, str], failure: Failure) -> list[str]:
