@@ -298,8 +298,6 @@ def test_a_mistake_in_the_statement_is_not_blamed_on_the_file(call):
     write({"a.csv": "e\n1700000000\n", "a.jsonl": '{"a": 1}\n'})
     for statement in ("SELECT e::TIMESTAMP FROM 'a.csv'", "FROM read_json('a.jsonl', lines = true)"):
         assert "failed_read" not in [hint.name for hint in call.run(statement).hints]
-    write({"b.json": json.dumps({"a": "x" * 40_000_000})})
-    assert "maximum_object_size=" in call.run("FROM 'b.json'").hint
 
 
 def test_values_of_a_json_key_that_is_null_at_first(call):

@@ -135,9 +135,6 @@ def _of_json(extent: Extent, path: str, message: str) -> Iterator[Misread]:
             said = f"{cause} comes after the sample that its columns were guessed from"
             fixes = (*BY_NAME, whole_sample(read)) if len(read.files) > 1 else (whole_sample(read),)
             yield Misread(UNREADABLE, f"{said}, in {line[1]} {line[2]}" if line else said, fixes)
-    elif "maximum_object_size" in message:
-        size = min(read.files[path].st_size * (20 if path.endswith(".gz") else 1) + 1, 2**32 - 1)
-        yield Misread(UNREADABLE, "it holds a very large value", (with_options(maximum_object_size=str(size)),))
     elif first_bytes(path, 3) == BOM_UTF8 and "BOM" in message:
         yield Misread("encoding", "it starts with a byte order mark; save it without")
     elif malformed := malformed_line(extent, path):

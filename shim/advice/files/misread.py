@@ -16,7 +16,7 @@ TESTS_FOR_EMPTY = ("concat", "null")  # a statement with one of these words sees
 # In the message of a failure.
 READ_FAILED = (
     "CSV Error|Error when sniffing|CSV Parser state|The CSV Reader|not latin-1|(?i:schema mismatch)|in Parquet file"
-    "|Malformed JSON|JSON transform error|maximum_object_size. of|Expected top-level JSON|parallel scanner"
+    "|Malformed JSON|JSON transform error|Expected top-level JSON|parallel scanner"
     "|failed to cast column|Failed to parse cell"
 )
 
