@@ -186,3 +186,12 @@ def test_switches(latest):
 def test_a_forced_call_names_the_other_commands_only_once(latest):
     first, second = (latest.agent("-agent", "-c", ".print", env={"CLAUDE_CODE_SESSION_ID": "s"}).stderr for _ in "ab")
     assert first == f"{second.rstrip()}; {OTHER_COMMANDS}\n"
+
+
+def test_a_model_that_lists_a_database_in_a_format_hears_of_the_other_commands_once(latest):
+    latest.ask_real("s.db", "CREATE TABLE t(a INT)")
+    env, listing = {"CLAUDE_CODE_SESSION_ID": "s"}, "s.db -csv -c 'SELECT table_name FROM duckdb_tables()'"
+    calls = ["duckdb s.db -csv -c 'FROM t'", f"duckdb {listing} | sort", f"duckdb {listing}", f"duckdb {listing}"]
+    assert [latest.shell(call, env).stderr for call in calls] == ["", "", f"note: {OTHER_COMMANDS}\n", ""]
+    banner = latest.agent("-c", ".print", env=env).stderr
+    assert banner.startswith("duckdb agent mode on") and OTHER_COMMANDS not in banner

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from shim.base.failure import Failure, invalid_input
+from shim.reader.verdict import AGENT
 from shim.script.scripts import Script
 from shim.shell.flow import HandOver, Quit, Stop
 from shim.shell.interpreter import Interpreter
@@ -16,7 +17,10 @@ if TYPE_CHECKING:
     from shim.shell.session import Session
 
 INCOMPLETE = 3
-OTHER_COMMANDS = "duckdb-shim look [PATH] shows all tables, keys and joins, duckdb-shim diff A B what changed"
+OTHER_COMMANDS = (
+    "duckdb-shim look [PATH] profiles all tables, keys and joins, duckdb-shim diff A B [--db FILE] shows what changed"
+)
+_LISTINGS = ("duckdb_tables", "duckdb_columns", "information_schema")
 
 
 class Run:
@@ -85,23 +89,34 @@ class Run:
             self._status = hand_over(request, self._session, journal, self._plan, later, self._run_real)
 
     def _run_steps(self) -> None:
-        plan, session, verdict = self._plan, self._session, self._session.verdict
+        plan, session = self._plan, self._session
         session.open(plan.invocation.database or "", read_only=self._read_only, was_missing=plan.creates_database)
         if plan.init and not self._interpreter.run_script(plan.init):
             if session.display.bail is not False:
                 raise invalid_input(f'Encountered errors while executing init file "{plan.init.name}". Exiting.')
             session.messages.has_failed = False  # the file allows for its errors, and they are not this call's
-        if session.display.banner and not plan.plain:
-            from shim.advice.told import is_news
-
-            if is_news(verdict.conversation, "banner"):
-                session.messages.announce(f"{verdict.banner}; {OTHER_COMMANDS}")
-            elif verdict.forced:
-                session.messages.announce(verdict.banner)
+        if session.display.banner:
+            self._greet()
         while self._later:
             self._run_step(self._later.pop())
         if plan.stdin:
             self._interpreter.run_script(plan.stdin)
+
+    def _greet(self) -> None:
+        """A format has no banner. There, a model that lists a database by hand is told of the quicker way."""
+        plan, messages, verdict = self._plan, self._session.messages, self._session.verdict
+        if plan.plain and not (verdict.reader == AGENT and verdict.conversation and _lists_a_database(plan)):
+            return
+        from shim.advice.told import is_news
+
+        if plan.plain:
+            if is_news(verdict.conversation, "other commands"):
+                messages.note(OTHER_COMMANDS)
+        elif is_news(verdict.conversation, "banner"):
+            is_untold = is_news(verdict.conversation, "other commands")
+            messages.announce(f"{verdict.banner}; {OTHER_COMMANDS}" if is_untold else verdict.banner)
+        elif verdict.forced:
+            messages.announce(verdict.banner)
 
     def _run_step(self, step: Step) -> None:
         if step.content is None:
@@ -120,3 +135,8 @@ class Run:
                 if not request.rests:  # it is this very step that the real CLI is to run
                     self._later.append(step)
                 raise
+
+
+def _lists_a_database(plan: Plan) -> bool:
+    texts = (unit.text.lower() for unit in plan.units)
+    return bool(plan.invocation.database) and any(name in text for text in texts for name in _LISTINGS)
