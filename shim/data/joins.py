@@ -79,7 +79,7 @@ class Joins:
         columns = [stored_column(value) or value for value in (one, other)]
         cast = "" if one.type == other.type or "VARCHAR" not in (one.type, other.type) else "::VARCHAR"
         left, right = (
-            f"SELECT {each.sql}{cast} AS v FROM {each.source.sql} WHERE v IS NOT NULL"
+            f"SELECT {each.sql}{cast} AS v FROM {each.source.sql} WHERE {each.sql} IS NOT NULL"
             for each in columns
             if each.source
         )

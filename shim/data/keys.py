@@ -192,7 +192,8 @@ class Keys:
     def share_found(self, child: Relation, column: str, parent: Relation, key: str) -> float | None:
         """Return how many of the first values of a column are in another, from 0 to 1. None if it has no values."""
         cast = "" if child.columns[column] == parent.columns[key] else "::VARCHAR"
-        values = f"SELECT {identifier(column)}{cast} AS v FROM {child.sql} WHERE v IS NOT NULL LIMIT {FIRST_ROWS}"
+        name = identifier(column)
+        values = f"SELECT {name}{cast} FROM {child.sql} WHERE {name} IS NOT NULL LIMIT {FIRST_ROWS}"
         keys = f"SELECT {identifier(key)}{cast} FROM {parent.sql}"
         row = self._data.row(f"SELECT avg(coalesce(#1 IN ({keys}), false)::INT) FROM ({values})")
         return row[0] if row else None

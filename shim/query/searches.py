@@ -47,7 +47,9 @@ def search_in(condition: Expression) -> Search | None:
         return None
     if subject.type == "VARCHAR[]" and operator in _IN_LIST:
         return Search(condition, subject, strings, home._replace(sql=f"unnest({home.sql})"), f"item of {subject.text}")
-    if subject.type != "VARCHAR":
+    if subject.type.startswith("ENUM"):
+        home = home._replace(sql=f"({home.sql})::VARCHAR")
+    elif subject.type != "VARCHAR":
         return None
     is_negated = condition.parent is not None and condition.parent.kind == "not"
     excludes = is_negated != (operator in ("<>", "not in", "!~~", "!~~*"))

@@ -55,7 +55,8 @@ def _emptied(exam: Exam, alike: list[Expression]) -> Finding | None:
     attempt, scope = alike[0], alike[0].scope
     text = _text_read_by(attempt)
     assert text
-    conditions = [each for each in scope.conditions if not set(alike).isdisjoint(each.walk())]
+    results = {*alike, *(each for each in scope.expressions if each.aliased and attempt in each.aliased.walk())}
+    conditions = [each for each in scope.conditions if not results.isdisjoint(each.walk())]
     pairs = f"SELECT {text.sql} AS v, {attempt.sql} IS NULL AS fails {scope.rows(without=conditions)}"
     # Where the others are read, a word such as 'unknown' is what TRY_CAST is there for.
     with_digits = "min(v) FILTER (if(fails, regexp_matches(v, '[0-9]'), false))"

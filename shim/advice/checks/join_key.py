@@ -130,7 +130,7 @@ def _column_that_fits(exam: Exam, link: Link) -> Column | None:
     if link.own.type != "VARCHAR":
         return None
     columns = [each for each in link.partner.columns.values() if each.type == "VARCHAR"][:MOST_OTHER_COLUMNS]
-    values = f"SELECT {link.own.sql} AS v FROM {link.source.sql} WHERE v IS NOT NULL LIMIT {FIRST_ROWS}"
+    values = f"SELECT {link.own.sql} FROM {link.source.sql} WHERE {link.own.sql} IS NOT NULL LIMIT {FIRST_ROWS}"
     shares = ", ".join(
         f"avg(coalesce(#1 IN (SELECT {each.sql} FROM {link.partner.sql}), false)::INT)" for each in columns
     )

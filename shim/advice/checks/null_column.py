@@ -1,4 +1,4 @@
-"""A LEFT JOIN finds no partner for any row, or a column that the query works with is NULL throughout.
+"""A LEFT JOIN finds no partner for any row, a column is NULL throughout, or a joined table is empty.
 
 Mistake: SELECT title, km FROM books LEFT JOIN loans ON book = book_id AND km > price
 Mend: SELECT title, km FROM books LEFT JOIN loans ON book = book_id
@@ -30,6 +30,7 @@ def check(exam: Exam) -> Iterator[Finding]:
                 yield from _without_any_partner(exam, scope, join)
     if exam.printed:
         yield from _empty_columns(exam)
+        yield from _empty_tables(exam)
 
 
 def _without_any_partner(exam: Exam, scope: Scope, join: Join) -> Iterator[Finding]:
@@ -59,6 +60,13 @@ def _empty_columns(exam: Exam) -> Iterator[Finding]:
         if column and exam.data.has_none(f"{rows} WHERE {column.sql} IS NOT NULL") and exam.data.has_any(rows):
             yield exam.finding(f"{reference.text} is NULL in every row of {column.source.name}")
             return
+
+
+def _empty_tables(exam: Exam) -> Iterator[Finding]:
+    joined = (scope for scope in exam.query.scopes if scope.joins and scope.feeds_the_answer and exam.found_nothing)
+    for source in (source for scope in joined for source in scope.sources if source.table or source.path):
+        if exam.data.has_none(f"FROM {source.sql}") and all(join.kind == "INNER" for join in source.scope.joins):
+            yield exam.finding(f"{source.name} has no rows at all")
 
 
 def _is_worked_with(reference: Expression) -> bool:

@@ -80,7 +80,8 @@ def _comparison(condition: Expression) -> Comparison | None:
 def _looks_for_faults(comparison: Comparison) -> bool:
     """Negative or zero amounts, flags, and dates in the future: to find none is the answer that was hoped for."""
     subject, operator, (bound, *_) = comparison
-    if subject.type == "BOOLEAN" or (operator in ("<", "<=", "in") and bound.value in ("0", "0.0")):
+    has_no_range = subject.type.startswith(("BOOLEAN", "ENUM", "JSON", "STRUCT", "MAP")) or subject.type.endswith("]")
+    if has_no_range or (operator in ("<", "<=", "in") and bound.value in ("0", "0.0")):
         return True
     return operator in (">", ">=") and bound.name.lower() in _CLOCKS
 
@@ -104,7 +105,9 @@ def _outside(exam: Exam, condition: Expression, comparison: Comparison, home: St
     if not row:
         return None
     least, greatest = (shown(value, subject.type) for value in row[:2])
-    is_discreet = subject.type.startswith(("DATE", "TIME", "DOUBLE", "DECIMAL")) or all(map(_is_figure, row[:2]))
+    is_discreet = subject.type.startswith(("DATE", "TIME", "INTERVAL", "DOUBLE", "DECIMAL")) or all(
+        map(_is_figure, row[:2])
+    )
     if is_discreet and least == greatest:
         held = f": it is always {least}"
     elif row[2]:
