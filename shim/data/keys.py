@@ -13,7 +13,7 @@ from shim.data.key_names import names_table, table_words, without_prefix
 from shim.sql.tokens import identifier, literal
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable, Iterator, Sequence
 
     from shim.query.questions import Questions
 
@@ -25,7 +25,7 @@ KEYS_PER_SAMPLED_KEY = 16
 WORTH_A_CONSTRAINT = 100_000  # rows. A smaller table is scanned sooner than the constraints are listed.
 LEAST_SHARE_FOUND = 0.8  # of a column's values, in the key that it refers to
 MOST_KEY_CANDIDATES = 12
-MOST_KEY_COLUMNS = 4
+MOST_KEY_COLUMNS = 5
 _DENSE_TYPES = ("INTEGER", "BIGINT", "UINTEGER", "SMALLINT")
 _KEY_TYPES = r"VARCHAR|BOOLEAN|DATE|TIMESTAMP.*|UUID|ENUM.*|\w*INT(EGER)?|DECIMAL\(\d+,0\)"
 # A name that two tables have tells nothing of either.
@@ -93,13 +93,21 @@ class Keys:
         """Return the columns that identify a row; none if there are none that we can find."""
         if declared := self._declared_keys(relation):
             return declared[0]
+        return next((names for names in self._possible_keys(relation) if self._identifies(relation, names)), ())
+
+    def _possible_keys(self, relation: Relation) -> Iterator[tuple[str, ...]]:
+        """The likeliest first: its own column, a thing at a time, the leading columns, and then any one column."""
         columns = relation.key_candidates[:MOST_KEY_CANDIDATES]
-        likely = [(name,) for name in columns if self._may_be_own_key(relation, name)]
-        leading = [tuple(columns[:count]) for count in range(2, min(len(columns), MOST_KEY_COLUMNS) + 1)]
-        for names in (*likely, *leading, *((name,) for name in columns)):
-            if self._identifies(relation, names):
-                return names
-        return ()
+        yield from ((name,) for name in columns if self._may_be_own_key(relation, name))
+        times = [name for name in relation.key_candidates if relation.columns[name].startswith(("DATE", "TIMESTAMP"))]
+        yield from ((columns[0], time) for time in times[:1] if time != columns[0])
+        for count in range(2, min(len(columns), MOST_KEY_COLUMNS) + 1):
+            leading = list(map(identifier, columns[:count]))
+            if len(set(self._first_rows(relation, leading))) == 1:
+                if count > 2 and len(set(self._first_rows(relation, [leading[0], leading[-1]]))) == 1:
+                    yield columns[0], columns[count - 1]  # as an order and its line's number
+                yield tuple(columns[:count])
+        yield from ((name,) for name in columns)
 
     def is_own_key(self, relation: Relation, column: str) -> bool:
         """Whether this column alone identifies a row, and is not unique by chance."""
