@@ -289,3 +289,9 @@ def test_repeated_rows_are_found_through_any_layers_and_only_then(box):
 def test_one_cause_gets_one_note(call, here):
     (here / "t.csv").write_text("n,delay\n1,9\n2,NA\n3,10\n4,11\n")
     assert len(call.run("SELECT max(delay) FROM 't.csv'").notes) == 1
+
+
+def test_a_write_that_cannot_be_planned_gets_its_own_error(call):
+    reply = call.setup(SHOP).run("DELETE FROM a WHERE town < DATE '2024-02-01' AND id IN (SELECT ref FROM b)")
+    assert (reply.error.kind, reply.notes) == ("Binder", [])
+    assert "was not run" not in reply.error.message

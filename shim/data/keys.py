@@ -142,6 +142,11 @@ class Keys:
         some_keys = f"FROM ({_keys_of(relation, keys)}) WHERE hash(k) % {KEYS_PER_SAMPLED_KEY} = 0"
         return self._data.ask(f"SELECT count(*) <= count(DISTINCT k) * {LOOKUP_ROWS_PER_KEY} {some_keys}") == [(True,)]
 
+    def rows_per_key(self, relation: Relation, keys: Sequence[str]) -> float:
+        """Return how many rows a key has on average, among the first."""
+        rows, distinct = self._first_rows(relation, keys)
+        return rows / max(distinct, 1)
+
     def seems_to_repeat(self, relation: Relation, keys: Sequence[str]) -> bool:
         """Whether the first rows show, at little cost, that a key has several rows."""
         rows, distinct = self._first_rows(relation, keys)

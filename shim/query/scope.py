@@ -119,6 +119,9 @@ class Expression(Syntax):
         if self.kind == "cast":
             value = self.operands[0]
             return f"TRY_CAST({value.text} AS {self.name})" if self.node["try_cast"] else f"{value.term}::{self.name}"
+        if self.kind in ("in", "not in") and not self.subquery:
+            first, *others = (operand.text for operand in self.operands)
+            return f"{first} {self.kind.upper()} ({', '.join(others)})"
         if self.kind in MIRRORED or self.kind == "between":
             first, *others = (operand.text for operand in self.operands)
             return f"{first} {self.kind.upper()} {' AND '.join(others)}"

@@ -50,7 +50,8 @@ def _is_settled(exam: Exam, scope: Scope, keys: list[Expression], limit: int) ->
         return True  # the writer has said who wins
     if scope is not exam.query.root or exam.cells is None:
         return False
-    if len(exam.cells) < limit:
+    is_a_peek = limit > 1 and all(item.kind == "star" for item in scope.items) and not _is_aggregated(keys[0])
+    if is_a_peek or len(exam.cells) < limit:
         return True
     names = [name.lower() for name in exam.printed.names] if exam.printed else []
     if keys[0] in scope.items and len(scope.items) == len(names):
@@ -88,5 +89,7 @@ def _tie(exam: Exam, scope: Scope, keys: list[Expression], limit: int, offset: i
     more = counted(beyond, "more row") if beyond < MOST_TIED else f"over {MOST_TIED - 1} more rows"
     fact = f"LIMIT {limit} cuts a tie: {name} is {value} in the last row and in {more}"
     if examples:
-        fact += f" (such as {some(examples, 2)})"
+        names = exam.printed.names if exam.printed else []
+        label = f"{names[at]} " if len(names) > 1 and names[at].isidentifier() else ""
+        fact += f" (such as {label}{some(examples, 2)})"
     yield exam.finding(fact, f"LIMIT {limit + beyond}" if beyond < MOST_TIED else "a further key")

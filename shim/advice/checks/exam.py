@@ -52,7 +52,10 @@ class Exam:
 
     @cached_property
     def query(self) -> Query:
-        return Query(self.text, self.facts, self.data, sniffed_call)
+        query = Query(self.text, self.facts, self.data, sniffed_call)
+        if not self.subject.outcome:
+            self.data.may_not_bind |= not self.data.columns_of(self.text)  # the statement may be about to fail
+        return query
 
     @property
     def printed(self) -> Printed | None:

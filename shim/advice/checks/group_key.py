@@ -36,8 +36,16 @@ def _shadowed(exam: Exam, scope: Scope, group: Expression) -> Iterator[Finding]:
 
 
 def _counted_in_itself(exam: Exam, scope: Scope, group: Expression) -> Iterator[Finding]:
-    item = scope.items[0]
-    is_counted = item.calls("count") and item.is_distinct and group.column and item.operands[0].column == group.column
-    if is_counted and len(scope.items) == 1 and scope is exam.query.root and exam.printed and exam.printed.count > 1:
-        fact = f"{item.text} is always 1 under GROUP BY {group.text}"
-        yield exam.finding(f"{fact}; counting the groups gives {exam.printed.count}")
+    if (
+        scope is not exam.query.root
+        or not exam.printed
+        or exam.printed.count < 2
+        or not group.column
+        or len(scope.node.get("group_sets") or ()) > 1
+    ):
+        return
+    for item in scope.items:
+        if item.calls("count") and item.is_distinct and item.operands[0].column == group.column:
+            fact = f"{item.text} is always 1 under GROUP BY {group.text}"
+            is_alone = len(scope.items) == 1
+            yield exam.finding(f"{fact}; counting the groups gives {exam.printed.count}" if is_alone else fact)

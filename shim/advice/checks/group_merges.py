@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from shim.query.scope import Scope
 
 LEAST_SHARE_OF_NAMES = 0.8  # of a table's rows. With fewer different values, a column is a category.
+MANY_NAMES, LEAST_SHARE_OF_MANY_NAMES = 50, 0.6
 
 
 def check(exam: Exam) -> Iterator[Finding]:
@@ -63,7 +64,6 @@ def _are_names(exam: Exam, key: Column, groups: list[Column]) -> bool:
     earlier = [each for each in columns[: min(map(columns.index, groups))] if each != key and each.type == "VARCHAR"]
     listed_groups = ", ".join(group.sql for group in groups)
     is_first = "".join(f" AND names > count(DISTINCT {each.sql})" for each in earlier)
+    least = f"if(names < {MANY_NAMES}, {LEAST_SHARE_OF_NAMES}, {LEAST_SHARE_OF_MANY_NAMES})"
     counts = f"SELECT count(DISTINCT ({listed_groups})) AS names FROM {key.source.sql}"
-    return bool(
-        exam.data.ask(f"{counts} HAVING names < count(*) AND names >= {LEAST_SHARE_OF_NAMES} * count(*){is_first}")
-    )
+    return bool(exam.data.ask(f"{counts} HAVING names < count(*) AND names >= {least} * count(*){is_first}"))

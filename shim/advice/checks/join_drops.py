@@ -104,7 +104,9 @@ def _looks_values_up(exam: Exam, links: list[Link], aggregate: Expression | None
         return False
     if not exam.joins.is_lookup(link.partner, [each.other for each in links]):
         return False
-    if len(links) > 1 or not exam.joins.is_own_key(link.own):
+    if len(links) > 1:
+        return not exam.joins.is_unique(link.source, [each.own for each in links])
+    if not exam.joins.is_own_key(link.own):
         return True
     # A row need not have a partner by its own key, unless both tables list the same things.
     return bool(aggregate) and not exam.joins.is_referred_to(link)

@@ -59,32 +59,36 @@ def _wrong_columns(exam: Exam, link: Link) -> Finding | None:
         return None
     known = joins.references(one.source, other.source)
     named = [joins.table_referred_to(one, exam.query), joins.table_referred_to(other, exam.query)]
-    if (one, other) in known or not (known or all(named)):
+    if (one, other) in known or not (known or any(named)):
         return None
     own_tables = [column.source.name if joins.is_own_key(column) else "" for column in (one, other)]
     if not all(named) and not any(own_tables):
         return None  # to compare other columns than keys is always meant
     owners = [name or own for name, own in zip(named, own_tables, strict=True)]
     are_of_two_tables = all(owners) and set(table_words(owners[0])).isdisjoint(table_words(owners[1])[-1:])
-    if all(own_tables) and known:
-        fact = f"{link.own.qualified} and {link.other.qualified} are each their own table's key"
-    elif are_of_two_tables:
-        own, others = map(shown_name, owners)
-        fact = f"{link.own.qualified} identifies rows of {own}, but {link.other.qualified} rows of {others}"
-    elif known:
-        child, parent = (other, one) if own_tables[0] else (one, other)
+    child, parent = (other, one) if own_tables[0] else (one, other)
+
+    def lacks_partners(least_share: float) -> bool:
         share = joins.keys.share_found(
             joins.relation(child.source), child.name, joins.relation(parent.source), parent.name
         )
-        if share is None or share >= LEAST_SHARE_FOUND / 2:
-            return None
-        fact = f"{'few' if share else 'no'} values of {child.qualified} are in {parent.qualified}"
+        return share is not None and share < least_share
+
+    if all(own_tables) and known:
+        fact = f"{link.own.qualified} and {link.other.qualified} are each their own table's key"
+    elif are_of_two_tables and (known or all(named) or lacks_partners(LEAST_SHARE_FOUND)):
+        own, others = map(shown_name, owners)
+        fact = f"{link.own.qualified} identifies rows of {own}, but {link.other.qualified} rows of {others}"
+    elif known and lacks_partners(LEAST_SHARE_FOUND / 2):
+        fact = f"most values of {child.qualified} are not in {parent.qualified}"
     else:
         return None
     if known:
         return _with_other_columns(exam, link, fact, known)
-    bridge = shown_name(joins.keys.table_with(one.name, other.name))
-    return exam.finding(fact, f"a join through {bridge}" if bridge else "", about=_causes(link))
+    joined = (one.source.name, other.source.name)
+    bridge = joins.keys.table_with(one.name, other.name) if all(named) else ""
+    bridge = bridge or next((name for name in owners if name not in joined), "")
+    return exam.finding(fact, f"a join through {shown_name(bridge)}" if bridge else "", about=_causes(link))
 
 
 def _with_other_columns(exam: Exam, link: Link, fact: str, pairs: list[tuple[Column, Column]]) -> Finding:
@@ -120,6 +124,9 @@ def _without_partners(exam: Exam, links: list[Link]) -> Iterator[Finding]:
                 changes = seen.replaced(seen.own.sql, holder.sql) if seen.condition else None
                 yield exam.finding(fact, holder.qualified, changes, about=_causes(link), is_sure=True)
                 return
+        known = exam.joins.references(one.source, other.source) if one and other and is_inner and not is_same else []
+        if known and (one, other) not in known and len(links) == 1:
+            yield _with_other_columns(exam, link, fact, known)
         # Two tables of one kind may well have no row in common, and to ask which they have is no mistake.
         if one and other and not are_related:
             yield exam.finding(fact, about=_causes(link))

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from shim.query.links import Link
     from shim.query.scope import Expression, Source
 
+ROWS_PER_SHARED_KEY = 5  # a product has as many sales, and an order seldom as many payments
+
 
 def check(exam: Exam) -> Iterator[Finding]:
     reported: set[Source] = set()
@@ -91,7 +93,11 @@ def _is_taken_per_row(exam: Exam, aggregate: Expression, source: Source, *, is_t
         return False
     if aggregate.name.startswith("count"):
         return lookup.join.kind != "INNER"
-    return aggregate.name != "sum" or ((is_term or lookup.join.kind == "LEFT") and _may_be_due_each_time(exam, lookup))
+    if aggregate.name != "sum":
+        return True
+    rows_per_key = exam.joins.keys.rows_per_key(exam.joins.relation(lookup.partner), sql_of([lookup.other]))
+    is_shared = is_term or lookup.join.kind == "LEFT" or rows_per_key >= ROWS_PER_SHARED_KEY
+    return is_shared and _may_be_due_each_time(exam, lookup)
 
 
 def _repeaters(exam: Exam, source: Source) -> dict[Source, list[Link]]:

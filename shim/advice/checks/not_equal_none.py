@@ -8,7 +8,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from shim.query.links import links_in
+from shim.data.stored_values import first_values
+from shim.query.lineage import stored
+from shim.query.links import filters_on, links_in
 from shim.values.missing import is_missing
 from shim.values.showing import counted
 
@@ -19,6 +21,9 @@ if TYPE_CHECKING:
     from shim.advice.finding import Finding
     from shim.query.scope import Expression, Scope, Source
 
+MOST_STATES = 8
+LEAST_ROWS_PER_STATE = 10
+
 
 def check(exam: Exam) -> Iterator[Finding]:
     for scope in exam.query.scopes:
@@ -26,7 +31,19 @@ def check(exam: Exam) -> Iterator[Finding]:
         for condition in scope.where if parent else ():
             exclusion = _exclusion_in(condition)
             if parent and exclusion and exclusion.source is not parent and not exam.is_explained(condition):
+                if _is_row_filter(exam, condition, exclusion):
+                    continue
                 yield from _kept_all_the_same(exam, parent, condition, exclusion)
+
+
+def _is_row_filter(exam: Exam, condition: Expression, exclusion: Expression) -> bool:
+    """Whether it leaves out rows in one of a few states, as cancelled ones. `OR … IS NULL` shows that it does not."""
+    if condition is not exclusion or not exclusion.source:
+        return False
+    home = stored(exclusion.references[0])
+    rows = first_values(exam.data, home.values) if home else {}
+    is_state = len(rows) <= MOST_STATES and sum(rows.values()) >= LEAST_ROWS_PER_STATE * len(rows)
+    return is_state or len(filters_on(exclusion.source)) > 1
 
 
 def _only_source_shown(scope: Scope) -> Source | None:

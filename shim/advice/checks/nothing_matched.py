@@ -114,7 +114,7 @@ def _facts(exam: Exam, group: list[Search], has_live_strings: bool) -> list[Caus
     """Say what the column holds instead, where no one fix suggests itself."""
     search, strings = group[0], [string for each in group for string in each.strings]
     typed = search.core(strings[0])
-    is_precaution = search.excludes and (search.pattern or has_live_strings)
+    is_precaution = search.excludes and (search.pattern or has_live_strings or len(strings) > 1)
     is_one_way_of_several = search.condition.parent and search.condition.parent.kind == "or" and not search.excludes
     if is_missing(typed) or not any(map(str.isalnum, typed)) or is_precaution:
         return []
