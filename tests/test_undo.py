@@ -452,3 +452,17 @@ def test_names_that_change_hands_in_a_large_database(box, script):
     assert "duckdb-shim undo" in box.agent("s.db", "-c", script).stderr and kept(box)[0]["bytes"] < 3_000_000
     result = undo(box)
     assert result.returncode == 0 and box.ask_real("s.db", query) == before, result.stderr
+
+
+@pytest.mark.parametrize("path", ["('s' || '.db')", "(getvariable('p'))", "IF NOT EXISTS 's' || '.db'"])
+def test_a_hand_off_follows_a_computed_attachment(shop, path):
+    result = shop.agent(
+        "-box", "-c", f"SET VARIABLE p = 's.db'; ATTACH {path} AS a; DROP TABLE a.books", route=HAND_OFF
+    )
+    assert "duckdb-shim undo" in result.stderr and undo(shop).returncode == 0 and books_in(shop) == 100
+
+
+def test_a_log_over_a_file(shop):
+    logging = "CALL enable_logging(storage = 'file', storage_path = 'p.csv'); SELECT 1; CALL truncate_duckdb_logs()"
+    assert "replaced p.csv" in shop.agent("-c", logging, route=HAND_OFF).stderr
+    assert undo(shop).returncode == 0 and (shop.work / "p.csv").read_text() == TOWNS

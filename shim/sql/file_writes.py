@@ -46,6 +46,8 @@ def file_write_of(statement: Statement, evaluate: Evaluate) -> FileWrite | None:
     """`evaluate` works out the variables and functions in a path."""
     if statement.verb in ("set", "pragma"):
         return _of_setting(statement, evaluate) if statement.setting in _SETTINGS_THAT_WRITE else None
+    if statement.is_query:
+        return _of_logging(statement, evaluate) if "enable_logging" in statement.calls else None
     if statement.verb == "export":
         first = next((at for at, token in enumerate(statement.tokens) if is_string(token)), 0)
     elif statement.verb == "copy" and not statement.copies_database:
@@ -74,6 +76,14 @@ def _of_setting(statement: Statement, evaluate: Evaluate) -> FileWrite | None:
     if first > last or statement.words[first] in ("''", "null", "default"):
         return None
     return FileWrite("SET", text_of_expression(statement.text_of(first, last), evaluate), IN_PLACE)
+
+
+def _of_logging(statement: Statement, evaluate: Evaluate) -> FileWrite | None:
+    after_option = (
+        statement.tokens[statement.words.index("storage_path") :] if "storage_path" in statement.words else []
+    )
+    path = next(filter(is_string, after_option), "")
+    return FileWrite("CALL", text_of_expression(path, evaluate), IN_PLACE) if path else None
 
 
 def text_of_expression(expression: str, evaluate: Evaluate) -> str:

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 _HARMLESS_STARTS = frozenset(
     "select from with values table describe show summarize pivot unpivot insert create".split()
 )
-_WORDS = ("replace", "delete", "update", "truncate", "merge", "copy", "setval", "overwrite")
+_WORDS = ("replace", "delete", "update", "truncate", "merge", "copy", "setval", "overwrite", "storage_path")
 _COMMANDS = ("once", "output", "open", "log", "read", "cd", "shell", "system")
 
 

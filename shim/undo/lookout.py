@@ -11,7 +11,7 @@ from shim.script.scripts import split_bytes
 from shim.script.units import Chunk
 from shim.sql.file_writes import IN_PLACE, REMOVES, FileWrite, file_write_of, located, text_of_expression
 from shim.sql.statement import Statement
-from shim.sql.tokens import is_name, literal, unquote
+from shim.sql.tokens import literal, unquote
 from shim.undo.cues import may_destroy
 from shim.undo.damage import Damage, damage_of, has_destroying_trigger, running_part, secret_lost_by
 from shim.undo.keeper import working_folder
@@ -158,8 +158,10 @@ class Lookout:
 
     def _follow_attach(self, statement: Statement) -> None:
         words = statement.words
-        first = next((at for at, word in enumerate(words) if not is_name(word) or statement.word(at + 1) == "("), 0)
-        if not first:
+        first = 1
+        while statement.word(first) in ("or", "replace", "database", "if", "not", "exists"):
+            first += 1
+        if not statement.word(first):
             return
         outside = (at for at in range(first + 1, len(words)) if not statement.depths[at])
         end = next((at for at in outside if words[at] == "as" or (words[at] == "(" and _ends_value(words, at))), None)

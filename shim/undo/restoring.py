@@ -76,7 +76,7 @@ class Restorer:
     def _check(self, item: Item) -> None:
         for member in item.copied.keys() & members_of(item) if item.kind == FILES else item.copied:
             kept = self._step.copy_of(item, member)
-            if not os.path.lexists(kept) or os.lstat(kept).st_size != item.copied[member][0]:
+            if not os.path.lexists(kept) or os.lstat(kept).st_size < item.copied[member][0]:  # a link may have grown
                 raise NotRestored(f"the copy of {shown_path(item.path + member)} is damaged, so nothing was restored")
         if item.kind != FILES and os.path.isfile(item.path):
             with locked(item.path, for_writing=True, note=self._note):
