@@ -21,7 +21,7 @@ _COUNT = "count(*)"
 
 
 def aggregates(table: JsonTable) -> list[str]:
-    return [_COUNT] if table.structures else []
+    return [_COUNT] if table.uses_structure else []
 
 
 def misreads(table: JsonTable) -> Iterator[Misread]:
@@ -41,12 +41,12 @@ def _dropped_keys(table: JsonTable) -> Iterator[Misread]:
     is_several = len(read.files) > 1
     if read.options.get("sample_size") == "-1" and (read.is_on("union_by_name") or not is_several):
         return
-    names = table.unread_keys() if is_several else []
-    if table.structures and (is_several or "sample_size" in read.options or table.answer(_COUNT) > SNIFFED_ROWS):
-        names += table.structures
+    may_nest_more = table.uses_structure and ("sample_size" in read.options or table.answer(_COUNT) > SNIFFED_ROWS)
+    if not is_several and not may_nest_more:
+        return
     is_loss = {"sample_size", "maximum_sample_files", "union_by_name"}.isdisjoint(read.options)
     said = f"left out, since only later {'files' if is_several else 'records'} have it"
     fixes = (*BY_NAME, whole_sample(read)) if is_several else (whole_sample(read),)
     as_meant = "union_by_name=false" if is_several else f"sample_size={SNIFFED_ROWS}"
-    for name, *keys in table.unread_paths(names) if names else ():
+    for name, *keys in table.unread_paths():
         yield Misread("dropped-columns", said, fixes, name, tuple(keys), is_loss=is_loss, as_meant=as_meant)

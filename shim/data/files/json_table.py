@@ -25,16 +25,16 @@ class JsonTable(Table):
         self.types = bound_types(extent.read, extent.probe)
         self.is_one_value = list(self.types) == ["json"]  # in each record, which is then no object
         used = extent.used_among(list(self.types))
-        self._used_types = {name: kind for name, kind in self.types.items() if name in used}
-        self.extent = extent
-        self.rows = self._as({name: _text_type(kind) for name, kind in (self._used_types or self.types).items()})
-        columns = [each for name, kind in self._used_types.items() for each in _values_in(name, kind, identifier(name))]
+        types = {name: kind for name, kind in self.types.items() if name in used}
+        self.uses_structure = any("STRUCT" in str(kind) for kind in types.values())
+        options = {
+            "columns": struct_of({name: _text_type(kind) for name, kind in (types or self.types).items()}),
+            "ignore_errors": "true",  # a word among the numbers of one column must not end the proof of the others
+            "records": "'false'" if self.is_one_value else "'true'",
+        }
+        self.rows = _records(extent, extent.read.function, options)
+        columns = [each for name, kind in types.items() for each in _values_in(name, kind, identifier(name))]
         super().__init__(extent, columns, self.rows)
-
-    @property
-    def structures(self) -> list[str]:
-        """The used columns that have keys of their own."""
-        return [name for name, kind in self._used_types.items() if "STRUCT" in str(kind)]
 
     def date_format(self, column: Column) -> str:
         """The engine does not say, so it is the order that gives the dates that were read."""
@@ -53,28 +53,14 @@ class JsonTable(Table):
         types = {name: str(each) for name, each in self.types.items()}
         return with_options(columns=struct_of(types | {column.name: "JSON" if column.is_nested else kind}))
 
-    def unread_keys(self) -> list[str]:
-        """Those at the top of a record that have no column."""
-        known = {"", *map(str.lower, self.types)}
-        keys = self.extent.rows(f"SELECT DISTINCT unnest(json_keys(json)) FROM {objects(self.extent)} ORDER BY 1")
-        return list({key.lower(): key for (key,) in keys if key.lower() not in known}.values())
-
-    def unread_paths(self, names: list[str]) -> Iterator[list[str]]:
-        """Those of these keys, and of the keys inside them, that hold a value and are not read."""
+    def unread_paths(self) -> Iterator[list[str]]:
+        """Those of the keys, at any depth, that hold a value and are not read."""
         import json
 
-        structures = ", ".join(f"json_group_structure({identifier(name)})" for name in names)
-        row = self.extent.rows(f"SELECT {structures} FROM {self._as(dict.fromkeys(names, 'JSON'))}")[0]
-        return _missing({name: json.loads(each or '"NULL"') for name, each in zip(names, row, strict=True)}, self.types)
-
-    def _as(self, types: dict[str, str]) -> str:
-        # A word among the numbers of one column must not end the proof of the others.
-        options = {
-            "columns": struct_of(types),
-            "ignore_errors": "true",
-            "records": f"'{not self.is_one_value}'".lower(),
-        }
-        return _records(self.extent, self.extent.read.function, options)
+        # To merge the structures of all records would take twenty times their size in memory.
+        unlike = f"SELECT any_value(json) AS json FROM {objects(self.extent)} GROUP BY hash(json_structure(json))"
+        structure = self.extent.rows(f"SELECT json_group_structure(json) FROM ({unlike})")[0][0]
+        return _missing(json.loads(structure or "null"), self.types)
 
 
 def objects(extent: Extent) -> str:
