@@ -231,7 +231,7 @@ def test_each_file_of_a_pattern_is_judged_as_it_would_be_alone(call, last, words
 
 def test_a_refusal_says_how_to_keep_the_first_files_columns(call):
     write({"1.csv": FIRST, "2.csv": "id,amt,tip\n4,1,2\n"})
-    assert "(union_by_name=false accepts that)" in call.run("CREATE TABLE t AS FROM '*.csv'").error.message
+    assert "(union_by_name=false accepts the loss)" in call.run("CREATE TABLE t AS FROM '*.csv'").error.message
     assert call.run("CREATE TABLE t AS FROM read_csv('*.csv', union_by_name=false)").status == 0
 
 

@@ -79,7 +79,9 @@ def test_a_right_read_gets_silence(box, rows):
 def test_storing_half_a_sheet_is_refused_unless_that_is_asked_for(box):
     save(box, [HEADER, *ROWS[:2], [], *ROWS[2:]])
     _, result = advice(box, "CREATE TABLE t AS FROM 's.xlsx'")
-    assert "(stop_at_empty=true accepts that)" in errors_in(result)[0]["exception_message"]
+    assert "(stop_at_empty=true accepts the loss)" in errors_in(result)[0]["exception_message"]
+    _, result = advice(box, "CREATE TABLE t (id INT, name TEXT, eur INT); COPY t FROM 's.xlsx'")
+    assert "stops at blank row 4" in errors_in(result)[0]["exception_message"]
     assert advice(box, "CREATE TABLE t AS FROM read_xlsx('s.xlsx', stop_at_empty=true)")[1].returncode == 0
 
 

@@ -61,7 +61,7 @@ def _losses(subject: Subject) -> Iterator[Finding]:
         as_meant = next((each.as_meant for each in progress.told if each.is_loss), "")
         for finding in (each for each in progress.findings if each.weight == LOSS):
             if as_meant:
-                finding = finding._replace(fact=f"{finding.fact} ({as_meant} accepts that)")
+                finding = finding._replace(fact=f"{finding.fact} ({as_meant} accepts the loss)")
             yield finding if finding.fixes else finding._replace(fixes=[Fix("correct the file")], proviso="")
         if progress.unanswered:
             raise progress.unanswered

@@ -120,7 +120,7 @@ class FileRead:
             options["ignore_errors"] = "true"
         if self.copy_target and self.format in (CSV, JSON):
             options = {"columns": struct_of(self.table_types), "auto_detect": str(self.format == CSV)} | options
-        elif self.table_types and "types" not in options:
+        elif self.table_types and self.format == CSV and "types" not in options:
             options["types"] = struct_of(self.table_types)
         return call_text(function or self.function, paths or self.paths, options | more)
 
