@@ -28,7 +28,7 @@ _ENDS_SOURCES = frozenset("select where group having qualify window order limit 
 _AFTER_A_SOURCE = _ENDS_SOURCES.union(
     """anti asof cross except full inner intersect join left natural on positional right semi union using""".split()
 )
-HAVE_FROM_INSIDE = frozenset({"extract", "substring", "trim", "overlay"})
+_HAVE_FROM_INSIDE = frozenset({"extract", "substring", "trim", "overlay"})
 
 
 class Source:
@@ -65,9 +65,6 @@ class FileSource:
     @property
     def arguments(self) -> str:
         return literal(self.path) + self.options
-
-
-FileRead = FileSource
 
 
 class Import(Statement):
@@ -118,7 +115,7 @@ def _starts_sources(words: list[str], at: int, enclosing: str) -> bool:
     word, before, after = words[at], words[at - 1], words[at + 1]
     if word == "from":
         is_comparison = before == "distinct" and words[at - 2] in ("is", "not")
-        return enclosing not in HAVE_FROM_INSIDE and not is_comparison
+        return enclosing not in _HAVE_FROM_INSIDE and not is_comparison
     if word == "using":
         return words[0] in ("delete", "merge", "with") and after != "sample"
     if word == "table":
