@@ -87,7 +87,9 @@ class Talk:
             commands |= {name: f"duckdb {arguments}", f"official {name}": f"./official {arguments}"}
         if self.row.idle_timer:
             commands["endless"] = ENDLESS
-        self.replies = dict(zip(commands, converse(box, agent, list(commands.values())), strict=True))
+        texts, most = list(commands.values()), agent.most_commands
+        replies = [each for at in range(0, len(texts), most) for each in converse(box, agent, texts[at : at + most])]
+        self.replies = dict(zip(commands, replies, strict=True))
         for name, reply in self.replies.items():
             box.write(f"replies/{name}", reply)  # to read after a failure
 
@@ -102,7 +104,8 @@ def talk(request, tmp_path_factory):
 
 def test_one_banner(talk):
     assert "| answer:INTEGER |\n|---|\n| 42 |" in talk.replies["first"]
-    with_banner = [name for name, reply in talk.replies.items() if "duckdb agent mode on" in reply]
+    conversation = list(talk.replies.items())[: talk.agent.most_commands]
+    with_banner = [name for name, reply in conversation if "duckdb agent mode on" in reply]
     assert [name for name in with_banner if not name.startswith("official")] == ["first"]
 
 

@@ -11,7 +11,7 @@ from model import ScriptedModel
 from prepare import ROOT
 from roster import ROSTER
 
-SECONDS = 1200
+SECONDS = 600
 # Some agents refuse to run commands unasked as root, which is who we are in the namespace.
 AS_A_USER = ["unshare", "--user", "--map-user=1000", "--map-group=1000"]
 

@@ -25,6 +25,7 @@ class RealAgent:
     last_call: tuple[str, dict] | None = None  # a tool and its arguments, if a plain answer does not end the run
     unwrap: Callable[[str], str] = lambda reply: reply  # undoes the encoding in which a reply reaches the model
     exit_3: str = ""  # how it tells the model of that status, if it does
+    most_commands: int = 100  # in one conversation; past that it starts another
     on_terminal: bool = False  # it counts a carriage return with each line
     passes_more: bool = False  # than the shim's budget, which is for its other models
 
@@ -208,6 +209,7 @@ ROSTER = [
             "COPILOT_MODEL": "gpt-4.1",
         },
         exit_3="exit code 3",
+        most_commands=8,  # a long conversation never ends
     ),
     RealAgent(
         "pi",
