@@ -49,7 +49,7 @@ class OneSided:
 
 
 @dataclass
-class Change:
+class ChangedRow:
     key: Values
     a: Values
     b: Values
@@ -70,7 +70,7 @@ class Comparison:
     equal_but_for_noise: int = 0  # of those
     changed: int = 0
     changed_columns: dict[str, int] = field(default_factory=dict)
-    changes: list[Change] = field(default_factory=list)
+    changes: list[ChangedRow] = field(default_factory=list)
     only_in_a: OneSided = field(default_factory=OneSided)
     only_in_b: OneSided = field(default_factory=OneSided)
 
@@ -224,7 +224,7 @@ def _pair_rows(workspace: Workspace, rest: str, pairs: list[Pair], key: list[Pai
         result.changes = _changed_examples(workspace, joined, key, list(changed))
 
 
-def _changed_examples(workspace: Workspace, joined: str, key: list[Pair], changed: list[Pair]) -> list[Change]:
+def _changed_examples(workspace: Workspace, joined: str, key: list[Pair], changed: list[Pair]) -> list[ChangedRow]:
     keys = ", ".join(f"x.{each.number}" for each in key)
     both_texts = "[x.{0}::VARCHAR, y.{0}::VARCHAR]".format
     cells = "".join(f", CASE WHEN {_differs(each)} THEN {both_texts(each.number)} END" for each in changed)
@@ -233,7 +233,7 @@ def _changed_examples(workspace: Workspace, joined: str, key: list[Pair], change
     for key_values, *values in workspace.fetch(f"SELECT {_texts(key, 'x')}{cells} FROM {first} ORDER BY {keys}"):
         both = {each.name: value for each, value in zip(changed, values, strict=True) if value}
         old, new = ({name: value[at] for name, value in both.items()} for at in (0, 1))
-        examples.append(Change(_by_name(key, key_values), old, new))
+        examples.append(ChangedRow(_by_name(key, key_values), old, new))
     return examples
 
 

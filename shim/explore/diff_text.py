@@ -10,7 +10,7 @@ from shim.values.showing import counted, shown, shown_name, some
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-    from shim.explore.comparison import Change, Comparison, OneSided, Values
+    from shim.explore.comparison import ChangedRow, Comparison, OneSided, Values
     from shim.explore.diff import Difference
     from shim.explore.fitting import Forms
 
@@ -91,7 +91,7 @@ def _examples(comparison: Comparison, a: str, b: str) -> Iterator[str]:
             yield f"only in {label}: {_rows(side, comparison.types)}"
 
 
-def _change(change: Change, types: dict[str, str]) -> str:
+def _change(change: ChangedRow, types: dict[str, str]) -> str:
     cells = [
         f"{shown_name(name)} {shown(old, types[name])} → {shown(change.b[name], types[name])}"
         for name, old in change.a.items()

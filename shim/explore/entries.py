@@ -12,7 +12,7 @@ from shim.data.keys import Relation
 from shim.engine.patterns import escaped
 from shim.engine.probe import OutOfTime
 from shim.explore.finding_files import family_of, paths_for
-from shim.explore.overview import Column, Table
+from shim.explore.overview import ColumnSummary, TableSummary
 from shim.explore.reading import right_read
 from shim.explore.stored_tables import tables_in
 from shim.sql.tokens import literal
@@ -27,10 +27,10 @@ FILES_TRIED = 20  # of those that are named alike; if these have one shape, all 
 LONGEST_HEADER = 1 << 16
 
 
-class Entry:
+class LookEntry:
     """A table of the overview, and how to read it."""
 
-    def __init__(self, table: Table, size: int = 0) -> None:
+    def __init__(self, table: TableSummary, size: int = 0) -> None:
         self.table = table
         self.size = size  # about so many bytes, which decides its turn
         self.files: list[str] = []
@@ -42,24 +42,24 @@ class Entry:
         self.sample = self.whole  # the same, unless the table is large
 
 
-def entries_of_database(path: str, workspace: Workspace) -> list[Entry]:
+def entries_of_database(path: str, workspace: Workspace) -> list[LookEntry]:
     try:
         stored = tables_in(workspace, workspace.attach(path))
     except Failure as failure:
-        return [Entry(Table(path, error=cause_of(failure)))]
-    entries: list[Entry] = []
+        return [LookEntry(TableSummary(path, error=cause_of(failure)))]
+    entries: list[LookEntry] = []
     for each in stored:
-        columns = [Column(name, kind, each.column_comments[name]) for name, kind in each.columns.items()]
-        table = Table(each.name, path, bool(each.view_definition), each.comment, columns=columns)
+        columns = [ColumnSummary(name, kind, each.column_comments[name]) for name, kind in each.columns.items()]
+        table = TableSummary(each.name, path, bool(each.view_definition), each.comment, columns=columns)
         table.key = each.primary_key or None
-        entry = Entry(table, each.estimated_rows * len(columns) * 8)
+        entry = LookEntry(table, each.estimated_rows * len(columns) * 8)
         entry.whole = entry.sample = Relation(each.path[-1], each.sql, each.columns, each.path[-1])
         entry.place_in_database = len(entries)
         entries.append(entry)
-    return entries or [Entry(Table(path, comment="a database without tables", rows=0))]
+    return entries or [LookEntry(TableSummary(path, comment="a database without tables", rows=0))]
 
 
-def entries_of_files(kinds: dict[str, str], workspace: Workspace) -> list[Entry]:
+def entries_of_files(kinds: dict[str, str], workspace: Workspace) -> list[LookEntry]:
     """They have no columns yet. A file whose shape cannot be told stands alone."""
     families = defaultdict(list)
     for path in kinds:
@@ -75,7 +75,7 @@ def entries_of_files(kinds: dict[str, str], workspace: Workspace) -> list[Entry]
     return [_entry_of(files, kinds[files[0]]) for files in shapes.values()]
 
 
-def read_columns(entry: Entry, workspace: Workspace) -> None:
+def read_columns(entry: LookEntry, workspace: Workspace) -> None:
     """Find the call that reads an entry's files rightly, and the columns that it gives."""
     table = entry.table
     try:
@@ -87,10 +87,10 @@ def read_columns(entry: Entry, workspace: Workspace) -> None:
     entry.whole = entry.sample = Relation(table.name, read.settled, columns)
     table.read = read.source
     table.is_misread, table.faults = read.is_mended, read.facts
-    table.columns = [Column(name, kind) for name, kind in columns.items()]
+    table.columns = [ColumnSummary(name, kind) for name, kind in columns.items()]
 
 
-def split_if_faulty(entry: Entry) -> list[Entry]:
+def split_if_faulty(entry: LookEntry) -> list[LookEntry]:
     """Where a few files do not read well together, one of them may be at fault, so each is judged alone."""
     table = entry.table
     if not (table.faults or table.error) or not 1 < len(entry.files) <= FILES_TRIED or not entry.is_proven_whole:
@@ -98,7 +98,7 @@ def split_if_faulty(entry: Entry) -> list[Entry]:
     return [_entry_of([path], entry.format) for path in entry.files]
 
 
-def merged_by_columns(entries: Iterable[Entry], workspace: Workspace) -> list[Entry]:
+def merged_by_columns(entries: Iterable[LookEntry], workspace: Workspace) -> list[LookEntry]:
     """Files of one shape may start differently, under a title or without a header. They must read alike together."""
     groups = defaultdict(list)
     for entry in entries:
@@ -122,14 +122,14 @@ def cause_of(failure: Failure) -> str:
     return failure.message.partition("\n")[0][:200]
 
 
-def _reading_of(table: Table) -> tuple[object, ...]:
+def _reading_of(table: TableSummary) -> tuple[object, ...]:
     return table.is_misread, len(table.faults), *((each.name, each.type) for each in table.columns)
 
 
-def _entry_of(files: list[str], kind: str) -> Entry:
+def _entry_of(files: list[str], kind: str) -> LookEntry:
     paths = paths_for(files)
     name = paths[0] if len(paths) < len(files) else some(files, 3)
-    entry = Entry(Table(name, files=len(files)), size=sum(map(os.path.getsize, files)))
+    entry = LookEntry(TableSummary(name, files=len(files)), size=sum(map(os.path.getsize, files)))
     entry.files, entry.format, entry.is_quick_to_count = files, kind, kind == PARQUET
     return entry
 

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from shim.data.keys import FIRST_ROWS
 from shim.explore.column_types import have_one_family
-from shim.explore.overview import Join
+from shim.explore.overview import JoinSummary
 from shim.sql.tokens import identifier
 
 if TYPE_CHECKING:
     from shim.data.keys import Relation
     from shim.engine.database import Row
-    from shim.explore.entries import Entry
+    from shim.explore.entries import LookEntry
     from shim.explore.workspace import Workspace
 
     Names = tuple[str, ...]
@@ -22,7 +22,7 @@ LEAST_SHARE_FOUND, LEAST_SHARE_WITHOUT_A_NAME = 0.3, 0.9
 LEAST_CODES = 3  # different ones that must agree
 
 
-def add_joins(child: Entry, parent: Entry, workspace: Workspace) -> None:
+def add_joins(child: LookEntry, parent: LookEntry, workspace: Workspace) -> None:
     found = workspace.keys.references(child.sample, parent.whole, least_share=LEAST_SHARE_FOUND)
     found = [each for each in found if each.is_declared or not _are_both_own_ids(each.columns, each.key)]
     links = [(each.columns, each.key) for each in found]
@@ -33,7 +33,7 @@ def add_joins(child: Entry, parent: Entry, workspace: Workspace) -> None:
         rows, unmatched = _count_partners(child.sample, columns, parent.whole, key, workspace)
         if found or rows - unmatched >= max(rows * LEAST_SHARE_FOUND, 1):
             target = parent.table
-            child.table.joins.append(Join(list(columns), target.name, target.database, list(key), unmatched))
+            child.table.joins.append(JoinSummary(list(columns), target.name, target.database, list(key), unmatched))
 
 
 def _are_both_own_ids(columns: Names, key: Names) -> bool:
@@ -48,7 +48,7 @@ def _by_whole_key(child: Relation, parent: Relation, key: Names) -> list[tuple[N
     return [(columns, key)] if len(key) > 1 and all(columns) else []
 
 
-def _by_codes(child: Entry, parent: Entry, workspace: Workspace) -> list[tuple[Names, Names]]:
+def _by_codes(child: LookEntry, parent: LookEntry, workspace: Workspace) -> list[tuple[Names, Names]]:
     """Texts do not agree by chance as numbers do, so `dest` is found to hold an airport's `faa` without a name."""
     key = tuple(parent.table.key or ())
     if len(key) != 1 or parent.whole.columns[key[0]] != "VARCHAR":

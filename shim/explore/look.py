@@ -27,9 +27,9 @@ from shim.explore.profiling import count_rows, describe_columns, take_rows
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
-    from shim.explore.entries import Entry
+    from shim.explore.entries import LookEntry
     from shim.explore.finding_files import Listing
-    from shim.explore.overview import Column, Overview, Table
+    from shim.explore.overview import ColumnSummary, Overview, TableSummary
     from shim.explore.workspace import Workspace
 
 # The large tables share these cells, and none takes over half. Past its share, a table's first rows stand for it.
@@ -44,7 +44,7 @@ class Look:
         self._overview = overview
         self._workspace = workspace
         self._word = word.lower()
-        self._entries: list[Entry] = []
+        self._entries: list[LookEntry] = []
         self._places: dict[str, int] = {}  # of the files in the listing
 
     def run(self, listing: Listing, has_room_for_detail: Callable[[Overview], bool]) -> None:
@@ -78,7 +78,7 @@ class Look:
             entry.is_proven_whole = total <= MOST_BYTES_PROVEN
         self._replace([], of_files)
 
-    def _read(self, entries: list[Entry]) -> list[Entry]:
+    def _read(self, entries: list[LookEntry]) -> list[LookEntry]:
         """Learn the columns of files. Returns the entries that have come of these, the smallest first."""
         workspace, known = self._workspace, set(entries)
         workspace.for_each(sorted((each for each in entries if each.files), key=_size), read_columns)
@@ -88,8 +88,8 @@ class Look:
         self._replace(entries, merged)
         return sorted(merged, key=_size)
 
-    def _replace(self, old: list[Entry], new: list[Entry]) -> None:
-        def place(entry: Entry) -> tuple[bool, int, int]:
+    def _replace(self, old: list[LookEntry], new: list[LookEntry]) -> None:
+        def place(entry: LookEntry) -> tuple[bool, int, int]:
             """Files come first, so that none seems to belong to the database above it."""
             table = entry.table
             path = entry.files[0] if entry.files else table.database or table.name
@@ -99,17 +99,17 @@ class Look:
         self._entries = sorted([*(each for each in self._entries if each not in gone), *new], key=place)
         self._overview.tables = [each.table for each in self._entries if self._matches(each.table)]
 
-    def _matches(self, table: Table) -> bool:
+    def _matches(self, table: TableSummary) -> bool:
         return bool(columns_matching(table, self._word)) or self._word in table.name.lower()
 
-    def _describe(self, most_cells: int, entry: Entry, workspace: Workspace) -> None:
+    def _describe(self, most_cells: int, entry: LookEntry, workspace: Workspace) -> None:
         with _noting_errors(entry):
             take_rows(entry, workspace, most_cells)
             describe_columns(entry, columns_matching(entry.table, self._word), workspace)
             if entry.table.key is None and entry.table.rows not in (0, 1):
                 entry.table.key = list(workspace.keys.key_of(entry.sample))
 
-    def _join(self, children: list[Entry]) -> None:
+    def _join(self, children: list[LookEntry]) -> None:
         parents = [each for each in self._entries if _has_rows(each) and each.table.rows != 1]
         for parent in sorted(parents, key=_size):
             for child in filter(_has_rows, children):
@@ -117,30 +117,30 @@ class Look:
                     add_joins(child, parent, self._workspace)
 
 
-def columns_matching(table: Table, word: str) -> list[Column]:
+def columns_matching(table: TableSummary, word: str) -> list[ColumnSummary]:
     """All of them if the word is in the table's own name or comment. It must be in lower case."""
     if word in f"{table.name}\n{table.comment}".lower():
         return table.columns
     return [each for each in table.columns if word in f"{each.name}\n{each.comment}".lower()]
 
 
-def _count(entry: Entry, workspace: Workspace) -> None:
+def _count(entry: LookEntry, workspace: Workspace) -> None:
     with _noting_errors(entry):
         count_rows(entry, workspace)
 
 
-def _has_rows(entry: Entry) -> bool:
+def _has_rows(entry: LookEntry) -> bool:
     """Whether its rows can be asked about. Running a view could take long, or have an effect."""
     return bool(entry.whole.columns) and not entry.table.is_view and not entry.table.error
 
 
 @contextmanager
-def _noting_errors(entry: Entry) -> Iterator[None]:
+def _noting_errors(entry: LookEntry) -> Iterator[None]:
     try:
         yield
     except Failure as failure:
         entry.table.error = cause_of(failure)
 
 
-def _size(entry: Entry) -> int:
+def _size(entry: LookEntry) -> int:
     return entry.size

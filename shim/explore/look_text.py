@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from shim.explore.fitting import Forms
-    from shim.explore.overview import Column, Join, Overview, Table
+    from shim.explore.overview import ColumnSummary, JoinSummary, Overview, TableSummary
 
 MOST_OTHER_FILES = 15
 FEW_NAMES = 12
@@ -46,7 +46,7 @@ class LookText:
             parts.append([[f"other files: {some(others, most)}"] for most in (MOST_OTHER_FILES, 1)])
         return parts
 
-    def forms_of(self, table: Table) -> Forms:
+    def forms_of(self, table: TableSummary) -> Forms:
         """From every column's figures down to one line."""
         heading, columns = self._heading(table), columns_matching(table, self._word)
         reading = [f"  {'; '.join(table.faults)}"] if table.faults else []
@@ -60,7 +60,7 @@ class LookText:
         forms = [[heading, *reading, *(f"  {line}" for line in lines if line), *joins] for lines in listings]
         return [*forms, [heading, *reading[-1:]], [f"{heading}, misread by default" if table.is_misread else heading]]
 
-    def _heading(self, table: Table) -> str:
+    def _heading(self, table: TableSummary) -> str:
         facts = ["view"] if table.is_view else []
         if table.files > 1:
             facts.append(counted(table.files, "file"))
@@ -79,7 +79,7 @@ class LookText:
         name = shown_name(table.name) if table.database else table.name
         return f"{name}: {', '.join(facts) or 'not read'}{_comment(table.comment)}"
 
-    def _column(self, column: Column) -> str:
+    def _column(self, column: ColumnSummary) -> str:
         facts = []
         if column.range:
             facts.append("..".join(dict.fromkeys(map(_short, column.range))))
@@ -93,7 +93,7 @@ class LookText:
         described = f"{self._name(column.name)} {_cut(column.type, LONGEST_TYPE)} {'; '.join(facts)}"
         return described.rstrip() + _comment(column.comment)
 
-    def _join(self, join: Join, table: Table) -> str:
+    def _join(self, join: JoinSummary, table: TableSummary) -> str:
         place = f"{join.database} " if join.database not in ("", table.database) else ""
         text = f"{self._names(join.columns)} → {place}{join.table} {self._names(join.key)}"
         return f"{text}: {counted(join.rows_without_partner)} without a partner" if join.rows_without_partner else text

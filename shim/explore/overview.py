@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass
-class Column:
+class ColumnSummary:
     name: str
     type: str
     comment: str = ""
@@ -18,7 +18,7 @@ class Column:
 
 
 @dataclass
-class Join:
+class JoinSummary:
     columns: list[str]
     table: str
     database: str
@@ -27,7 +27,7 @@ class Join:
 
 
 @dataclass
-class Table:
+class TableSummary:
     name: str  # for files, their path or pattern
     database: str = ""  # empty for files
     is_view: bool = False
@@ -40,12 +40,12 @@ class Table:
     rows: int | None = None
     sampled_rows: int | None = None  # where the other figures are only from so many first rows
     key: list[str] | None = None  # empty if none was found
-    columns: list[Column] = field(default_factory=list)
-    joins: list[Join] = field(default_factory=list)
+    columns: list[ColumnSummary] = field(default_factory=list)
+    joins: list[JoinSummary] = field(default_factory=list)
 
 
 @dataclass
 class Overview:
-    tables: list[Table] = field(default_factory=list)
+    tables: list[TableSummary] = field(default_factory=list)
     other_files: list[str] = field(default_factory=list)
     is_complete: bool = False  # no limit of time or of files has ended the look

@@ -11,8 +11,8 @@ from shim.sql.tokens import identifier
 from shim.values.discretion import MOST_CATEGORIES, are_categories
 
 if TYPE_CHECKING:
-    from shim.explore.entries import Entry
-    from shim.explore.overview import Column
+    from shim.explore.entries import LookEntry
+    from shim.explore.overview import ColumnSummary
     from shim.explore.workspace import Workspace
 
 LEAST_SAMPLE_ROWS = 1000
@@ -21,11 +21,11 @@ LEAST_SECRET_DIGITS = 9  # whole numbers that are all as long may be card or acc
 _RANGED = rf"{NUMBERS}|{DATES}|BOOLEAN|TIME|INTERVAL"
 
 
-def count_rows(entry: Entry, workspace: Workspace) -> None:
+def count_rows(entry: LookEntry, workspace: Workspace) -> None:
     entry.table.rows = workspace.fetch(f"SELECT count(*) FROM {entry.whole.sql}")[0][0]
 
 
-def take_rows(entry: Entry, workspace: Workspace, most_cells: int) -> None:
+def take_rows(entry: LookEntry, workspace: Workspace, most_cells: int) -> None:
     """Make its rows ready for questions: all of them, or the first ones."""
     table, columns = entry.table, entry.whole.columns
     most_rows = max(most_cells // len(columns), LEAST_SAMPLE_ROWS)
@@ -41,7 +41,7 @@ def take_rows(entry: Entry, workspace: Workspace, most_cells: int) -> None:
         table.sampled_rows = rows
 
 
-def describe_columns(entry: Entry, columns: list[Column], workspace: Workspace) -> None:
+def describe_columns(entry: LookEntry, columns: list[ColumnSummary], workspace: Workspace) -> None:
     relation = entry.sample
     is_large = (entry.table.sampled_rows or entry.table.rows or 0) > MOST_ROWS_COUNTED_EXACTLY
     figures = ", ".join(_figures(each, is_large) for each in columns)
@@ -61,7 +61,7 @@ def describe_columns(entry: Entry, columns: list[Column], workspace: Workspace) 
         _find_categories(few, relation, workspace)
 
 
-def _figures(column: Column, is_large: bool) -> str:
+def _figures(column: ColumnSummary, is_large: bool) -> str:
     name = identifier(column.name)
     figures = [f"count({name})"]
     if re.fullmatch(_RANGED, column.type):
@@ -71,12 +71,12 @@ def _figures(column: Column, is_large: bool) -> str:
     return f"[{', '.join(f'{each}::VARCHAR' for each in figures)}]"
 
 
-def _may_be_secret(column: Column, bounds: list[str]) -> bool:
+def _may_be_secret(column: ColumnSummary, bounds: list[str]) -> bool:
     is_long = all(len(bound.lstrip("-")) >= LEAST_SECRET_DIGITS for bound in bounds)
     return is_long and bool(re.fullmatch(WHOLE_NUMBERS, column.type))
 
 
-def _find_categories(columns: list[Column], relation: Relation, workspace: Workspace) -> None:
+def _find_categories(columns: list[ColumnSummary], relation: Relation, workspace: Workspace) -> None:
     histograms = ", ".join(f"histogram({identifier(each.name)})" for each in columns)
     for column, counts in zip(columns, workspace.fetch(f"SELECT {histograms} FROM {relation.sql}")[0], strict=True):
         column.distinct, column.is_distinct_estimated = len(counts), False
