@@ -134,7 +134,8 @@ def _facts(exam: Exam, group: list[Search], has_live_strings: bool) -> list[Caus
     # To look for one value of many and not find it is an answer. Among other conditions, it is not seen.
     scope = search.condition.scope
     is_among_others = scope is not exam.query.root or len(scope.conditions) > 1
-    return [Cause(lack, about)] if is_among_others and _decides_alone(group) and not search.excludes else []
+    is_sought = not search.excludes and (exam.found_nothing or not search.pattern)
+    return [Cause(lack, about)] if is_among_others and is_sought and _decides_alone(group) else []
 
 
 def _lack(search: Search, strings: list[Expression]) -> str:
