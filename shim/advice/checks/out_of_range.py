@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from shim.data.stored_values import categories, fits_none
 from shim.query.lineage import stored
+from shim.query.links import filters_on
 from shim.values.discretion import may_be_secret
 from shim.values.showing import shown, some
 
@@ -58,7 +59,7 @@ def _extreme_of_other_rows(exam: Exam, condition: Expression) -> Iterator[Findin
     if not exam.data.has_any(f"FROM {own.source.sql} WHERE {condition.sql}"):
         if own.name != taken.name and (other := own.source.columns.get(taken.name.lower())):
             yield exam.finding(f"no {subject.text} is {item.text}", f"{other.text} in its place", {subject: other.sql})
-    elif own.name == taken.name and not item.scope.where and not scope.outer:
+    elif own.name == taken.name and not item.scope.where and not scope.outer and len(filters_on(own.source)) > 1:
         fact = f"{item.text} is taken over all of {taken.source.name}, and no row with it fits the other conditions"
         changes = {bound: f"SELECT {item.name}({subject.sql}) {scope.rows(without=[condition])}"}
         yield exam.finding(fact, "those conditions in the subquery too", changes)
