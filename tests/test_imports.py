@@ -25,11 +25,11 @@ EVERY_CALL = {"launch"} | modules(
     real="find handoff version",
     route="call decision",
 )
-TURNED_OFF = EVERY_CALL | modules(base="settings")
+TURNED_OFF = EVERY_CALL | modules(base="settings", undo="cues")
 BY_TREE = EVERY_CALL | modules(reader="agents observe verdict")
 IN_PROCESS = BY_TREE | modules(
-    advice="adviser advisers counts runner subject told",
-    base="background failure log settings state",
+    advice="counts runner subject told",
+    base="background failure log private_folder settings stamps state",
     engine="""catalog database errors facts forecast interrupter outcome preparation probe projections rows runner
         startup tracking versions""",
     reader="evidence trace",
@@ -37,12 +37,15 @@ IN_PROCESS = BY_TREE | modules(
     render="cells fingerprint formats lines table",
     route="following serving",
     script="input needs plan scripts splitting units",
-    shell="call display execute flow interpreter journal messages output printing room session start watch",
+    shell="call display execute flow interpreter journal messages output output_budget printing session start watch",
+    undo="folder",
+    values="showing",
     sql="effects sources statement tokens",
 )
 GUARDED = BY_TREE | modules(
     advice="told",
-    base="failure log settings state",
+    base="failure log private_folder settings state",
+    undo="cues",
     engine="startup",
     reader="evidence trace",
     route="following guards serving survey",

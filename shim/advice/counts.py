@@ -12,10 +12,6 @@ MOST_SINGLE_NOTES = 10
 MOST_SUMS = 5  # past this, they are by verb alone
 
 
-def counted(count: int, noun: str = "row") -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
 class Counts:
     def __init__(self) -> None:
         self.last = 0

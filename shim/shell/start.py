@@ -62,9 +62,12 @@ def _prepare_meanwhile(plan: Plan, opener: Opener, *, with_checks: bool) -> None
     words = {word for chunk in chunks for statement in chunk.statements for word in statement.words}
     reads, names_a_file = "from" in words, any(word[0] == "'" and "." in word for word in words)
     likely = [] if plan.plain else ["shim.advice.told", "xxhash"]
-    likely += ["shim.engine.estimate", "shim.engine.plans"] * reads
+    if reads:
+        likely += ["shim.engine.estimate", "shim.engine.plans"]
     if reads and with_checks:
-        likely += ["shim.advice.checks.rules", *["shim.advice.files.rules"] * names_a_file]
+        likely.append("shim.advice.checks.rules")
+        if names_a_file:
+            likely.append("shim.advice.files.rules")
         likely.append("shim.advice.checks.exam")
     for module in likely:
         if opener.is_waiting:

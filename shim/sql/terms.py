@@ -174,7 +174,8 @@ class _Reader:
         if word in _TYPED_LITERALS and is_string(following):
             return self._add("", at, at + 1)
         if word[0].isdecimal():
-            return self._add("", at, at + 2 * (following == "." and self._word(at + 2)[:1].isdecimal()))
+            has_fraction = following == "." and self._word(at + 2)[:1].isdecimal()
+            return self._add("", at, at + 2 if has_fraction else at)
         if is_name(word) and following == "(":
             return self._call(at)
         return self._add("", at, self._statement.dotted(at)[1]) if is_name(word) or is_string(word) else None

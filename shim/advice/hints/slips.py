@@ -58,9 +58,8 @@ def clauses_out_of_order(case: Case) -> Iterator[Fix]:
         written = [word for word in clauses if word != "select"]
         word = case.word(at)
         if word in AFTER_SELECT and case.word(at - 1) != "over" and written != sorted(written, key=AFTER_SELECT.index):
-            names = (
-                each.upper() + " BY" * (each in ("group", "order")) for each in sorted(written, key=AFTER_SELECT.index)
-            )
+            in_order = sorted(written, key=AFTER_SELECT.index)
+            names = (f"{each} by".upper() if each in ("group", "order") else each.upper() for each in in_order)
             yield Fix(f"the clauses go in this order: {', '.join(names)}")
         elif word == "where" and clauses.get("where", range(at, at)).start < at:
             yield Fix("a query has one WHERE: join the conditions with AND")
