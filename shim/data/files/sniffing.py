@@ -22,6 +22,7 @@ SNIFFED_ROWS, SNIFFED_FILES = 20_480, 32  # DuckDB guesses from no more
 # The engine would otherwise take 32 MB for the start of a file. This is twice the longest line that it allows.
 BUFFER = {"buffer_size": str(4 << 20)}
 _SNIFFED_BYTES = 4 << 20
+_MOST_FILES = 200  # that are searched for a quote
 _NO_QUOTES = {"quote": "''", "escape": "''"}
 _CHANGE_THE_SAMPLE = frozenset("auto_detect compression encoding escape quote sample_size skip".split())
 _PARTS = "Delimiter, Quote, Escape, Comment, SkipRows, HasHeader, Columns, DateFormat, TimestampFormat, Prompt"
@@ -141,7 +142,8 @@ def settled(read: FileRead, probe: Probe) -> str | None:
     """A call that reads the same rows, and guesses less or nothing. None if there is none."""
     paths = list(read.files)
     if len(paths) > 1:
-        return read.reader(None, **_NO_QUOTES) if read.size < _SNIFFED_BYTES and _lack_quotes(read, paths) else None
+        are_small = len(paths) <= _MOST_FILES and all(each.st_size < _SNIFFED_BYTES for each in read.files.values())
+        return read.reader(None, **_NO_QUOTES) if are_small and _lack_quotes(read, paths) else None
     typed = stand_in(read, probe) if paths and not is_pattern(paths[0]) else None
     if typed and read.format == CSV and read.options.keys() <= _REPEATED_OPTIONS:
         call = sniff(read, paths[0], probe).call
