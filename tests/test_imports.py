@@ -28,7 +28,7 @@ EVERY_CALL = {"launch"} | modules(
 TURNED_OFF = EVERY_CALL | modules(base="settings", undo="cues")
 BY_TREE = EVERY_CALL | modules(reader="agents observe verdict")
 IN_PROCESS = BY_TREE | modules(
-    advice="counts runner subject told",
+    advice="counts runner subject said_once",
     base="background failure log private_folder settings stamps state",
     engine="""catalog database errors facts forecast interrupter outcome preparation probe projections rows runner
         startup tracking versions""",
@@ -43,7 +43,7 @@ IN_PROCESS = BY_TREE | modules(
     sql="effects sources statement tokens",
 )
 GUARDED = BY_TREE | modules(
-    advice="told",
+    advice="said_once",
     base="failure log private_folder settings state",
     undo="cues",
     engine="startup",
@@ -67,7 +67,7 @@ def imported(box, *arguments, env=None):
         (["-csv"], {}, BY_TREE),
         (["-box"], {"CLAUDECODE": "1"}, GUARDED),
         ([], {"CLAUDECODE": "1"}, IN_PROCESS),
-        (["-csv"], {"CLAUDECODE": "1"}, IN_PROCESS - {"advice.told", "base.state"}),
+        (["-csv"], {"CLAUDECODE": "1"}, IN_PROCESS - {"advice.said_once", "base.state"}),
     ],
     ids=["turned off", "no agent", "with guards", "in-process", "a format"],
 )

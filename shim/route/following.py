@@ -35,7 +35,7 @@ def follow(call: Call, served: Served, route: Route) -> int:
 
 
 def _hand_off(call: Call, served: Served, route: HandOff) -> int:
-    from shim.advice.told import is_news
+    from shim.advice.said_once import is_news
 
     if takes_notes(served.verdict):
         if route.notice and is_news(served.verdict.conversation, "no checks"):

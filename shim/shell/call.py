@@ -107,7 +107,7 @@ class Run:
         plan, messages, verdict = self._plan, self._session.messages, self._session.verdict
         if plan.plain and not (verdict.reader == AGENT and verdict.conversation and _lists_a_database(plan)):
             return
-        from shim.advice.told import is_news
+        from shim.advice.said_once import is_news
 
         if plan.plain:
             if is_news(verdict.conversation, "other commands"):

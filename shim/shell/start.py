@@ -61,7 +61,7 @@ def _prepare_meanwhile(plan: Plan, opener: Opener, *, with_checks: bool) -> None
     chunks = [unit for unit in plan.units[:10] if isinstance(unit, Chunk) and len(unit.text) < 10_000]
     words = {word for chunk in chunks for statement in chunk.statements for word in statement.words}
     reads, names_a_file = "from" in words, any(word[0] == "'" and "." in word for word in words)
-    likely = [] if plan.plain else ["shim.advice.told", "xxhash"]
+    likely = [] if plan.plain else ["shim.advice.said_once", "xxhash"]
     if reads:
         likely += ["shim.engine.estimate", "shim.engine.plans"]
     if reads and with_checks:

@@ -7,7 +7,7 @@ import shlex
 from typing import TYPE_CHECKING
 
 from shim.advice.finding import Finding
-from shim.advice.told import is_news
+from shim.advice.said_once import is_news
 
 if TYPE_CHECKING:
     from collections.abc import Iterator

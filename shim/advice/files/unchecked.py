@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from shim.advice.files.statement_proofs import Proofs
 from shim.advice.finding import Finding
-from shim.advice.told import is_news
+from shim.advice.said_once import is_news
 from shim.data.files.read import CSV, FORMAT_OF_FUNCTION, JSON, PARQUET
 from shim.data.files.sniffing import SNIFFED_ROWS
 from shim.data.files.usage import is_peek
