@@ -106,7 +106,9 @@ class Opener:
         if self._time_limit_ms and versions.HAS_MAX_EXECUTION_TIME:
             settings.append(f"{TIME_LIMIT} = {self._time_limit_ms}")
         if self.safe:  # like the real CLI, only once the database is open
-            settings += ["enable_external_access = false", *["lock_configuration = true"] * versions.SAFE_MODE_LOCKS]
+            settings.append("enable_external_access = false")
+            if versions.SAFE_MODE_LOCKS:
+                settings.append("lock_configuration = true")
         return settings
 
 

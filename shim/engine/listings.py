@@ -87,7 +87,8 @@ def tables(database: Database, pattern: str) -> list[Entry]:
             for *_, column, kind, fits_table, fits_column in columns
             if fits_table or fits_column
         ]
-        texts += [f"… {len(columns) - len(texts)} more"] * (len(texts) < len(columns))
+        if len(texts) < len(columns):
+            texts.append(f"… {len(columns) - len(texts)} more")
         line = _one_line(f"{path}.{quote(name)} ({what}): {', '.join(texts)}")
         entries.append(Entry(_one_line(path), _one_line(quote(name)), line + "\n"))
     return entries

@@ -53,7 +53,8 @@ def meant_among(named: list[Entry], qualifiers: list[str], view: Entry | None) -
 
 def _qualifiers_of(entry: Entry) -> list[list[str]]:
     database, schema = entry.database.lower(), entry.schema.lower()
-    return [[], [schema], [database, schema], *[[database]] * (schema == "main")]
+    qualifiers = [[], [schema], [database, schema]]
+    return [*qualifiers, [database]] if schema == "main" else qualifiers
 
 
 class Resolver:

@@ -18,8 +18,8 @@ def narrow(
             break
         kept += 1
     if kept:
-        left_out = f"first {kept} of {len(columns)} columns (.maxbytes 0 for all)\n"
-        return columns[:kept], [SEPARATOR.join(row[:kept]) for row in rows], left_out * (kept < len(columns))
+        left_out = f"first {kept} of {len(columns)} columns (.maxbytes 0 for all)\n" if kept < len(columns) else ""
+        return columns[:kept], [SEPARATOR.join(row[:kept]) for row in rows], left_out
 
     cells = [columns[0], *(row[0] for row in rows)]
     for position in sorted(range(len(cells)), key=lambda each: -len(cells[each])):

@@ -58,7 +58,7 @@ def compact_plan(root: Node) -> str:
 
 
 def _line(node: Node) -> str:
-    figures = [f"est={node.estimate}"] * (node.estimate is not None) + [f"rows={node.rows}"] * (node.rows is not None)
+    figures = [f"{name}={count}" for name, count in (("est", node.estimate), ("rows", node.rows)) if count is not None]
     if round(node.seconds, 2):
         figures.append(f"time={node.seconds:.2f}s")
     details = "; ".join(f"{key}: {', '.join(value.splitlines())}" for key, value in node.details.items() if value)
@@ -68,8 +68,9 @@ def _line(node: Node) -> str:
 def compact_profile(profile: Profile) -> str:
     roots = [node for root in profile.roots for node in _essentials(root)]
     nodes = [node for root in roots for _, node in root.walk()]
-    figures = [f"time={profile.seconds:.4f}s"] * bool(profile.seconds)
-    figures += [f"read={_size(profile.bytes_read)}"] * bool(profile.bytes_read)
+    figures = [f"time={profile.seconds:.4f}s"] if profile.seconds else []
+    if profile.bytes_read:
+        figures.append(f"read={_size(profile.bytes_read)}")
     heading = f"QUERY ({', '.join(figures)})" if figures else "QUERY"
     return f"{heading}\n{''.join(map(compact_plan, roots))}{_findings(nodes)}"
 
