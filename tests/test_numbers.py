@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from shim.advice.numbers import Shape, notation_of, shape_of
+from shim.values.numbers import Shape, notation_of, shape_of
 from shim.sql.tokens import literal
 
 GROUPS_AND_POINTS = [(",", "."), (".", ","), (" ", ","), ("\xa0", ","), ("'", "."), ("", "."), ("", ",")]
