@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from shim.values.numbers import Shape, notation_of, shape_of
 from shim.sql.tokens import literal
+from shim.values.numbers import Shape, notation_of, shape_of
 
 GROUPS_AND_POINTS = [(",", "."), (".", ","), (" ", ","), ("\xa0", ","), ("'", "."), ("", "."), ("", ",")]
 FRAMES = ["{}", "${}", "€ {}", "{} €", "{}%"]

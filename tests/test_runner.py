@@ -149,3 +149,12 @@ def test_a_costly_trial_of_a_hint_is_given_up_and_the_script_goes_on(box, costly
     result = box.run_as_harness([PYTHON, "-IS", "-c", measuring, box.shim, *script], "", None, IN_PROCESS)
     assert [each["exception_type"] for each in errors_in(result)] == ["Catalog"] and rows_in(result) == [["7"]]
     assert int(result.stdout.split()[-1]) < 450_000
+
+
+def test_declared_keys_are_listed_again_only_once_the_schema_may_have_changed(call):
+    call.setup("CREATE TABLE t(a INT)")
+    call.catalog.answers_on_schema["question"] = []
+    assert call.setup("BEGIN; INSERT INTO t VALUES (1); ROLLBACK").catalog.answers_on_schema
+    for change in ("ALTER TABLE t ADD PRIMARY KEY (a)", "BEGIN; DROP TABLE t", "ROLLBACK"):
+        call.catalog.answers_on_schema["question"] = []
+        assert not call.setup(change).catalog.answers_on_schema

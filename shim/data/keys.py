@@ -249,7 +249,10 @@ class Keys:
     @cached_property
     def _declared(self) -> dict[str, list[Constraint]]:
         by_table: dict[str, list[Constraint]] = {}
-        for table, kind, columns, parent, key in self._data.ask(_CONSTRAINTS):
+        known = self._data.probe.catalog.answers_on_schema
+        if _CONSTRAINTS not in known:
+            known[_CONSTRAINTS] = self._data.ask(_CONSTRAINTS)
+        for table, kind, columns, parent, key in known[_CONSTRAINTS]:
             by_table.setdefault(table, []).append((kind, columns, parent, key))
         return by_table
 

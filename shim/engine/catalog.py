@@ -28,6 +28,7 @@ _LISTINGS = {
     "macro": """SELECT function_name, macro_definition, parameters, function_type = 'table_macro'
         FROM system.main.duckdb_functions() WHERE NOT internal""",
 }
+_BOUNDS = ("begin", "start", "rollback", "abort")  # of a transaction
 _PLACE_SETTINGS = ("file_search_path", "home_directory")
 # After these the lists may hold too much, which is safe, but not too little.
 _ADD_NOTHING = frozenset(
@@ -61,6 +62,7 @@ class Catalog:
         self._places = ["", ""]  # the values of _PLACE_SETTINGS
         self.has_dropped = False  # a view or a macro, which the lists may still hold
         self._may_roll_back_schema = False  # and so bring back what the lists lack
+        self.answers_on_schema: dict[str, list[Row]] = {}  # by their questions, until the schema may have changed
         self.is_seeded = False
         self.own_copies: dict[str, int] = {}  # the sizes of nameless files of ours, by their paths under /dev/fd
 
@@ -136,6 +138,9 @@ class Catalog:
             self._may_roll_back_schema = False
         elif not statement.write_verb and verb not in ("rollback", "abort"):
             self._may_roll_back_schema = True
+        keeps_schema = statement.write_verb or (verb in _BOUNDS and not self._may_roll_back_schema)
+        if not keeps_schema or statement.copies_database:
+            self.answers_on_schema = {}
         if verb == "prepare" and statement.body:
             self._prepared[name] = statement.body
         elif verb == "create":
