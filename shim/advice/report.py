@@ -83,15 +83,19 @@ class Report:
 
 
 def hints_for(
-    subject: Subject, rules_for: Callable[[Subject], list[Rule]], hints: list[Note], on_fault: OnFault
+    subject: Subject,
+    rules: list[Rule],
+    rules_for: Callable[[Subject], list[Rule]],
+    hints: list[Note],
+    on_fault: OnFault,
 ) -> None:
-    """Adds to `hints` as it goes, so that those found in time are kept."""
+    """`rules_for` chooses those of each later step. Adds to `hints` as it goes, so those found in time are kept."""
     for _ in range(MOST_STEPS):
         if not subject.failure or subject.failure.kind in HOPELESS or len(hints) == MOST_HINTS:
             return
         if not subject.statement.tokens or len(subject.statement.text) > LONGEST_HINTED_STATEMENT:
             return
-        found = ((rule, *each) for rule in rules_for(subject) for each in _isolated(rule, subject, on_fault))
+        found = ((rule, *each) for rule in rules for each in _isolated(rule, subject, on_fault))
         if not (first := next(found, None)):
             return
         rule, finding, fix = first
@@ -103,6 +107,7 @@ def hints_for(
         if not fix or not fix.remaining:
             return
         subject = subject.failing_with(Statement(fix.sql), fix.remaining)
+        rules = rules_for(subject)
 
 
 def note_on(finding: Finding, name: str, fix: Fix | None) -> Note:

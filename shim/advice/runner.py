@@ -108,7 +108,8 @@ class Runner:
             rules = self._rules("for_error", step, [FILES, HINTS] if step.facts.files else [HINTS])
             return sorted(rules, key=lambda rule: not rule.goes_first)
 
-        self._within_budget(subject, lambda: hints_for(subject, rules_for, found, self._on_fault))
+        if rules := rules_for(subject):
+            self._within_budget(subject, lambda: hints_for(subject, rules, rules_for, found, self._on_fault))
         return list(found)
 
     def closing(self) -> list[Note]:
