@@ -5,7 +5,8 @@ import sys
 
 import pytest
 from in_process import Call
-from prepare import CLI_RELEASES, LATEST
+from prepare import LATEST
+from rotation import box, pytest_generate_tests  # noqa: F401  # pytest finds them here
 from sandbox import Sandbox, Started
 
 from shim.reader.agents import agent_running_as, all_markers
@@ -44,12 +45,6 @@ def no_process_left():
     yield
     while Started.running:
         Started.running.pop().kill()
-
-
-@pytest.fixture(params=CLI_RELEASES)
-def box(request, tmp_path):
-    """A sandbox on each supported DuckDB version in turn."""
-    return Sandbox(tmp_path, request.param)
 
 
 @pytest.fixture

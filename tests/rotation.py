@@ -1,4 +1,4 @@
-"""Spreads the cases of a test over the DuckDB versions. A module asks for this by taking over both names.
+"""Spreads the cases of a test over the DuckDB versions.
 
 A test with parameters runs each case on one version, in turn. A test without runs on all. `VERSIONS=all` runs every
 case on every version.
@@ -14,8 +14,11 @@ VERSIONS = list(CLI_RELEASES)
 
 
 def pytest_generate_tests(metafunc):
-    has_cases = any(metafunc.definition.iter_markers("parametrize"))
-    if "box" in metafunc.fixturenames and (not has_cases or os.environ.get("VERSIONS") == "all"):
+    cases = [marker.args[0] for marker in metafunc.definition.iter_markers("parametrize")]
+    chooses_versions = any("box" in names for names in cases)
+    if "box" not in metafunc.fixturenames or chooses_versions:
+        return
+    if not cases or os.environ.get("VERSIONS") == "all":
         metafunc.parametrize("box", VERSIONS, indirect=True)
 
 

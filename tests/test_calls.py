@@ -9,10 +9,7 @@ import os
 from pathlib import Path
 
 import pytest
-import rotation
 from sandbox import HAND_OFF, IN_PROCESS, Sandbox, commands
-
-box, pytest_generate_tests = rotation.box, rotation.pytest_generate_tests
 
 FILES = {
     "birds.csv": 'id,name,seen,grams\n1,wren,2024-04-01,9.5\n2,"tit, blue",2024-04-03,\n3,jay,2024-05-20,170\n',

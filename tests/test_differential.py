@@ -4,10 +4,7 @@ import random
 import re
 
 import pytest
-import rotation
 from sandbox import commands, errors_in
-
-box, pytest_generate_tests = rotation.box, rotation.pytest_generate_tests
 
 # Expressions over the row number i, whose text and type are the same in every supported version.
 PORTABLE = [

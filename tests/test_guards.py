@@ -5,11 +5,8 @@ import os
 import re
 
 import pytest
-import rotation
 from sandbox import HAND_OFF, commands, notes_in, rows_in
 from trees import run_under
-
-box, pytest_generate_tests = rotation.box, rotation.pytest_generate_tests
 
 REAL_ONLY = ".binary off"  # the in-process shell lacks it, and it does nothing
 LOSES_ROWS = "CREATE TABLE bak AS SELECT nope FROM t;\nDELETE FROM t;\n"

@@ -8,12 +8,9 @@ import subprocess
 
 import ptyprocess
 import pytest
-import rotation
 from prepare import CLI_RELEASES, official_cli
 from sandbox import HAND_OFF, IN_PROCESS, Sandbox, notes_in, rows_in, write_launcher
 from trees import run_under
-
-box, pytest_generate_tests = rotation.box, rotation.pytest_generate_tests
 
 # `.shell` runs a child of the real binary, which reads what the kernel knows about that binary.
 INSPECT = """cd /proc/$(ps -o ppid= -p $PPID | tr -d ' ') 2> /dev/null && [ "$(cat comm)" = duckdb ] || cd /proc/$PPID

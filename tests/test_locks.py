@@ -3,13 +3,10 @@
 import subprocess
 
 import pytest
-import rotation
 from sandbox import errors_in, rows_in
 
 from shim.base.failure import Failure
 from shim.engine import locks
-
-box, pytest_generate_tests = rotation.box, rotation.pytest_generate_tests
 
 
 def test_eight_parallel_callers_all_succeed(box):

@@ -4,10 +4,7 @@ import os
 import shlex
 
 import pytest
-import rotation
 from sandbox import HAND_OFF, errors_in, rows_in
-
-box, pytest_generate_tests = rotation.box, rotation.pytest_generate_tests
 
 ROWS = 30_000  # more than the sniffer samples
 SUM = str(ROWS * (ROWS + 1) // 2)

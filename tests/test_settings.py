@@ -5,12 +5,9 @@ import os
 import subprocess
 
 import pytest
-import rotation
 from machine import PRIVATE_ETC, WRONG_ANSWER
 from sandbox import HAND_OFF, IN_PROCESS, commands, notes_in, rows_in
 from trees import run_under
-
-box, pytest_generate_tests = rotation.box, rotation.pytest_generate_tests
 
 # Arguments that put a call on each route.
 ROUTES = {

@@ -10,8 +10,6 @@ from shim.base.flags import FLAGS
 from shim.base.releases import Release
 from shim.script.commands import COMMANDS, REAL_ONLY
 
-box, pytest_generate_tests = rotation.box, rotation.pytest_generate_tests
-
 
 def test_sources_of_sql_run_in_the_real_order(box):
     box.write("init.sql", ".print init\n")

@@ -4,13 +4,10 @@ import os
 from threading import Timer
 
 import pytest
-import rotation
 from sandbox import Sandbox
 
 from shim.base.flags import Invocation
 from shim.script import needs, plan
-
-box, pytest_generate_tests = rotation.box, rotation.pytest_generate_tests
 
 # Each is run in-process. What follows the pause starts with a command that only the real CLI has.
 SESSIONS = {

@@ -7,7 +7,6 @@ import shutil
 import time
 
 import pytest
-import rotation
 from machine import needs_root
 from sandbox import HAND_OFF, commands, errors_in, notes_in
 
@@ -19,8 +18,6 @@ from shim.undo.damage import damage_of
 from shim.undo.disk import LARGE_BYTES
 from shim.undo.lookout import Lookout
 from shim.undo.rows import selection_of
-
-box, pytest_generate_tests = rotation.box, rotation.pytest_generate_tests
 
 BOOKS = "CREATE TABLE books AS SELECT range AS id, 'n' || range AS name FROM range(100); CREATE VIEW v AS FROM books"
 TOWNS = "id,town\n1,Ghent\n2,Liege\n"

@@ -8,10 +8,7 @@ import random
 import re
 
 import pytest
-import rotation
 from sandbox import DEBUG, Sandbox, commands
-
-box, pytest_generate_tests = rotation.box, rotation.pytest_generate_tests
 
 SETUP = "CREATE SEQUENCE s; CREATE TABLE t(a INT, b TEXT); INSERT INTO t SELECT range, 'r' || range FROM range(5)"
 # No statement here depends on the order of rows, or on chance.

@@ -3,10 +3,7 @@
 import os
 
 import pytest
-import rotation
 from sandbox import errors_in, notes_in, rows_in
-
-box, pytest_generate_tests = rotation.box, rotation.pytest_generate_tests
 
 ROWS = 1_200_000
 SETUP = f"CREATE TABLE t(i BIGINT); CREATE SEQUENCE s; CREATE VIEW v AS SELECT nextval('s') FROM range({ROWS});"
