@@ -12,7 +12,7 @@ user=${_REMOTE_USER:-root}
 [ "$user" = root ] && for_others='' || for_others=--all-users
 
 sh "$project/install.sh" --prefix "$prefix" ${DUCKDBVERSION:+--duckdb-version "$DUCKDBVERSION"} \
-    ${SETTINGS:+--settings "$SETTINGS"} $for_others
+    ${SETTINGS:+--settings "$SETTINGS"} ${for_others:+"$for_others"}
 if [ -n "$for_others" ] && id "$user" > /dev/null 2>&1; then
     # shellcheck disable=SC2016 # the user's shell expands it
     su -l -s /bin/sh -c '"$0" doctor' "$user" "$prefix/bin/duckdb-shim"
