@@ -403,6 +403,21 @@ def test_copies_give_way_to_a_write_that_needs_their_space(latest):
     assert "restores it" in result.stderr and "COPY 95000 rows" in result.stderr and "nothing to undo" in result.stderr
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "duckdb -box s.db 'INSERT INTO log VALUES (1)'",
+        "(echo 'FROM log;'; sleep 0.5; echo 'INSERT INTO log VALUES (1);') | duckdb -box s.db",
+    ],
+)
+def test_a_stored_trigger_that_a_hand_off_fires(shop, script):
+    shop.ask_real("s.db", "CREATE TABLE log(a INT)")
+    assert "undo" not in shop.shell(script, route=HAND_OFF).stderr and undo(shop).returncode == 1
+    shop.ask_real("s.db", "CREATE TRIGGER g AFTER INSERT ON log FOR EACH STATEMENT DELETE FROM books")
+    assert "duckdb-shim undo" in shop.shell(script, route=HAND_OFF).stderr and books_in(shop) == 0
+    assert undo(shop).returncode == 0 and books_in(shop) == 100
+
+
 def test_a_trigger_that_a_hand_off_makes_itself(shop):
     trigger = "CREATE TRIGGER g AFTER INSERT ON log FOR EACH STATEMENT DELETE FROM books"
     result = shop.agent(

@@ -75,7 +75,8 @@ def engine_version() -> str | None:
 def _guards_in_process(call: Call, route: Route) -> dict[str, str]:
     if not (isinstance(route, InProcess) and call.served):
         return {}
-    may_lose_data = not route.plan.is_whole or any(may_destroy(unit.text) for unit in route.plan.units)
+    texts = (unit.text for unit in route.plan.units)
+    may_lose_data = not route.plan.is_whole or any(may_destroy(text, by_trigger=False) for text in texts)
     return {"undo": described_undo(call.served.settings)} if may_lose_data else {}
 
 

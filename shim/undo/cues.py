@@ -13,13 +13,15 @@ _WORDS = ("replace", "delete", "update", "truncate", "merge", "copy", "setval", 
 _COMMANDS = ("once", "output", "open", "log", "read", "cd", "shell", "system")
 
 
-def may_destroy(text: str) -> bool:
+def may_destroy(text: str, *, by_trigger: bool = True) -> bool:
     """For a dot command or SQL. It is also true of what a later path or name may depend on, such as ATTACH."""
     if text.startswith("."):
         name, *arguments = text[1:].split() or [""]
         return bool(arguments) and any(command.startswith(name) for command in _COMMANDS)
     lower = text.lower()
     starts = (piece.split(None, 1)[0] for piece in lower.split(";") if piece.strip())
+    if by_trigger and "insert" in lower:
+        return True
     return any(word in lower for word in _WORDS) or not _HARMLESS_STARTS.issuperset(starts)
 
 

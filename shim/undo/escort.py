@@ -17,6 +17,7 @@ from shim.undo.lookout import DatabaseRisk, FileRisk, Lookout
 from shim.undo.replacement import Replacement
 from shim.undo.store import NotKept
 from shim.undo.telling import NO_SECRETS, shown_path
+from shim.undo.triggers import can_hold_triggers, may_destroy_by_trigger
 from shim.values.showing import some
 
 TYPE_CHECKING = False
@@ -42,6 +43,7 @@ class Escort:
         self._is_quiet = is_quiet
         self._lookout = Lookout(invocation.database or "", is_read_only=invocation.value_of("readonly") is not None)
         self._replacements: list[Replacement] = []
+        self._triggers_known: set[str] = set()
         self._files_at_risk: set[str] = set()
         self._noteworthy: set[str] = set()  # databases that lose more than the conversation has just made
         self._causes: dict[str, list[str]] = {}  # of each database at risk
@@ -54,6 +56,7 @@ class Escort:
     def has_work(self) -> bool:
         risks = self._lookout.risks
         at_risk = any(os.path.lexists(each.path) or (isinstance(each, FileRisk) and _is_blind(each)) for each in risks)
+        at_risk = at_risk or any(map(can_hold_triggers, self._lookout.added_to))
         return bool(at_risk or self.arriving or self._lookout.unseen or self._lookout.secrets or self._blind_spots)
 
     def start(self, keeper: Keeper, conversation: str | None) -> None:
@@ -144,6 +147,7 @@ class Escort:
                 self.refusal = Failure("INTERNAL", message, hint="the setting undo = false turns copies off")
 
     def _keep_all(self, may_link: bool, may_open: bool) -> None:
+        self._look_for_triggers()
         for risk in self._lookout.take_risks():
             if isinstance(risk, DatabaseRisk):
                 self._keep_database(risk, may_open)
@@ -159,6 +163,15 @@ class Escort:
                 self._blind_spots.append((f"{risk.write.verb} may have replaced data", unseen_reason(risk.write)))
         for path in self._lookout.databases.values() if self.arriving else ():
             self._keeper.opened(path, is_new=not os.path.exists(path))  # the binary is about to
+
+    def _look_for_triggers(self) -> None:
+        """A script that is still arriving may add rows later, when the binary has the file locked."""
+        lookout = self._lookout
+        names = {path: name for name, path in lookout.databases.items()} if self.arriving else {}
+        for path, name in (lookout.added_to | names).items():
+            if path not in self._triggers_known and may_destroy_by_trigger(path):
+                lookout.risks.append(DatabaseRisk(None, name, path))
+            self._triggers_known.add(path)
 
     def _keep_database(self, risk: DatabaseRisk, may_open: bool) -> None:
         if not os.path.isfile(risk.path):

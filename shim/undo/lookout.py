@@ -41,6 +41,7 @@ class Lookout:
     def __init__(self, database: str, *, is_read_only: bool) -> None:
         self.risks: list[DatabaseRisk | FileRisk] = []
         self.databases: dict[str, str] = {}  # the paths of those that may be written to, by their names
+        self.added_to: dict[str, str] = {}  # the names of those that may get rows, by their paths
         self.unseen: list[str] = []  # scripts that an earlier step may write
         self.secrets: list[str] = []  # words for each stored secret that is lost
         self.runs_commands = False
@@ -120,6 +121,8 @@ class Lookout:
             self.secrets.append(secret)
         if has_destroying_trigger([statement]):  # which any later INSERT may fire
             self.assume_the_worst()
+        if statement.write_verb in ("insert", "merge") or (statement.write_verb == "copy" and not write):
+            self.added_to |= {path: name for name, path in self.databases.items()}
         if damage := damage_of(statement):
             for name in self._databases_hit_by(damage):
                 risk = DatabaseRisk(damage, name, self.databases[name])
