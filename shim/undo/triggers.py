@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from shim.base.failure import Failure
-from shim.engine.locks import is_database, reading
+from shim.engine.locks import is_database, reading, take_turn
 from shim.undo.damage import has_destroying_trigger
 
 LAST_FORMAT_WITHOUT_TRIGGERS = 68  # that of DuckDB 1.5
@@ -23,6 +23,7 @@ def may_destroy_by_trigger(path: str) -> bool:
     """Before the real binary opens the file. True also where its triggers cannot be listed."""
     if not can_hold_triggers(path):
         return False
+    take_turn(path)  # or another shim's look could lock our binary out
     try:
         from shim.engine.catalog import Catalog, Unknowable
         from shim.engine.database import Opener
