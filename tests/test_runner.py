@@ -7,6 +7,7 @@ import pytest
 from in_process import Call
 from sandbox import IN_PROCESS, PYTHON, commands, errors_in, rows_in
 
+from shim.advice import budget
 from shim.advice.finding import LOSS, REFUSAL, Finding, Fix, Rule
 from shim.advice.runner import Runner
 from shim.engine.probe import BrokenQuestion
@@ -158,3 +159,18 @@ def test_declared_keys_are_listed_again_only_once_the_schema_may_have_changed(ca
     for change in ("ALTER TABLE t ADD PRIMARY KEY (a)", "BEGIN; DROP TABLE t", "ROLLBACK"):
         call.catalog.answers_on_schema["question"] = []
         assert not call.setup(change).catalog.answers_on_schema
+
+
+def test_a_database_closes_although_work_beside_its_last_statement_was_never_collected(here, monkeypatch):
+    probes = []
+
+    def start(self, moment, subject, kinds):
+        if moment == "before":
+            budget.meanwhile(subject, lambda probe: probes.append(probe) or probe.ask(ENDLESS))
+        return []
+
+    monkeypatch.setattr(Runner, "_rules", start)
+    call = Call().setup("CREATE TABLE t AS FROM range(3)")
+    assert call.run("SELECT count(*) FROM range(5000000) WHERE hash(range) >= 0").rows == [["5000000"]]
+    assert call.close() == []
+    assert call.database.has_stuck_question or not any(probe.seconds_left for probe in probes)

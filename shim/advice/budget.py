@@ -76,8 +76,8 @@ def meanwhile(subject: Subject, work: Callable[[Probe], Result]) -> Callable[[],
     if not beside:
         return lambda: work(subject.probe)
     beside.allow(float("inf"))
-    subject.beside.append(beside)
     running = Background(lambda: work(beside))
+    subject.beside.append((beside, running))
 
     def result() -> Result:
         if not running.wait(subject.probe.seconds_left):

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from shim.advice.finding import Rule
     from shim.advice.report import Note, Report
     from shim.advice.subject import Context, Subject
+    from shim.base.background import Background
     from shim.engine.catalog import Catalog
     from shim.engine.database import Database
     from shim.engine.facts import Facts
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from shim.sql.statement import Statement
 
 FILES, CHECKS, HINTS = "files", "checks", "hints"
+CLOSING_SECONDS = 0.5
 
 
 class Runner:
@@ -59,6 +61,7 @@ class Runner:
         self._budget: Budget | None = None
         self._kinds: list[str] = []  # those that the present statement concerns
         self._loaded: set[str] = set()
+        self._cancelled: list[Background[Any]] = []
         self._subject: Subject | None = None
         self._report: Report | None = None
 
@@ -114,6 +117,9 @@ class Runner:
 
     def closing(self) -> list[Note]:
         self._finish()
+        # The engine refuses to close while a cancelled question is still on its way out.
+        if not all(work.wait(CLOSING_SECONDS) for work in self._cancelled):
+            self._database.has_stuck_question = True
         findings = self._rules("closing", self._context, sorted(self._loaded))
         if not findings:
             return []
@@ -163,8 +169,9 @@ class Runner:
             self._on_fault(fault)
 
     def _finish(self) -> None:
-        for probe in self._subject.beside if self._subject else ():
+        for probe, work in self._subject.beside if self._subject else ():
             probe.cancel()
+            self._cancelled = [each for each in (*self._cancelled, work) if not each.is_done]
         self._subject = self._report = None
 
 

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Hashable
     from typing import Any, TypeVar
 
+    from shim.base.background import Background
     from shim.base.failure import Failure
     from shim.engine.facts import Facts
     from shim.engine.outcome import Outcome
@@ -42,7 +43,7 @@ class Subject:
         self.outcome: Outcome | None = None  # None until it has run
         self.failure: Failure | None = None
         self.explained: set[Hashable] = set()  # the causes that a finding has named already
-        self.beside: list[Probe] = []  # of work on other threads, which ends with the advice
+        self.beside: list[tuple[Probe, Background[Any]]] = []  # work on other threads, which ends with the advice
         self._known: dict[object, Any] = {}
 
     def once(self, make: Callable[[Subject], Value]) -> Value:
