@@ -30,8 +30,8 @@ BY_TREE = EVERY_CALL | modules(reader="agents observe verdict")
 IN_PROCESS = BY_TREE | modules(
     advice="counts runner subject said_once",
     base="background failure log private_folder settings stamps state",
-    engine="""catalog database errors facts forecast interrupter outcome preparation probe projections rows runner
-        startup tracking versions""",
+    engine="""catalog database errors facts forecast interrupter lookups outcome preparation probe projections rows
+        runner startup tracking versions""",
     reader="evidence trace",
     real="build",
     render="cells fingerprint formats lines table",

@@ -1,10 +1,11 @@
 """What we know of the catalog without binding anything: the sizes of tables, and the text of definitions.
 
-Each list is read once, when it is first needed, and then follows the call's own statements.
+Each list is read once, when looking up a name no longer does, and then follows the call's own statements.
 """
 
 from __future__ import annotations
 
+from shim.engine.lookups import Lookups
 from shim.engine.startup import MEMORY
 from shim.engine.versions import HAS_TRIGGERS
 from shim.sql.statement import Statement
@@ -52,6 +53,7 @@ class Catalog:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._lookups = Lookups()
         is_empty = database.path == MEMORY
         self._sizes: dict[str, int] | None = {} if is_empty else None
         self._listed: dict[str, Definitions] = {kind: {} for kind in _LISTINGS if is_empty}
@@ -73,6 +75,13 @@ class Catalog:
         return copy
 
     def size(self, table: str) -> int | None:
+        kind = self._lookups.kind_of(table, self._database) if self._sizes is None else None
+        if kind in ("view", "none"):
+            return None
+        size = self._lookups.size_of(table, self._database) if kind else None
+        return self._listed_sizes().get(table) if size is None else size
+
+    def _listed_sizes(self) -> dict[str, int]:
         if self._sizes is None:
             sizes: dict[str, int] = {}
             for name, size, text in self.ask(_TABLES):
@@ -81,7 +90,7 @@ class Catalog:
                 if "getenv" in (text or "").lower():
                     self._defaults[name.lower()] = [Statement(text)]
             self._sizes = sizes
-        return self._sizes.get(table)
+        return self._sizes
 
     def columns(self, table: str) -> dict[str, str] | None:
         """With their types, as the session sees them now. None unless exactly one table or view has the name."""
@@ -106,19 +115,23 @@ class Catalog:
 
     def getenv_defaults(self, table: str) -> list[Statement]:
         """The definition of a table, if it calls getenv."""
-        self.size(table)
+        self._listed_sizes()
         return self._defaults.get(table, [])
 
     def views(self, name: str) -> list[Statement]:
+        if "view" not in self._listed and self._lookups.kind_of(name, self._database) in ("table", "none"):
+            return []
         return self._definitions("view").get(name, [])
 
     def triggers(self) -> Definitions:
         """By the name of their table."""
         return self._definitions("trigger") if HAS_TRIGGERS else {}
 
-    def macros(self, name: str, *, if_known: bool) -> list[Statement]:
+    def macros(self, name: str, *, if_known: bool, is_source: bool = False) -> list[Statement]:
         """Listing macros takes as long as a whole small call, so `if_known` does not ask for the stored ones."""
-        stored = self._listed.get("macro", {}) if if_known else self._definitions("macro")
+        is_known = if_known or "macro" in self._listed
+        is_known = is_known or self._lookups.is_no_macro(name, self._database, is_source=is_source)
+        stored = self._listed.get("macro", {}) if is_known else self._definitions("macro")
         return stored.get(name, []) + self._new_macros.get(name, [])
 
     def prepared(self, statement: Statement) -> Statement | None:

@@ -18,6 +18,7 @@ SUPPORTED = RELEASE in ((1, 4), (1, 5)) or (
 # The engine.
 HAS_COMPACT_PLANS = RELEASE >= (2, 0)
 HAS_MAX_EXECUTION_TIME = RELEASE >= (2, 0)
+TELLS_KIND_OF_TABLE = hasattr(_duckdb.DuckDBPyConnection, "_table_kind")  # without binding a view
 HAS_TRIGGERS = RELEASE >= (2, 0)
 HAS_NESTED_SCHEMAS = RELEASE >= (2, 0)
 HAS_DOLLAR_VARIABLES = RELEASE >= (2, 0)  # `$x` is getvariable('x')
