@@ -110,7 +110,7 @@ class Expression(Syntax):
             return self.name
         if self.kind == "subscript":
             return f"{self.operands[0].term}[{self.operands[1].text}]"
-        if self.calls(*_INTERVALS) and (count := list(self.walk())[-1]).kind == "constant":
+        if self.calls(*_INTERVALS) and (count := self.last_part).kind == "constant":
             return f"INTERVAL {count.value} {self.name[3:-1].upper()}"
         if self.kind == "constant" and not self.is_string:
             return self.value or "NULL"

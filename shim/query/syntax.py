@@ -101,6 +101,10 @@ class Syntax:
             yield part
             waiting += reversed([*part.operands, *part.orders, *part.partitions, *filter(None, [part.filter])])
 
+    @cached_property
+    def last_part(self) -> Self:
+        return list(self.walk())[-1]
+
     def ancestors(self) -> Iterator[Self]:
         above = self.parent
         while above:

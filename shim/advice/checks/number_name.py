@@ -21,8 +21,8 @@ def check(exam: Exam) -> Iterator[Finding]:
             continue
         # The letters of `2B` become the alias of the item that ends in it.
         item = [number, *number.ancestors()][-1]
-        name = number.value + item.alias if list(item.walk())[-1] is number else ""
-        if name.lower() not in exam.facts.runs.words or name == number.value:
+        name = number.value + item.alias if item.alias and item.last_part is number else ""
+        if not name or name.lower() not in exam.facts.runs.words:
             is_taken_alone = number in number.scope.items or (number.parent and number.parent.is_aggregate)
             name = number.value if is_taken_alone and len(number.value) > 1 and not number.alias else ""
         if name and (column := number.scope.find([name])):
