@@ -8,7 +8,7 @@ from shim.base.background import Background
 from shim.base.failure import Failure
 from shim.engine import versions
 from shim.engine.facts import UNBOUNDED, facts_of
-from shim.engine.forecast import COUNT_ROWS, Forecast, forecast, needs_plan
+from shim.engine.forecast import COUNT_ROWS, Forecast, forecast, may_plan_meanwhile, needs_plan
 from shim.engine.outcome import Outcome
 from shim.engine.probe import Probe
 from shim.engine.rows import Rows, reset_buffer, widen_buffer
@@ -39,8 +39,6 @@ if TYPE_CHECKING:
     from shim.shell.watch import Watch
     from shim.sql.statement import Statement
 
-# A text file of this size takes so long to sniff that the estimate is better made beside the query than before it.
-LARGE_TEXT_BYTES = 8 << 20
 PLANNING_SECONDS = 10
 CUT_CELLS = "note: long cells were cut (.maxcellwidth 0 for all)"
 
@@ -120,7 +118,7 @@ class Executor:
         probe = self.probe(PLANNING_SECONDS)
         planned = self._planned[1] if self._planned and self._planned[0] is statement else None
         expected, meanwhile = Forecast(), None
-        if statement.is_query and _is_slow_to_sniff(facts):
+        if statement.is_query and may_plan_meanwhile(facts):
             meanwhile = planned or self._forecast_meanwhile(statement, facts)
         if not meanwhile:
             expected = planned.result() if planned else forecast(statement, facts, probe)
@@ -209,7 +207,3 @@ def _most_rows(statement: Statement, facts: Facts, expected: Forecast) -> float:
     from shim.engine.estimate import limit_of
 
     return min(limit_of(statement), facts.rows_returned) if statement.is_query else UNBOUNDED
-
-
-def _is_slow_to_sniff(facts: Facts) -> bool:
-    return facts.text_bytes >= LARGE_TEXT_BYTES or any(file.path.endswith((".gz", ".zst")) for file in facts.files)
