@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # Imports and batches of rows make objects by the thousand, and next to no cycles.
 OBJECTS_PER_COLLECTION = 100_000
+HEAP_STEP = 4 << 20
+_M_TOP_PAD = -2
 MEMORY = ":memory:"
 CONFIG: dict[str, Any] = {"python_enable_replacements": False}  # or `FROM rows` would find a Python variable
 _early: list[Background[_duckdb.DuckDBPyConnection]] = []
@@ -29,6 +31,7 @@ def load_engine() -> None:
         if sys.version_info >= (3, 11):
             import _typing  # type: ignore[import-not-found]  # noqa: F401  # later, it would wait for the linker
         _link_library_meanwhile()
+        _grow_heaps_in_steps()
     except (ImportError, AttributeError, OSError):
         pass  # the import below links it too
     import re  # noqa: F401  # the extension asks for these two, which take as long as linking it
@@ -52,6 +55,13 @@ def _link_library_meanwhile() -> None:
         starting.acquire()
         _thread.start_new_thread(link, (os.fsencode(spec.origin),))
         starting.acquire()  # or it would get no turn until our imports are done
+
+
+def _grow_heaps_in_steps() -> None:
+    """glibc would grow the heap of the thread that opens the database by one system call for each page."""
+    import _ctypes
+
+    _ctypes.call_function(_ctypes.dlsym(_ctypes.dlopen(""), "mallopt"), (_M_TOP_PAD, HEAP_STEP))
 
 
 def open_memory_meanwhile() -> None:
