@@ -37,7 +37,8 @@ IN_PROCESS = BY_TREE | modules(
     render="cells fingerprint formats lines table",
     route="following serving",
     script="input needs plan scripts splitting units",
-    shell="call display execute flow interpreter journal messages output output_budget printing session start watch",
+    shell="""call display execute flow forecasting interpreter journal messages output output_budget printing session
+        start watch""",
     undo="folder",
     values="showing",
     sql="effects sources statement tokens",

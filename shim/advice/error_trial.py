@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from shim.advice.error_case import Case, reasons
 from shim.advice.report import HOPELESS
 from shim.base.failure import Failure
-from shim.engine.probe import OutOfTime
+from shim.engine.probe import BEFORE_RUNNING, OutOfTime
 from shim.sql.effects import WRITES, effect_of_table_function
 from shim.sql.sources import sources_of
 from shim.sql.statement import RESHAPING_VERBS, Statement
@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from shim.engine.probe import Probe
 
 MOST_ROWS_TRIED = 1_000_000
-BEFORE_RUNNING = ("Parser", "Binder", "Catalog")
 MISMATCH = r"No function matches|Could not choose a best|Cannot (compare|mix|deduce|create a list|combine types)"
 _TABLE_FUNCTION = "FROM system.main.duckdb_functions() WHERE function_name = {} AND function_type LIKE 'table%'"
 _EVERY_VALUE = "SELECT max(hash(COLUMNS(*))) FROM ("

@@ -129,16 +129,24 @@ class Database:
         self.time_limit_ms = 0  # the one in force; 1.x has none of its own
         self.operators_limits: dict[str, Any] = {}  # from the settings file, by the engine's names
         self._logs_read = 0
+        self._memory_limit = ""
+        self._has_json_errors = True
 
     @property
     def is_shareable(self) -> bool:
         """Whether a second connection would see what ours sees."""
         return not (self.in_transaction or self.has_own_state)
 
+    @property
+    def memory_limit(self) -> str:
+        """As the engine words it, such as `1.5 GiB`."""
+        self._memory_limit = self._memory_limit or self.setting("memory_limit") or "0 bytes"
+        return self._memory_limit
+
     def second(self) -> Database:
         """Another connection, which can disturb neither a transaction nor an open result of this one."""
         other = Database(self.path, self.connection.cursor())
-        other.look_up("SET errors_as_json = true")
+        other._has_json_errors = False  # until its first question, which is mostly put on another thread
         return other
 
     def execute(self, text: str, prefix: str = "", suffix: str = "") -> _duckdb.DuckDBPyConnection:
@@ -149,6 +157,9 @@ class Database:
             raise to_failure(error, text, prefix) from None
 
     def fetch(self, text: str, prefix: str = "") -> list[Row]:
+        if not self._has_json_errors:
+            self.look_up("SET errors_as_json = true")
+            self._has_json_errors = True
         try:
             return self.connection.execute(prefix + text).fetchall()
         except ENGINE_ERRORS as error:
@@ -170,7 +181,7 @@ class Database:
 
     def follow_limits(self, statement: Statement) -> None:
         """After a SET or RESET. For an agent, the default of a limit is the operator's and not the engine's."""
-        name = _RESOURCES.get(statement.setting, statement.setting)
+        name, self._memory_limit = _RESOURCES.get(statement.setting, statement.setting), ""
         value = self.operators_limits.get(name) if is_reset(statement) else None
         if name == TIME_LIMIT and not versions.HAS_MAX_EXECUTION_TIME:
             return

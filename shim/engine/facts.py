@@ -41,8 +41,7 @@ VOLATILE_FUNCTIONS = _RANDOM_FUNCTIONS.union(
 )
 _REJECT_OPTIONS = frozenset({"store_rejects", "rejects_table", "rejects_scan"})
 _MULTIPLIERS = frozenset({"unnest", "unlist", "regexp_split_to_table", "generate_subscripts"})
-_A_ROW_A_LINE = (".csv", ".tsv", ".jsonl", ".ndjson")
-_TEXT_FILES = (*_A_ROW_A_LINE, ".json", ".txt")
+_TEXT_FILES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".txt")
 # We take it that no macro stored in a database both has one of these names and reads a pipe or has an effect.
 _COMMON_CALLS = frozenset(
     """abs all and any any_value arg_max arg_min as avg by cast coalesce concat contains count count_if date_diff
@@ -248,7 +247,7 @@ class _Walk:
             self._add_unknown(READS)
         elif file.path.lower().endswith(_TEXT_FILES):
             self._facts.text_bytes += size
-            self._add_rows(_lines_in(next(iter(file.found or [""])), size))
+            self._add_rows(_records_in(next(iter(file.found or [""])), size))
         else:
             self._add_rows(UNBOUNDED)
 
@@ -267,16 +266,17 @@ class _Walk:
         self._add_rows(UNBOUNDED)
 
 
-def _lines_in(first_path: str, size: int) -> int:
-    """Of text files. In large ones they are taken to be as long as the first lines, which mostly spares a plan."""
-    if size <= HEAD_BYTES or not first_path.lower().endswith(_A_ROW_A_LINE):
+def _records_in(first_path: str, size: int) -> int:
+    """Of text files. In large ones they are taken to be as long as the first, which mostly spares a plan."""
+    if size <= HEAD_BYTES:
         return size // 2
     try:
         with open(first_path, "rb") as file:
             head = file.read(HEAD_BYTES)
     except OSError:
         head = b""
-    return len(head.splitlines()) * size // len(head) if head else size // 2
+    records = head.count(b"{") if first_path.lower().endswith(".json") else len(head.splitlines())
+    return records * size // len(head) if records else size // 2
 
 
 def _rows_generated(text: Statement, call: Source) -> float:

@@ -15,7 +15,6 @@ ESTIMATE_FROM_ROWS = 1_000_000
 COUNT_ROWS = 1_000_000
 # Up to here, planning the engine's rendering takes longer than rendering in Python.
 SMALL_ROWS = 2000
-LARGE_TEXT_BYTES = 8 << 20  # of files that take long to sniff
 # Past these, planning a query a second time takes longer than the engine's rendering.
 QUICKLY_PLANNED_SOURCES, QUICKLY_PLANNED_TOKENS = 3, 500
 FILTER_KEEPS = 0.2  # as the planner assumes where it knows no better
@@ -71,20 +70,21 @@ def needs_plan(statement: Statement, facts: Facts) -> bool:
     return is_query or bool(statement.write_verb) or statement.creates == "table"
 
 
-def may_plan_meanwhile(facts: Facts) -> bool:
-    """Whether the plan is slow to make, and is either not announced or waits for a sniff as long as the query does."""
-    is_packed = any(file.path.endswith((".gz", ".zst")) for file in facts.files)
-    is_slow_to_sniff = is_packed or facts.text_bytes >= LARGE_TEXT_BYTES
-    return is_slow_to_sniff or (_is_slow_to_plan(facts) and facts.rows_read < ESTIMATE_FROM_ROWS)
+def has_large_read(facts: Facts) -> bool:
+    """Whether it may have one, which is then announced."""
+    return facts.rows_read >= ESTIMATE_FROM_ROWS
 
 
-def _is_slow_to_plan(facts: Facts) -> bool:
+def is_slow_to_plan(facts: Facts) -> bool:
+    """Planning sniffs each file of text anew."""
+    if facts.text_bytes or any(file.path.endswith((".gz", ".zst")) for file in facts.files):
+        return True
     tokens = sum(len(text.tokens) for text in facts.texts)
     return max(facts.sources, len(facts.texts)) > QUICKLY_PLANNED_SOURCES or tokens > QUICKLY_PLANNED_TOKENS
 
 
 def _is_modest(facts: Facts) -> bool:
-    return facts.rows_read < ESTIMATE_FROM_ROWS and facts.rows_returned <= COUNT_ROWS
+    return not has_large_read(facts) and facts.rows_returned <= COUNT_ROWS
 
 
 def _guess(facts: Facts) -> float:
@@ -94,4 +94,4 @@ def _guess(facts: Facts) -> float:
 def _may_be_much_smaller(statement: Statement, facts: Facts) -> bool:
     """If so, a plan of tables costs less than the engine's rendering, which it may show to be needless."""
     is_narrowed = statement.is_query and statement.has("group", "distinct", "limit", "(")
-    return _guess(facts) > SMALL_ROWS and is_narrowed and not facts.files and not _is_slow_to_plan(facts)
+    return _guess(facts) > SMALL_ROWS and is_narrowed and not is_slow_to_plan(facts)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from shim.engine.database import Database, Row
     from shim.engine.facts import Facts
 
-_BEFORE_RUNNING = ("Parser", "Binder", "Catalog")
+BEFORE_RUNNING = ("Parser", "Binder", "Catalog")
 _CATALOG_PREFIXES = ("duckdb_", "pragma_", "pg_", "sqlite_")
 
 
@@ -91,6 +91,10 @@ class Probe:
         return self._session.has_only_read
 
     @property
+    def memory_limit(self) -> str:
+        return self._session.memory_limit
+
+    @property
     def seconds_left(self) -> float:
         return 0 if self._is_cancelled else max(self._deadline - time.monotonic(), 0)
 
@@ -149,7 +153,7 @@ class Probe:
         if not self.seconds_left:
             raise OutOfTime
         # Outside the session's view, a name may be missing through no fault of ours.
-        if answer and answer.kind in _BEFORE_RUNNING and (self.sees_session or answer.kind == "Parser"):
+        if answer and answer.kind in BEFORE_RUNNING and (self.sees_session or answer.kind == "Parser"):
             raise BrokenQuestion(f"{answer.message} in: {query}")
         raise Unanswered(answer)
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import time
 
-from shim.base.background import Background
 from shim.base.failure import Failure
 from shim.engine import versions
 from shim.engine.facts import UNBOUNDED, facts_of
-from shim.engine.forecast import COUNT_ROWS, Forecast, forecast, may_plan_meanwhile, needs_plan
+from shim.engine.forecast import COUNT_ROWS
 from shim.engine.outcome import Outcome
-from shim.engine.probe import Probe
+from shim.engine.probe import BEFORE_RUNNING, Probe
 from shim.engine.rows import Rows, reset_buffer, widen_buffer
 from shim.engine.runner import (
     find_lost_error,
@@ -21,6 +20,7 @@ from shim.engine.runner import (
     run_query,
 )
 from shim.engine.tracking import track
+from shim.shell.forecasting import PLANNING_SECONDS, Forecaster
 from shim.shell.watch import TIMED_OUT
 from shim.sql.effects import READS
 from shim.sql.statement import DESCRIBING_VERBS
@@ -32,14 +32,15 @@ if TYPE_CHECKING:
     from shim.engine.catalog import Catalog
     from shim.engine.database import Database
     from shim.engine.facts import Facts
+    from shim.engine.forecast import Forecast
     from shim.engine.preparation import Preparer
+    from shim.shell.forecasting import Expectation
     from shim.shell.messages import Messages
     from shim.shell.output import Output
     from shim.shell.printing import Printer
     from shim.shell.watch import Watch
     from shim.sql.statement import Statement
 
-PLANNING_SECONDS = 10
 CUT_CELLS = "note: long cells were cut (.maxcellwidth 0 for all)"
 
 
@@ -65,7 +66,7 @@ class Executor:
         self._watch = watch
         self._printer_for = printer_for
         self._next: tuple[Statement, Facts] | None = None  # the statement that is about to run
-        self._planned: tuple[Statement, Background[Forecast] | None] | None = None
+        self._forecaster = Forecaster(lambda: self.probe(PLANNING_SECONDS), messages)
 
     def probe(self, seconds: float) -> Probe:
         return Probe(self.database, self._catalog, seconds)
@@ -116,26 +117,18 @@ class Executor:
 
     def _run_and_print(self, statement: Statement, facts: Facts, following: Statement | None, outcome: Outcome) -> None:
         probe = self.probe(PLANNING_SECONDS)
-        planned = self._planned[1] if self._planned and self._planned[0] is statement else None
-        expected, meanwhile = Forecast(), None
-        if statement.is_query and may_plan_meanwhile(facts):
-            meanwhile = planned or self._forecast_meanwhile(statement, facts)
-        if not meanwhile:
-            expected = planned.result() if planned else forecast(statement, facts, probe)
-            self._announce(expected)
-        # Nothing in between can change what the next query means, so it is planned while this one runs.
+        expected = self._forecaster.expect(statement, facts)
         if following and following.is_query and facts.effect == READS and self.database.is_shareable:
-            self._planned = following, self._forecast_meanwhile(following, self.facts(following))
+            self._forecaster.plan_ahead(following, self.facts(following))
 
-        printer = self._printer_for(_most_rows(statement, facts, expected), statement.verb in DESCRIBING_VERBS)
+        printer = self._printer_for(_most_rows(statement, facts, expected.at_start), statement.verb in DESCRIBING_VERBS)
         has_wide_buffer = printer.streams_lines and widen_buffer(self.database, facts)
         try:
             try:
                 result = self._start(statement, facts, printer, probe)
             finally:
-                if meanwhile:
-                    expected = meanwhile.result()
-                    self._announce(expected)
+                if expected.meanwhile:
+                    expected.meanwhile.result()
             if isinstance(result, Rows):
                 self._messages.flush_counts()
                 outcome.printed = printer.print(result, expected.rows, must_finish=self._must_finish(facts, expected))
@@ -148,19 +141,12 @@ class Executor:
         if not isinstance(result, Rows) and facts.runs.verb != "pragma" and not facts.runs.writes_inside_with:
             outcome.changed = result
 
-    def _must_finish(self, facts: Facts, expected: Forecast) -> bool:
+    def _must_finish(self, facts: Facts, expected: Expectation) -> bool:
         """Even with nobody reading: an error in a late row has to stop the writes after it."""
-        is_bounded = expected.rows is not None and expected.rows <= COUNT_ROWS
-        return facts.effect != READS or (self.call_may_write and is_bounded)
-
-    def _announce(self, expected: Forecast) -> None:
-        if expected.line:
-            self._messages.flush_counts()
-            self._messages.announce(expected.line)
-
-    def _forecast_meanwhile(self, statement: Statement, facts: Facts) -> Background[Forecast] | None:
-        probe = self.probe(PLANNING_SECONDS).beside() if needs_plan(statement, facts) else None
-        return Background(lambda: forecast(statement, facts, probe)) if probe else None
+        if facts.effect != READS:
+            return True
+        rows = expected.rows() if self.call_may_write else None
+        return rows is not None and rows <= COUNT_ROWS
 
     def _start(self, statement: Statement, facts: Facts, printer: Printer, probe: Probe) -> Rows | int | None:
         projection = printer.projection(over_files=bool(facts.files) or not facts.repeatable)
@@ -169,7 +155,7 @@ class Executor:
             try:
                 return run_query(self.database, statement, facts, projection, probe, is_small=printer.is_small)
             except Failure as failure:
-                has_begun = printer.is_format and failure.kind not in ("Parser", "Binder", "Catalog", "INTERRUPT")
+                has_begun = printer.is_format and failure.kind not in (*BEFORE_RUNNING, "INTERRUPT")
                 if has_begun and versions.PRINTS_HEADER_BEFORE_ERROR and (names := probe.names_of(statement, facts)):
                     printer.print_opening(names)
                 raise

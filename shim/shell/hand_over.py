@@ -15,7 +15,7 @@ from shim.engine.locks import take_turn
 from shim.engine.snapshots import has_own_tables, left_behind, snapshot
 from shim.script.commands import full_name
 from shim.script.input import ScriptInput
-from shim.shell.execute import PLANNING_SECONDS
+from shim.shell.forecasting import PLANNING_SECONDS
 from shim.sql.statement import Statement
 from shim.undo.folder import SCRATCH, new_entry, remove
 

@@ -17,7 +17,7 @@ from shim.shell.output_budget import SMALLEST_TABLE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Sequence
+    from collections.abc import Callable, Iterable, Iterator, Sequence
 
     from shim.engine.database import Row
     from shim.engine.rows import Rows
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from shim.render.listings import Entry
     from shim.shell.display import Display
     from shim.shell.output import Output
+
+    ExpectedRows = Callable[[], float | None]  # slow, where it has to plan the query
 
 # How far past the cap DuckDB reads before it stops a query.
 LOOK_AHEAD_ROWS = 100_000
@@ -67,13 +69,13 @@ class Printer:
             return projections.lines(self._recipe, hashed=not self.is_format, over_files=over_files)
         return projections.cells(self._recipe.json if self._recipe else None, over_files=over_files)
 
-    def print(self, rows: Rows, expected_rows: float | None, *, must_finish: bool) -> Printed:
+    def print(self, rows: Rows, expect: ExpectedRows, *, must_finish: bool) -> Printed:
         printed = self._printed = Printed(rows.names, rows.types)
         printed.cells, printed.fingerprint = [], Fingerprint(rows.hash_of)
         gap = "\n" if self._output.ends_with_table and not self.is_format else ""
         try:
             if self._is_capped:
-                self._print_capped(rows, expected_rows, must_finish, gap)
+                self._print_capped(rows, expect, must_finish, gap)
             else:
                 self._print_whole(self._formatted(rows) if self.is_format else self._whole_table(rows), gap)
         finally:
@@ -119,11 +121,11 @@ class Printer:
             yield text
         yield table.footer(printed.count, printed.fingerprint or "")
 
-    def _print_capped(self, rows: Rows, expected_rows: float | None, must_finish: bool, gap: str) -> None:
+    def _print_capped(self, rows: Rows, expect: ExpectedRows, must_finish: bool, gap: str) -> None:
         printed, caps = self._printed, self._caps
         headings, layout, batches = self._parts_of_table(rows)
         sample = table.Sample(caps, lambda some: layout.lines(self._cells(rows, some)))
-        self._fill(sample, rows, batches, expected_rows, must_finish)
+        self._fill(sample, rows, batches, expect, must_finish)
         capped = table.Table(sample, headings, printed.fingerprint, self._style.null_text)
         text = capped.render(caps.room, caps.room_in_lines)
         printed.shown, printed.was_cut, printed.size_left_out = capped.shown, capped.was_cut, capped.size_left_out
@@ -146,21 +148,24 @@ class Printer:
         return table.headings(names, types, null_text, width), layout, batches
 
     def _fill(
-        self, sample: table.Sample, rows: Rows, batches: Iterable[list[Row]], expected: float | None, must_finish: bool
+        self, sample: table.Sample, rows: Rows, batches: Iterable[list[Row]], expect: ExpectedRows, must_finish: bool
     ) -> None:
         printed, limit = self._printed, min(COUNT_ROWS, COUNT_CELLS // len(rows.names))
-        is_counted = must_finish or expected is None or expected <= limit
+
+        def is_counted() -> bool:
+            return must_finish or (expect() or 0) <= limit
+
         for batch in batches:
             sample.add(batch)
             if rows.finished or sample.count % BATCH_ROWS:
                 continue
-            if is_counted and rows.read_again and sample.is_full and sample.count >= SKIP_FROM_ROWS:
+            if rows.read_again and sample.is_full and sample.count >= SKIP_FROM_ROWS and is_counted():
                 printed.count, hashes, last = rows.skip_to_end(self.projection(over_files=False), table.SAMPLE_ROWS)
                 printed.fingerprint = Fingerprint(rows.hash_of, hashes)
                 sample.end_with(last, printed.count)
                 return
-            reach = max(limit if is_counted else 0, len(sample.admitted) + LOOK_AHEAD_ROWS)
-            if sample.capped and sample.count > reach and not must_finish:
+            is_far = sample.capped and sample.count > len(sample.admitted) + LOOK_AHEAD_ROWS
+            if is_far and not must_finish and (sample.count > limit or not is_counted()):
                 printed.stopped_early, printed.fingerprint = True, None
                 return
 
