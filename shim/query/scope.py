@@ -206,10 +206,8 @@ class Source:
 
     @cached_property
     def sniffed(self) -> str:
-        """For a CSV file, a call that need not sniff it again. Empty too if the query reads it in several ways."""
-        files = self.scope.query.facts.files
-        reads = {file.options: file for file in files if (file.path, file.function) == (self.path, self.function)}
-        return self.scope.query.sniffed(*reads.values()) if len(reads) == 1 else ""
+        """For a file of text, a call that need not sniff it again."""
+        return self.scope.query.sniffed(self.path, self.function)
 
     @property
     def sql(self) -> str:
@@ -248,6 +246,9 @@ class Source:
     def types(self) -> dict[str, str]:
         """The engine's types, by the names of the columns."""
         data = self.scope.query.data
+        typed = self.scope.query.sniffed(self.path, self.function, is_run=False)
+        if typed and (types := data.columns_of(f"FROM {self.named(typed)}")):
+            return types
         if data.sees_schema or self.path:
             return data.columns_of(f"FROM {self.relation if not self.renamed else self.sql}")
         return data.listed_columns(self.table) if self.table and not self.renamed else {}

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
     # For an expression, source, join or scope: the SQL to put in its place, or the fields of its node to change.
     Changes = Mapping[Any, str | tree.Node]
-    # Gives a call that reads a file without detecting its layout again.
-    Sniff = Callable[[FileSource, Probe], str | None]
+    # Gives a call that detects no file's layout again: one to be run, or else one that only has the columns.
+    Sniff = Callable[[FileSource, Probe, bool], str | None]
 
 
 class Writer:
@@ -37,8 +37,10 @@ class Writer:
     def new_alias(self) -> str:
         return f"subquery_{next(self._numbers)}"
 
-    def sniffed(self, file: FileSource) -> str:
-        return self._sniff(file, self.data.probe) or ""
+    def sniffed(self, path: str, function: str, *, is_run: bool = True) -> str:
+        """Empty where there is no such call, or the query reads the file in several ways."""
+        reads = {file.options: file for file in self.facts.files if (file.path, file.function) == (path, function)}
+        return self._sniff(reads.popitem()[1], self.data.probe, is_run) or "" if len(reads) == 1 else ""
 
     def stand_in(self, node: tree.Node, sql: Callable[[], str]) -> None:
         """Write this SQL wherever the node stands, unless it is empty."""

@@ -45,7 +45,7 @@ def hidden_by_folders(extent: Extent) -> Iterator[Misread]:
     keys = {key.lower(): key for key in re.findall(HIVE_KEY, extent.paths[0])}
     if not keys or "hive_partitioning" in read.options or "hive_types" in read.options or read.copy_target:
         return
-    own = types_of(read.reader([escaped(extent.paths[0])], hive_partitioning="false"), extent.probe)
+    own = bound_types(read, extent.probe)
     for name in (name for name in own if name.lower() in keys):
         column, folder = identifier(name), hive_value(FILE, keys[name.lower()])
         differs = f"{column}::VARCHAR <> {folder} AND {column} IS DISTINCT FROM TRY_CAST({folder} AS {own[name]})"

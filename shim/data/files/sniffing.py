@@ -25,6 +25,7 @@ _SNIFFED_BYTES = 4 << 20
 _MOST_FILES = 200  # that are searched for a quote
 _NO_QUOTES = {"quote": "''", "escape": "''"}
 _CHANGE_THE_SAMPLE = frozenset("auto_detect compression encoding escape quote sample_size skip".split())
+_ADD_COLUMNS = ("filename", "hive_")
 _PARTS = "Delimiter, Quote, Escape, Comment, SkipRows, HasHeader, Columns, DateFormat, TimestampFormat, Prompt"
 _WITHOUT_DETECTION = {"delim": "','", "quote": "'\"'", "comment": "''", "skip": "0", "header": "false"}
 # The options that the sniffer's own call repeats, or makes needless.
@@ -126,16 +127,18 @@ def _with_users_options(question: str, probe: Probe) -> list[Row]:
 
 def stand_in(read: FileRead, probe: Probe) -> FileRead | None:
     """A read with the same columns that guesses nothing, and so is planned at once. It is not fit to be run."""
-    first = next(iter(read.files), "=")
-    if read.format not in (CSV, JSON) or read.copy_target or "=" in first:  # a folder such as `year=2025` adds a column
+    if read.format not in (CSV, JSON) or read.copy_target or not read.files:
         return None
+    first = next(iter(read.files))
     is_one_csv_file = read.format == CSV and len(read.files) == 1
     try:
         types = sniff(read, first, probe).types if is_one_csv_file else bound_types(read, probe)
     except Unanswered:
         return None
     options = {"columns": struct_of({name: str(kind) for name, kind in types.items()}), "auto_detect": "false"}
-    return read.replaced(paths=[escaped(first)], expression="", options=options)
+    options |= {name: value for name, value in read.options.items() if name.startswith(_ADD_COLUMNS)}
+    # Folders such as `year=2025` add a column, whose type and filters depend on all the paths.
+    return read.replaced(paths=read.paths if "=" in first else [escaped(first)], expression="", options=options)
 
 
 def settled(read: FileRead, probe: Probe) -> str | None:
@@ -144,7 +147,7 @@ def settled(read: FileRead, probe: Probe) -> str | None:
     if len(paths) > 1:
         are_small = len(paths) <= _MOST_FILES and all(each.st_size < _SNIFFED_BYTES for each in read.files.values())
         return read.reader(None, **_NO_QUOTES) if are_small and _lack_quotes(read, paths) else None
-    typed = stand_in(read, probe) if paths and not is_pattern(paths[0]) else None
+    typed = stand_in(read, probe) if paths and not is_pattern(paths[0]) and "=" not in paths[0] else None
     if typed and read.format == CSV and read.options.keys() <= _REPEATED_OPTIONS:
         call = sniff(read, paths[0], probe).call
     elif typed and read.format == JSON and not read.options and not re.search(_GUESSED_ANEW, typed.options["columns"]):
@@ -154,6 +157,10 @@ def settled(read: FileRead, probe: Probe) -> str | None:
     return call if probe.columns_of(f"FROM {call}") else None  # the sniffer does not escape every name
 
 
-def sniffed_call(source: FileSource, probe: Probe) -> str | None:
-    read = read_of(source, [source])
-    return settled(read, probe) if read and len(source.paths) == 1 else None
+def sniffed_call(source: FileSource, probe: Probe, is_run: bool) -> str | None:
+    """One that is not to be run need only have the right columns."""
+    read = read_of(source, [source]) if len(source.paths) == 1 else None
+    if read and is_run:
+        return settled(read, probe)
+    typed = read and stand_in(read, probe)
+    return typed.reader() if typed else None
