@@ -21,7 +21,7 @@ _COUNT = "count(*)"
 
 
 def aggregates(table: JsonTable) -> list[str]:
-    return [_COUNT] if table.uses_structure else []
+    return [_COUNT] if table.objects else []
 
 
 def misreads(table: JsonTable) -> Iterator[Misread]:
@@ -41,7 +41,7 @@ def _dropped_keys(table: JsonTable) -> Iterator[Misread]:
     is_several = len(read.files) > 1
     if read.options.get("sample_size") == "-1" and (read.is_on("union_by_name") or not is_several):
         return
-    may_nest_more = table.uses_structure and ("sample_size" in read.options or table.answer(_COUNT) > SNIFFED_ROWS)
+    may_nest_more = table.objects and ("sample_size" in read.options or table.answer(_COUNT) > SNIFFED_ROWS)
     if not is_several and not may_nest_more:
         return
     is_loss = {"sample_size", "maximum_sample_files", "union_by_name"}.isdisjoint(read.options)

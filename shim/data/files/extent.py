@@ -42,6 +42,12 @@ class Extent:
         self.is_narrowed = self.is_narrowed or len(used) < len(columns)
         return used
 
+    def covers(self, column: str, keys: tuple[str, ...]) -> bool:
+        """Whether it has the whole of a value inside a column."""
+        is_covered = not self._usage or self.is_small or self._usage.takes_whole(column, keys)
+        self.is_narrowed = self.is_narrowed or not is_covered
+        return is_covered
+
     def rows(self, query: str) -> list[Row]:
         return self.probe.rows(query, vetted=True)
 

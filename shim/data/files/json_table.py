@@ -3,21 +3,29 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from shim.data.files.read import ReadFix, call_text, struct_of, with_options
+from shim.data.files.read import ReadFix, call_text, list_of, struct_of, with_options
 from shim.data.files.sniffing import bound_types
 from shim.data.files.table import HEAD_ROWS, INTEGERS, NULL_TYPE, Column, Table
 from shim.engine.patterns import escaped
-from shim.sql.tokens import identifier
+from shim.sql.tokens import identifier, literal
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
     from shim.data.files.extent import Extent
 
+MOST_LISTS_SCREENED = 3
 _KEPT_OPTIONS = ("format", "compression", "maximum_object_size", "ignore_errors")
 _AS_IT_IS = {"filename": "false", "hive_partitioning": "false"}
+
+
+class _Object(NamedTuple):
+    """A place in the records that DuckDB reads as a struct."""
+
+    keys: tuple[str, ...]  # that lead to it, from the column's name on
+    path: str  # the same, for the engine's JSON functions
 
 
 class JsonTable(Table):
@@ -26,7 +34,8 @@ class JsonTable(Table):
         self.is_one_value = list(self.types) == ["json"]  # in each record, which is then no object
         used = extent.used_among(list(self.types))
         types = {name: kind for name, kind in self.types.items() if name in used}
-        self.uses_structure = any("STRUCT" in str(kind) for kind in types.values())
+        nested = (each for name, kind in types.items() for each in _objects_in(kind, (name,), f'$."{name}"'))
+        self.objects = [each for each in nested if extent.covers(each.keys[0], each.keys[1:])]  # that are used whole
         options = {
             "columns": struct_of({name: _text_type(kind) for name, kind in (types or self.types).items()}),
             "ignore_errors": "true",  # a word among the numbers of one column must not end the proof of the others
@@ -35,6 +44,7 @@ class JsonTable(Table):
         self.rows = _records(extent, extent.read.function, options)
         columns = [each for name, kind in types.items() for each in _values_in(name, kind, identifier(name))]
         super().__init__(extent, columns, self.rows)
+        self.used = [each for each in self.used if not each.keys or extent.covers(each.name, each.keys)]
 
     def date_format(self, column: Column) -> str:
         """The engine does not say, so it is the order that gives the dates that were read."""
@@ -53,14 +63,30 @@ class JsonTable(Table):
         types = {name: str(each) for name, each in self.types.items()}
         return with_options(columns=struct_of(types | {column.name: "JSON" if column.is_nested else kind}))
 
-    def unread_paths(self) -> Iterator[list[str]]:
+    def unread_paths(self) -> list[list[str]]:
         """Those of the keys, at any depth, that hold a value and are not read."""
+        # Listing the keys of the known objects takes a third of the time, but says nothing of their values.
+        if (keys := self._keys_of_objects()) and not any(_missing(self._structure(keys), self.types)):
+            return []
+        found = _missing(self._structure("json_structure(json)"), self.types)
+        return [path for path, structure in found if structure != "NULL"]
+
+    def _structure(self, likeness: str) -> Any:
+        """That of one record for each likeness. To merge those of all would take twenty times their size in memory."""
         import json
 
-        # To merge the structures of all records would take twenty times their size in memory.
-        unlike = f"SELECT any_value(json) AS json FROM {objects(self.extent)} GROUP BY hash(json_structure(json))"
-        structure = self.extent.rows(f"SELECT json_group_structure(json) FROM ({unlike})")[0][0]
-        return _missing(json.loads(structure or "null"), self.types)
+        unlike = f"SELECT any_value(json) AS json FROM {objects(self.extent)} GROUP BY hash({likeness})"
+        return json.loads(self.extent.rows(f"SELECT json_group_structure(json) FROM ({unlike})")[0][0] or "null")
+
+    def _keys_of_objects(self) -> str:
+        """SQL for them; empty where that would be slow, or a key would need escaping."""
+        in_lists = [each.path for each in self.objects if "*" in each.path]
+        names = "".join(key for each in self.objects for key in each.keys)
+        if len(in_lists) > MOST_LISTS_SCREENED or re.search(r'["\\*]', names):
+            return ""
+        # Each call parses the record anew, and a path with a wildcard cannot share one.
+        plain = list_of(["$", *(each.path for each in self.objects if "*" not in each.path)])
+        return ", ".join(f"json_keys(json, {paths})" for paths in (plain, *map(literal, in_lists)))
 
 
 def objects(extent: Extent) -> str:
@@ -71,6 +97,15 @@ def objects(extent: Extent) -> str:
 def _records(extent: Extent, function: str, options: dict[str, str]) -> str:
     kept = {name: value for name, value in extent.read.options.items() if name in _KEPT_OPTIONS}
     return f"(FROM {call_text(function, list(map(escaped, extent.paths)), kept | options | _AS_IT_IS)}{extent.limit})"
+
+
+def _objects_in(kind: Any, keys: tuple[str, ...], path: str) -> Iterator[_Object]:
+    if kind.id == "struct":
+        yield _Object(keys, path)
+        for key, child in kind.children:
+            yield from _objects_in(child, (*keys, key), f'{path}."{key}"')
+    elif kind.id == "list":
+        yield from _objects_in(kind.children[0][1], keys, f"{path}[*]")
 
 
 def _text_type(kind: Any) -> str:
@@ -102,13 +137,14 @@ def _values_in(
         yield Column(name, str(kind), text, keys=keys, is_list=is_list)
 
 
-def _missing(found: Any, types: dict[str, Any]) -> Iterator[list[str]]:
+def _missing(found: Any, types: dict[str, Any]) -> Iterator[tuple[list[str], Any]]:
+    """The paths in a structure that have no type, each with the structure there."""
     known = {name.lower(): kind for name, kind in types.items()}
     for key, inner in found.items() if isinstance(found, dict) else ():
         kind = known.get(key.lower())
         while kind is not None and kind.id == "list" and isinstance(inner, list):
             kind, inner = kind.children[0][1], inner[0]
-        if kind is None and key and inner != "NULL":
-            yield [key]
+        if kind is None and key:
+            yield [key], inner
         elif kind is not None and kind.id == "struct":
-            yield from ([key, *path] for path in _missing(inner, dict(kind.children)))
+            yield from (([key, *path], there) for path, there in _missing(inner, dict(kind.children)))

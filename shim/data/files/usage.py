@@ -99,10 +99,15 @@ class Usage:
 
     def reads(self, column: str, keys: tuple[str, ...] = ()) -> bool:
         """A plan names no file, so a column of one counts for all that have its name."""
+        path = ".".join((column, *keys, ""))
+        return self.takes_whole(column, keys) or any(each.startswith(path) for each in self._nested_projections)
+
+    def takes_whole(self, column: str, keys: tuple[str, ...] = ()) -> bool:
+        """Whether it may use all that a value holds, and not only some of the keys inside it."""
         if self.projections is None or not self.projections.isdisjoint(column.splitlines()):
             return True
         path = ".".join((column, *keys, ""))
-        return any(f"{each}.".startswith(path) or path.startswith(f"{each}.") for each in self._nested_projections)
+        return any(path.startswith(f"{each}.") for each in self._nested_projections)
 
     def files_of(self, read: FileRead) -> list[str]:
         """Without those in hive folders that a filter rules out."""
