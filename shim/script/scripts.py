@@ -72,9 +72,9 @@ def split_bytes(data: bytes) -> list[Unit]:
 
 
 def linked(units: Iterable[Unit]) -> list[Unit]:
-    """Tell each chunk of the one right after it."""
+    """Tell each chunk of the one right after it, but for blank lines and comments."""
     found = list(units)
-    for unit, following in pairwise(found):
+    for unit, following in pairwise(each for each in found if isinstance(each, DotCommand) or not each.is_blank):
         if isinstance(unit, Chunk) and isinstance(following, Chunk):
             unit.following = following
     return found

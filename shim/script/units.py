@@ -31,7 +31,7 @@ class Chunk:
         self.text = text
         self.line = line
         self._spans = spans
-        self.following: Chunk | None = None  # the next unit of the call, if that is known and is SQL
+        self.following: Chunk | None = None  # the next unit that is not blank, if that is known and is SQL
         self._statements: list[Statement] | None = None
 
     @property
@@ -39,6 +39,11 @@ class Chunk:
         if callable(self._spans):
             self._spans = self._spans()
         return self._spans
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it is a line of a script with no SQL. An argument is not split to find that out."""
+        return not self._spans
 
     @property
     def statements(self) -> list[Statement]:
