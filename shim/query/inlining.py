@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from shim.engine.namesakes import Entry, meant_among, relations_named
@@ -75,9 +75,9 @@ class Inliner:
         return {**table, **tree.table_node(entry.database, entry.schema, name)} if entry and view else table
 
     def _view(self, table: tree.Node, entry: Entry) -> tree.Node | None:
-        text, names = view_parts(Statement(entry.definition))
+        text, names = _parts_of(entry.definition)
         try:
-            body = tree.parse(text, self._data)
+            body = tree.node_in(self._views[text]) if text in self._views else tree.parse(text, self._data)
         except tree.Unreadable:
             return None
         try:
@@ -103,9 +103,20 @@ class Inliner:
             entries.setdefault(Entry(*row).name, []).append(Entry(*row))
         return entries
 
+    @cached_property
+    def _views(self) -> dict[str, str]:
+        """Their trees, by their queries. One question for all spares most of a millisecond for each."""
+        views = [entry.definition for entries in self._entries.values() for entry in entries if entry.definition]
+        return tree.serialized([_parts_of(each)[0] for each in views[:MOST_INLINED]], self._data) if views else {}
+
     def _may_inline(self) -> bool:
         self._count += 1
         return self._count <= MOST_INLINED
+
+
+@lru_cache(MOST_INLINED)
+def _parts_of(definition: str) -> tuple[str, list[str]]:
+    return view_parts(Statement(definition))
 
 
 def _subquery(table: tree.Node, body: tree.Node, names: list[str]) -> tree.Node:

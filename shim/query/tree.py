@@ -25,8 +25,17 @@ class Unreadable(Unanswered):
 
 
 def parse(query: str, data: Questions) -> Node:
-    rows = data.ask_parser(f"SELECT json_serialize_sql({literal(query)})")
-    statements = json.loads(rows[0][0]).get("statements", []) if rows else []
+    return node_in(serialized([query], data).get(query, ""))
+
+
+def serialized(queries: list[str], data: Questions) -> dict[str, str]:
+    """The tree of each as JSON, from one question."""
+    rows = data.ask_parser(f"SELECT json_serialize_sql(unnest([{', '.join(map(literal, queries))}]))")
+    return {query: document for query, (document,) in zip(queries, rows, strict=False)}
+
+
+def node_in(document: str) -> Node:
+    statements = json.loads(document or "{}").get("statements", [])
     if len(statements) != 1:
         raise Unreadable
     node: Node = statements[0]["node"]
