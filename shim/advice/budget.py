@@ -107,8 +107,7 @@ def _end(running: Background[None], probe: Probe) -> bool:
 
 
 def _has_memory_to_share(probe: Probe) -> bool:
-    rows = probe.catalog.ask("SELECT system.main.current_setting('memory_limit')")
-    number, _, unit = rows[0][0].partition(" ")
+    number, _, unit = probe.memory_limit.partition(" ")
     return unit not in _UNITS or float(number) * _UNITS[unit] >= LEAST_BYTES_TO_SHARE
 
 

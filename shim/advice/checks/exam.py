@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from shim.advice.subject import Subject
     from shim.advice.trials import Cells
     from shim.engine.outcome import Printed
+    from shim.engine.probe import Probe
     from shim.query.scope import Expression
     from shim.query.writer import Changes
 
@@ -53,9 +54,17 @@ class Exam:
     @cached_property
     def query(self) -> Query:
         query = Query(self.text, self.facts, self.data, sniffed_call)
-        if not self.subject.outcome:
+        if not self.subject.outcome and not self.facts.runs.is_query:
             self.data.may_not_bind |= not self.data.columns_of(self.text)  # the statement may be about to fail
         return query
+
+    def read_ahead(self, probe: Probe) -> None:
+        """Ask what nearly every check starts with, through a probe that works beside the statement."""
+        self.data.probe = probe
+        try:
+            _ = [source.types for source in self.query.sources if source.table]
+        finally:
+            self.data.probe = self.subject.probe
 
     @property
     def printed(self) -> Printed | None:

@@ -9,20 +9,20 @@ from functools import partial
 from shim.advice.checks.table import CUES, memory_of, name_of
 from shim.advice.finding import Rule
 from shim.advice.subject import Subject
-from shim.base.background import Background
 from shim.engine.startup import MEMORY
 from shim.query.inner_query import query_in
 from shim.query.signs import DECIMALS, signs_in, signs_of, words_behind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
     from typing import Any
 
     from shim.advice.finding import Finding, Fix
     from shim.advice.subject import Context
     from shim.engine.facts import Facts
     from shim.engine.outcome import Outcome
+    from shim.engine.probe import Probe
 
 MOST_TOKENS = 5000  # the tree of a longer statement alone would take too long
 WORTH_PREPARING_ROWS = 10_000
@@ -36,8 +36,8 @@ def before(subject: Subject) -> list[Rule]:
     guards = _guards(subject)
     if _changes_what_it_reads(facts):
         return guards + _checks(subject, frozenset({"NOTHING"}))
-    if facts.rows_read > WORTH_PREPARING_ROWS and (modules := _cued(subject, frozenset())):
-        Background(lambda: [_loaded(module) for module in ("exam", *modules)])  # while the engine leaves Python idle
+    if facts.runs.is_query and facts.rows_read > WORTH_PREPARING_ROWS:
+        subject.once(_HeadStart).begin()
     return guards
 
 
@@ -56,6 +56,33 @@ def after(subject: Subject) -> list[Rule]:
 def closing(context: Context) -> list[Finding]:
     work_lost = sys.modules.get("shim.advice.checks.work_lost")
     return list(context.once(work_lost.Work).closing()) if work_lost else []
+
+
+class _HeadStart:
+    """Loads a query's checks and reads its tree while the engine runs it, and leaves Python idle."""
+
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
+        self._wait: Callable[[], None] | None = None
+
+    def begin(self) -> None:
+        subject = self._subject
+        modules = _cued(subject, frozenset())
+        if modules and not memory_of(subject).is_known_clean(subject.facts, subject.probe):
+            from shim.advice.budget import meanwhile
+
+            self._wait = meanwhile(subject, partial(self._prepare, modules))
+
+    def wait(self, _: Subject) -> list[Finding]:
+        """As the first rule."""
+        if self._wait:
+            self._wait()
+        return []
+
+    def _prepare(self, modules: list[str], probe: Probe) -> None:
+        self._subject.once(_loaded("exam").Exam).read_ahead(probe)
+        for module in modules:
+            _loaded(module)
 
 
 def _guards(subject: Subject) -> list[Rule]:
@@ -88,7 +115,8 @@ def _checks(subject: Subject, signs: frozenset[str]) -> list[Rule]:
     memory.add_look(facts, signs)
     if memory.is_known_clean(facts, subject.probe):
         return []
-    return [*(_rule(module, "check") for module in modules), Rule("", _remember_if_clean)]
+    checks = (_rule(module, "check") for module in modules)
+    return [Rule("", subject.once(_HeadStart).wait), *checks, Rule("", _remember_if_clean)]
 
 
 def _cued(subject: Subject, signs: frozenset[str]) -> list[str]:
