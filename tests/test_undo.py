@@ -255,9 +255,10 @@ def test_a_log_from_before_the_call_is_part_of_the_copy(shop):
 
 
 def test_each_folder_has_its_own_steps(shop):
+    shop.work = shop.work.rename(shop.work.with_name("a long name " * 8))
     shop.agent("s.db", "-c", "DELETE FROM books")
     shop.work, work = shop.home, shop.work
-    assert "s.db" in undo(shop).stderr and not kept(shop)
+    assert f"{work}/s.db" in undo(shop).stderr and not kept(shop)
     assert undo(shop, str(work / "s.db")).returncode == 0 and books_in(shop, work / "s.db") == 100
 
 

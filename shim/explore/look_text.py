@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from shim.explore.look import columns_matching
-from shim.values.showing import counted, shown, shown_name, some
+from shim.values.showing import counted, shortened, shown, shown_name, some
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -54,7 +54,7 @@ class LookText:
             reading.append(f"  use {table.read}")
         joins = [f"  {self._join(each, table)}" for each in table.joins]
         names = [self._name(each.name) for each in columns]
-        typed = [f"{name} {_cut(each.type, 40)}" for name, each in zip(names, columns, strict=True)]
+        typed = [f"{name} {shortened(each.type, 40)}" for name, each in zip(names, columns, strict=True)]
         listings = [[self._column(each) for each in columns], [", ".join(typed)], [", ".join(names)]]
         listings.append([some(names, FEW_NAMES)])
         forms = [[heading, *reading, *(f"  {line}" for line in lines if line), *joins] for lines in listings]
@@ -90,7 +90,7 @@ class LookText:
             facts.append(f"{about if column.is_distinct_estimated else column.distinct} distinct")
         if share := column.null_share:
             facts.append("all NULL" if share == 1 else f"{_per_cent(share)} NULL")
-        described = f"{self._name(column.name)} {_cut(column.type, LONGEST_TYPE)} {'; '.join(facts)}"
+        described = f"{self._name(column.name)} {shortened(column.type, LONGEST_TYPE)} {'; '.join(facts)}"
         return described.rstrip() + _comment(column.comment)
 
     def _join(self, join: JoinSummary, table: TableSummary) -> str:
@@ -119,8 +119,4 @@ def _per_cent(share: float) -> str:
 
 
 def _comment(comment: str) -> str:
-    return f" -- {_cut(' '.join(comment.split()), LONGEST_COMMENT)}" if comment else ""
-
-
-def _cut(text: str, most: int) -> str:
-    return text[:most] + "…" if len(text) > most else text
+    return f" -- {shortened(' '.join(comment.split()), LONGEST_COMMENT)}" if comment else ""

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from fnmatch import fnmatchcase
 
-from shim.engine.locks import is_database
+from shim.base.database_files import is_database
 from shim.sql.file_writes import EMPTIES, EXPORTS, PARTS
 from shim.undo.disk import differing, file_stamps
 from shim.undo.store import NotKept
 from shim.undo.targets import foreign_members, targets_of
 from shim.undo.telling import refusal, shown_path
-from shim.values.showing import counted, shown_name, some
+from shim.values.showing import counted, shown_file, some
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ class Replacement:
         verb = "deleted" if self.write.way == EMPTIES else "replaced"
         if len(lost) > 1:
             folder = os.path.commonpath(lost) if len(self.targets) > 1 else self.targets[0].path
-            names = some([shown_name(os.path.relpath(path, folder)) for path in lost], MOST_NAMED)
+            names = some([shown_file(os.path.relpath(path, folder)) for path in lost], MOST_NAMED)
             return f"{verb} {counted(len(lost), 'file')} in {shown_path(folder)} ({names})"
         if lost[0] in self._databases:
             return f"{verb} the database {shown_path(lost[0])}"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from shim.base.failure import Failure
-from shim.values.showing import shown_name
+from shim.values.showing import shown_file
 
 COMMAND = "duckdb-shim undo"
 MOST_NOTES = 10
@@ -61,4 +61,4 @@ def shown_path(path: str) -> str:
         relative = os.path.relpath(path)
     except OSError:
         relative = path
-    return shown_name(path if relative.startswith("..") else relative)
+    return shown_file(path if relative.startswith("..") else relative)

@@ -23,8 +23,17 @@ def shown(value: str | None, kind: str = "VARCHAR") -> str:
 
 
 def shown_name(name: str) -> str:
-    """The name of a column, a table or a file."""
-    return _visible(name[:LONGEST_NAME]) + "…" if len(name) > LONGEST_NAME else _visible(name)
+    """The name of a column or a table."""
+    return _visible(shortened(name, LONGEST_NAME))
+
+
+def shown_file(path: str) -> str:
+    """Whole, since its end is what tells it from others, and the reader may have to type it."""
+    return _visible(path)
+
+
+def shortened(text: str, most: int) -> str:
+    return text[:most] + "…" if len(text) > most else text
 
 
 def on_one_line(message: str) -> str:

@@ -16,7 +16,7 @@ from shim.data.files.usage import HIVE_KEY, hive_value
 from shim.engine.patterns import escaped, is_pattern, matches
 from shim.sql.tokens import identifier, literal
 from shim.values.discretion import may_be_secret
-from shim.values.showing import shown_name
+from shim.values.showing import shown_file, shown_name
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
@@ -35,7 +35,7 @@ def taken_for_patterns(extent: Extent) -> Iterator[Misread]:
         if is_pattern(path) and os.path.isfile(name) and name not in (found := matches(path)):
             extent.rows(f"FROM glob({literal(path)})")  # so the engine may list the folder too
             fix = ReadFix(paths=[escaped(each) if each == path else each for each in extent.read.paths])
-            said = f"its name is taken for a pattern, so that {shown_name(found[0])} is read instead"
+            said = f"its name is taken for a pattern, so that {shown_file(found[0])} is read instead"
             yield Misread("file-pattern", said, (fix,), is_loss=True)
 
 
@@ -77,7 +77,7 @@ def odd_files(table: CsvTable) -> str:
 def dropped_columns(read: FileRead, names: Iterable[str], path: str) -> Iterator[Misread]:
     for name in names:
         is_loss = "union_by_name" not in read.options and not name.startswith("__index_level_")  # pandas' own
-        said = f"left out of {shown_name(path)}, since the first file lacks it"
+        said = f"left out of {shown_file(path)}, since the first file lacks it"
         yield Misread("dropped-columns", said, BY_NAME, name, is_loss=is_loss, as_meant="union_by_name=false")
 
 
