@@ -14,6 +14,7 @@ import sys
 import time
 from contextlib import contextmanager
 
+from shim.base.database_files import hold_open
 from shim.base.failure import Failure
 
 TYPE_CHECKING = False
@@ -31,8 +32,6 @@ TURN_SECONDS = 5  # a shim that is stopped during its turn would hold it for eve
 _SET_LOCK, _GET_LOCK = getattr(fcntl, "F_OFD_SETLK", fcntl.F_SETLK), getattr(fcntl, "F_OFD_GETLK", fcntl.F_GETLK)
 _BYTES = 2**31 - 1  # a prime, so that all of a name decides which byte stands for it
 _LOCKED = "Could not set lock on file"
-# Never closed: that would drop any lock that this process holds on the same file.
-_descriptors: dict[tuple[int, int], int] = {}
 _turns: dict[str, int] = {}  # the descriptor that marks each turn that we have, by the database's real path
 
 
@@ -71,33 +70,6 @@ def take_turn(path: str) -> None:
 def end_turn(path: str) -> None:
     if (folder := _turns.pop(os.path.realpath(path), None)) is not None:
         os.close(folder)
-
-
-def hold_open(path: str) -> int:
-    """A descriptor through which a database can be read without dropping the engine's lock. Raises OSError."""
-    status = os.stat(path)
-    key = status.st_dev, status.st_ino
-    if key not in _descriptors:
-        _descriptors[key] = os.open(path, os.O_RDONLY)
-    return _descriptors[key]
-
-
-@contextmanager
-def reading(path: str) -> Iterator[int]:
-    """A descriptor of any file, for reads at an offset. It drops no lock on a database that this process has open."""
-    status = os.stat(path)
-    if (status.st_dev, status.st_ino) in _descriptors:
-        yield hold_open(path)
-    else:
-        with open(path, "rb", buffering=0) as file:
-            yield file.fileno()
-
-
-def is_database(path: str) -> bool:
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return False
-    with reading(path) as descriptor:
-        return os.pread(descriptor, 4, 8) == b"DUCK"
 
 
 @contextmanager

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
+from shim.base.database_files import is_database
 from shim.base.failure import Failure
-from shim.engine.locks import is_database
 from shim.sql.file_writes import EMPTIES, FileWrite, file_write_of, located
 from shim.sql.statement import Statement
 from shim.sql.tokens import is_string, lex, list_items, unquote

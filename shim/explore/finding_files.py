@@ -8,9 +8,9 @@ import time
 from collections import deque
 from typing import TYPE_CHECKING
 
+from shim.base.database_files import is_database
 from shim.base.failure import Failure
 from shim.data.files.read import CSV, format_of_path
-from shim.engine.locks import is_database
 from shim.engine.patterns import escaped, is_pattern, matches
 from shim.values.near_names import similar_file
 

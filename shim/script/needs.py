@@ -95,10 +95,9 @@ def need_of_database(name: str, release: Release) -> Need | None:
 def _is_link_to_another_format(path: str) -> bool:
     if not os.path.islink(path) or not os.path.exists(path):
         return False
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return True
-    with open(path, "rb") as file:
-        return file.read(12)[8:] != b"DUCK"
+    from shim.base.database_files import is_database
+
+    return not is_database(path)
 
 
 def _may_need(text: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 
-from shim.engine.locks import is_database, reading
+from shim.base.database_files import is_database, reading
 from shim.undo.folder import store_path
 
 # For each member: its size, the time of its last change and, for a database, a mark of its last checkpoint.

@@ -8,8 +8,9 @@ import time
 from collections import Counter
 from contextlib import contextmanager, suppress
 
+from shim.base.database_files import hold_open, is_database
 from shim.base.failure import Failure
-from shim.engine.locks import hold_open, is_database, locked
+from shim.engine.locks import locked
 from shim.undo import folder
 from shim.undo.disk import copy, database_stamps, differing, file_stamps, last_checkpoint
 from shim.undo.space import watch_space

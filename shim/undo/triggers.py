@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
+from shim.base.database_files import is_database, reading
 from shim.base.failure import Failure
-from shim.engine.locks import is_database, reading, take_turn
+from shim.engine.locks import take_turn
 from shim.undo.damage import has_destroying_trigger
 
 LAST_FORMAT_WITHOUT_TRIGGERS = 68  # that of DuckDB 1.5
