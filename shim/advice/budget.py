@@ -10,6 +10,7 @@ import time
 from typing import TYPE_CHECKING, TypeVar
 
 from shim.base.background import Background
+from shim.base.settings import bytes_in
 from shim.engine.probe import OutOfTime
 
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ GRACE_SECONDS = 0.1  # each step of ending late work takes up to this
 EXTRA_BYTES = 200_000_000  # beyond the statement's own memory
 # Under a lower memory limit, our questions could take what the statement needs.
 LEAST_BYTES_TO_SHARE = 2_000_000_000
-_UNITS = {"bytes": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30}
 
 
 class Budget:
@@ -72,7 +72,7 @@ def meanwhile(subject: Subject, work: Callable[[Probe], Result]) -> Callable[[],
 
     Where the work could disturb the statement, or would see other things than it does, it waits until then.
     """
-    beside = subject.probe.beside() if _has_memory_to_share(subject.probe) else None
+    beside = subject.probe.beside() if bytes_in(subject.probe.memory_limit) >= LEAST_BYTES_TO_SHARE else None
     if not beside:
         return lambda: work(subject.probe)
     beside.allow(float("inf"))
@@ -104,11 +104,6 @@ def _end(running: Background[None], probe: Probe) -> bool:
         running.raise_in(OutOfTime)
     probe.stop_interrupting()
     return running.is_done
-
-
-def _has_memory_to_share(probe: Probe) -> bool:
-    number, _, unit = probe.memory_limit.partition(" ")
-    return unit not in _UNITS or float(number) * _UNITS[unit] >= LEAST_BYTES_TO_SHARE
 
 
 def _memory_figures() -> tuple[int, int]:

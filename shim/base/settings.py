@@ -9,7 +9,7 @@ FILE_NAME = "duckdb-shim.toml"
 CONFIG_VARIABLE = "DUCKDB_SHIM_CONFIG"
 TIMEOUT_VARIABLE = "DUCKDB_AGENT_TIMEOUT"
 DEFAULT_UNDO = "2GB"
-_POWERS = {"k": 1, "m": 2, "g": 3, "t": 4}
+_POWERS = {"b": 0, "k": 1, "m": 2, "g": 3, "t": 4, "p": 5}
 
 
 class Settings:
