@@ -10,6 +10,7 @@ from sandbox import commands, errors_in, notes_in, rows_in
 
 from shim.engine.database import Database
 from shim.query.inner_query import query_in
+from shim.query.syntax import Syntax
 from shim.sql.statement import Statement
 
 SHOP = """CREATE TABLE a AS FROM (VALUES (1, 'Ghent', 10), (2, 'ghent', 20), (3, 'Liege', 40)) t(id, town, eur);
@@ -93,6 +94,16 @@ def test_a_chain_of_common_tables_costs_no_more_questions_than_it_has_links(call
     monkeypatch.setattr(Database, "fetch", lambda *arguments: asked.append(1) or fetch(*arguments))
     assert call.run(query).rows == [["18"]]
     assert len(asked) < 4 * 22
+
+
+def test_a_long_list_of_numbers_is_walked_a_few_times_and_not_once_for_each(call, monkeypatch):
+    walks, walk = [], Syntax.walk
+    call.setup(SHOP)
+    monkeypatch.setattr(Syntax, "walk", lambda self: walks.append(len(self.operands)) or walk(self))
+    assert call.run(
+        f"SELECT id IN {tuple(range(1000, 1500))} AS x FROM a WHERE id NOT IN {tuple(range(1000, 1500))}"
+    ).rows
+    assert 0 < sum(count > 500 for count in walks) < 30
 
 
 def test_a_name_cannot_forge_a_note(call, here):

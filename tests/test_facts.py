@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 
 import pytest
 
@@ -100,6 +101,44 @@ def test_a_url_and_a_table_of_rejects_are_read_once(facts):
     texts = ["FROM 'https://example.invalid/a.csv'", "FROM read_json(['plain.csv', 's3://bucket/a.json'])"]
     texts += ["FROM read_csv('plain.csv', store_rejects = true)", "COPY t FROM 'plain.csv' (STORE_REJECTS)"]
     assert [text for text in texts if facts(text).repeatable] == []
+
+
+def opened_after(path, script):
+    database = Opener(note=print).open(str(path))
+    database.execute(script)
+    database.close()
+    return Opener(note=print).open(str(path))
+
+
+def test_a_query_of_tables_and_built_in_functions_lists_no_part_of_the_catalog(tmp_path):
+    database = opened_after(tmp_path / "my.db", 'CREATE TABLE "T x" AS FROM range(5000); CREATE MACRO m() AS 1')
+    questions, look_up = [], database.look_up
+    database.look_up = lambda query: questions.append(query) or look_up(query)
+    query = 'WITH c AS (FROM "t X") SELECT monthname(nvl(1)), list_sum([1]) FROM c, duckdb_settings()'
+    assert facts_of(Statement(query), catalog := Catalog(database)).effect == READS
+    assert catalog.size("t x") == 5000 and not re.search("duckdb_(tables|views|functions)", str(questions))
+    database.close()
+
+
+@pytest.mark.parametrize("schemas", ["", "CREATE SCHEMA other;"])
+@pytest.mark.parametrize(
+    ("definitions", "query"),
+    [
+        ("CREATE MACRO list_sort(x) AS nextval('s')", "SELECT list_sort([1])"),
+        ("CREATE MACRO \"does not exist\"() AS nextval('s')", 'SELECT "does not exist"()'),
+        ("CREATE MACRO duckdb_indexes() AS TABLE SELECT nextval('s')", "FROM duckdb_indexes()"),
+        ("CREATE MACRO bump(x) AS nextval('s')", "SELECT (1).BUMP()"),
+        ("CREATE TABLE é(a INT); CREATE VIEW É AS SELECT nextval('s')", "FROM É"),
+        ("CREATE TABLE t(a INT); CREATE SCHEMA o; CREATE VIEW o.t AS SELECT nextval('s')", "FROM o.t"),
+        ("CREATE SCHEMA o; CREATE MACRO o.monthname(x) AS nextval('s')", "SELECT o.monthname(1)"),
+        ("CREATE VIEW v AS SELECT nextval('s')", "FROM my.main.V"),
+    ],
+)
+def test_looking_a_name_up_misses_no_definition(tmp_path, schemas, definitions, query):
+    database = opened_after(tmp_path / "my.db", f"CREATE SEQUENCE s; {schemas} {definitions}")
+    assert facts_of(Statement(query), Catalog(database)).effect == WRITES
+    assert database.fetch(query) == [(1,)]  # nothing was dropped, and the sequence had not moved
+    database.close()
 
 
 def test_the_catalog_is_read_once_however_long_the_script(tmp_path):

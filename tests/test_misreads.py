@@ -14,6 +14,7 @@ from shim.base.check_names import CHECK_NAMES
 from shim.base.failure import Failure
 from shim.data.files.read import FileRead, files_of
 from shim.data.files.sniffing import settled
+from shim.engine.database import Database
 from shim.engine.probe import Probe
 
 CLEAN = "id,name,amount\n1,Ana,10.5\n2,Bo,20\n3,Chen,1000\n"
@@ -287,6 +288,41 @@ def test_json_keys_after_the_sample(call):
     for taken in ("max(s.y)", "max(k)", "k.type", "*"):
         (said,), _ = advice(call, f"CREATE TABLE t AS SELECT {taken} FROM 'j.jsonl'")
         assert said.endswith("use read_json('j.jsonl', sample_size=-1)")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_late_json_key_at_any_depth_is_a_loss_just_where_it_is_taken_and_has_a_value(call, seed):
+    rng = random.Random(seed)
+    keys = [rng.choice(["a", "b c", "d.e", 'f"g', "*", "É"]) for _ in range(rng.randint(1, 3))]
+    in_list, value = [rng.random() < 0.3 for _ in keys], rng.choice([1, 1, None])
+
+    def record(inner):
+        for key, is_listed in zip(keys, in_list, strict=True):
+            inner = {key: [inner, inner] if is_listed else inner}
+        return json.dumps({"s": {"n": 1, **inner}, "pad": "x" * 80}) + "\n"
+
+    write({"j.jsonl": record({"x": 1}) * PAST_THE_SAMPLE + record({"x": 1, "y": None}) + record({"x": 1, "y": value})})
+    assert advice(call, "SELECT max(s.n) FROM 'j.jsonl'") == ([], 0)  # what this proves must not cover the rest
+    said, status = advice(call, "CREATE TABLE t AS SELECT s FROM 'j.jsonl'")
+    assert (status, ["sample_size=-1" in each for each in said]) == ((1, [True]) if value else (0, []))
+
+
+def test_a_changed_value_inside_a_struct_only_concerns_who_takes_it(call):
+    row = '{"s":{"x":1,"y":%s},"pad":"' + "x" * 100 + '"}\n'
+    write({"j.jsonl": row % 1 * PAST_THE_SAMPLE + row % 0.4})
+    assert advice(call, "SELECT sum(s.x) FROM 'j.jsonl'") == ([], 0)
+    assert advice(call, "SELECT sum(s.y) FROM 'j.jsonl'")[1] == 3
+
+
+@pytest.mark.parametrize("ending", ["csv", "json"])
+def test_the_shim_has_files_in_folders_sniffed_only_once(call, monkeypatch, ending):
+    rows = "SELECT range % 3 AS p, range % 7 AS k, range AS n FROM range(300000)"
+    call.setup(f"COPY ({rows}) TO 'f' (FORMAT {ending}, PARTITION_BY p)")
+    asked, fetch = [], Database.fetch
+    monkeypatch.setattr(Database, "fetch", lambda *arguments: asked.append(arguments[1]) or fetch(*arguments))
+    assert advice(call, f"SELECT k, sum(n) FROM 'f/*/*.{ending}' GROUP BY k") == ([], 0)
+    of_all_files = [each for each in asked if "p=2" in each or "*/*" in each]
+    assert sum(not re.search("columns=|_objects|json_serialize", each) for each in of_all_files) == 1
 
 
 def test_the_line_at_fault_in_a_json_array(call):

@@ -131,6 +131,15 @@ def test_a_result_within_a_million_rows_is_counted(latest, oracle):
     assert footers[1].startswith("first 20 and last 20 of 1000000 rows") and result.returncode == 0
 
 
+def test_a_query_that_is_planned_late_is_counted_or_stopped_like_any_other(latest, oracle):
+    (latest.work / "n.csv").write_text("n\n" + "".join(f"{n}\n" for n in range(2000)))
+    counted = f"FROM '{latest.work}/n.csv' a, (FROM '{latest.work}/n.csv' LIMIT 100) b ORDER BY ALL"
+    whole = oracle(*commands(".maxrows -1", ".maxbytes 0", counted)).stdout
+    assert latest.agent("-c", counted).stdout.endswith(f"of 200000 rows (.maxrows -1 .maxbytes 0 for all){whole[-24:]}")
+    result = latest.agent("-c", "FROM 'n.csv' a, 'n.csv' b, 'n.csv' c")
+    assert re.search(r"of at least 10\d{4} rows", result.stdout) and result.returncode == 3
+
+
 def test_too_many_cells_or_an_underestimate_still_stop(latest):
     wide = f"SELECT {', '.join(['range'] * 11)} FROM range(1000000)"
     assert "of at least 100352 rows" in latest.agent("-c", wide).stdout

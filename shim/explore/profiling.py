@@ -51,9 +51,9 @@ def describe_columns(entry: LookEntry, columns: list[ColumnSummary], workspace: 
         column.null_share = 1 - int(filled) / rows if rows else 0
         if not int(filled):
             continue
-        if len(more) == 2 and not _may_be_secret(column, more):
+        if re.fullmatch(_RANGED, column.type) and not _may_be_secret(column, more):
             column.range = more[0], more[1]
-        elif len(more) == 1:
+        elif column.type == "VARCHAR":
             column.distinct, column.is_distinct_estimated = min(int(more[0]), int(filled)), is_large
             if column.distinct <= MOST_CATEGORIES * 1.5:  # allows for an estimate
                 few.append(column)
