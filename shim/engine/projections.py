@@ -9,7 +9,6 @@ from __future__ import annotations
 
 from shim.engine.versions import PUSHES_CASTS_INTO_READERS
 from shim.render.cells import CUT_END, CUT_MARK
-from shim.render.fingerprint import NULL_HASH
 from shim.render.lines import MARK, NULL_MARK
 from shim.sql.tokens import literal
 
@@ -32,8 +31,10 @@ MOST_NESTED_COLUMNS = 40
 
 # As bytes, since the hash of a string follows its collation.
 HASH_OF_TEXT = f"SELECT {_F}.hash({_F}.encode(?))"
+# These bytes have the hash that stands for NULL. A CASE would cast each cell to text once more.
+_HASH = rf"{_F}.hash(coalesce({_F}.encode({{}}), '\x51\xD9\x07\x7D\x69\x37\xE0\x23'::BLOB))"
 # From a list, which takes no longer to plan for thousands of columns.
-_CELL_HASH = f"lambda cell: CASE WHEN cell IS NULL THEN {NULL_HASH}::UBIGINT ELSE {_F}.hash({_F}.encode(cell)) END"
+_CELL_HASH = "lambda cell: " + _HASH.format("cell")
 _MIX = f"lambda so_far, cell: {_F}.hash({_F}.xor(so_far, cell))"
 _ROW_HASH = f"{_F}.list_reduce({_F}.list_transform(cells, {_CELL_HASH}), {_MIX}, 0::UBIGINT)"
 
@@ -82,7 +83,7 @@ def totals(columns: int) -> Projection:
         return Projection(_listed(_TEXT), f"{_F}.count(*), {_F}.sum({_ROW_HASH})")
     row_hash = "0::UBIGINT"  # spelt out, it takes half the time
     for number in range(1, columns + 1):
-        row_hash = f"{_F}.hash({_F}.xor({row_hash}, {_cell_hash(f'#{number}::VARCHAR')}))"
+        row_hash = f"{_F}.hash({_F}.xor({row_hash}, {_HASH.format(f'#{number}::VARCHAR')}))"
     return Projection(f"{_F}.count(*), {_F}.sum({row_hash})")
 
 
@@ -93,7 +94,7 @@ def lines(recipe: Recipe, *, hashed: bool, over_files: bool) -> Projection:
     if not hashed:
         return Projection(f"{line}, {_originals(over_files)}")
     # Quicker by the row than from a list of the cells, though it takes time to plan for each column.
-    row_hash = f"{_F}.list_reduce({_F}.list_value(UNPACK({_cell_hash(_TEXT)})), {_MIX}, 0::UBIGINT)"
+    row_hash = f"{_F}.list_reduce({_F}.list_value(UNPACK({_HASH.format(_TEXT)})), {_MIX}, 0::UBIGINT)"
     return Projection(f"{line}, {row_hash}, {_originals(over_files)}")
 
 
@@ -103,12 +104,6 @@ def _originals(over_files: bool) -> str:
     # `1e3` for 1000.0. This test costs nothing to run, and cannot be folded away.
     never = f"{_F}.vector_type({originals}) = ''" if over_files and PUSHES_CASTS_INTO_READERS else "false"
     return f"CASE WHEN {never} THEN {originals} END AS {_ORIGINALS}"
-
-
-def _cell_hash(text: str) -> str:
-    # It names its column an odd number of times, for the reason that `_cell` gives.
-    return f"""CASE WHEN {_F}.strlen({text}) >= 0 THEN {_F}.hash({_F}.encode({text}))
-        ELSE coalesce({_F}.strlen({text})::UBIGINT, {NULL_HASH}::UBIGINT) END"""
 
 
 def _listed(texts: str) -> str:
