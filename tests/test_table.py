@@ -90,6 +90,17 @@ def test_every_way_to_a_capped_table_gives_the_same_one(box, oracle):
     assert re.findall(r"hash \w+", "".join(tables)) == re.findall(r"hash \w+", official)
 
 
+@pytest.mark.parametrize(
+    "condition", ["n % 3 > 0", "n IN (SELECT 2 * n FROM t)", "n > 5 ORDER BY -n", "n > 9 LIMIT 7000"]
+)
+def test_a_filtered_result_ends_with_its_own_last_rows_and_hash(box, oracle, condition):
+    setup = "CREATE TABLE t AS SELECT range AS n, nullif(range % 5, 2) AS k FROM range(20000)"
+    query = f"SELECT n, k, n + 1 a, k * 2 b, 'x' || k c, n / 8 d, n > k e, -n f FROM t WHERE {condition}"
+    capped = box.agent(*commands(setup, query)).stdout.splitlines()
+    whole = oracle(*commands(".maxrows -1", ".maxbytes 0", setup, query)).stdout.splitlines()
+    assert capped[-21:-1] == whole[-21:-1] and capped[-1][-16:] == whole[-1][-16:]
+
+
 def test_cells_and_names_that_could_mislead_are_quoted(latest):
     query = "SELECT NULL::TEXT a, 'NULL' b, '' c, ' x' d, E'1\\n2' e, '\"q\"' f, 'a|b' g, chr(27) AS \"h\ni \""
     assert latest.agent("-c", query).stdout.splitlines()[::2] == [

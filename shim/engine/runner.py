@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 
 _NO_SUCCESS = "(SELECT true AS Success WHERE false)"
 _HELD = f"held_{MARK[1:]}"
-_CLAUSES = "distinct except fetch group having intersect order qualify union where".split()
+# For a query that computes. With more rows or fewer columns, that may take longer than bringing the result to Python.
+MOST_ROWS_READ_AGAIN, LEAST_COLUMNS_FILTERED_AGAIN = 2_000_000, 8
+_CLAUSES = "distinct except fetch group having intersect limit offset order qualify sample tablesample union".split()
+_QUICK_CALLS = frozenset("and cast exclude generate_series in not or range select where".split())
 _HAVE_FIXED_NAMES = DESCRIBING_VERBS | {"summarize"}
 
 
@@ -45,7 +48,7 @@ def run_query(
     asks_first = not is_small and not database.is_shareable
     names = _true_names(database, statement, facts, probe) if asks_first else None
     rows = Rows(database, database.execute(text, prefix, "\n)" + projection.suffix), text, prefix)
-    if _is_bare_table(database, statement, facts):
+    if _is_quick_to_repeat(database, statement, facts, len(rows.names)):
         rows.read_again = lambda projection, offset: _read_from(database, text, projection, offset)
     rows.read_ahead()
     if may_be_renamed(rows.names):
@@ -60,14 +63,19 @@ def run_query(
     return rows
 
 
-def _is_bare_table(database: Database, statement: Statement, facts: Facts) -> bool:
-    """Whether a query only picks columns of one stored table."""
+def _is_quick_to_repeat(database: Database, statement: Statement, facts: Facts, columns: int) -> bool:
+    """Whether a query only picks columns of one table, or filters and computes a little, and keeps the rows' order."""
     is_stored = facts.repeatable and facts.sources == len(facts.texts) == 1 and not facts.files
     if not is_stored or statement.verb not in ("select", "from", "table") or not database.is_shareable:
         return False
-    only_names = all(word in "*,." or is_name(word) for word in statement.words)
-    is_timeless = not any(word.startswith(("current_", "localtime")) for word in statement.words)
-    return only_names and is_timeless and not statement.has(*_CLAUSES)
+    words = statement.words
+    if statement.has(*_CLAUSES) or any(word.startswith(("current_", "localtime")) for word in words):
+        return False
+    if statement.has("where") and columns < LEAST_COLUMNS_FILTERED_AGAIN:
+        return False
+    if not statement.has("where") and all(word in "*,." or is_name(word) for word in words):
+        return True
+    return facts.rows_read <= MOST_ROWS_READ_AGAIN and facts.calls <= _QUICK_CALLS and words.count("select") < 2
 
 
 def _read_from(database: Database, query: str, projection: Projection, offset: int) -> Any:
