@@ -576,8 +576,8 @@ def test_a_source_that_cannot_be_read_again_still_gets_its_groups(latest):
 
 
 def test_a_mistake_in_every_statement_of_a_script_is_only_explained_at_first(call):
-    hints = [call.run(f"SELECT nvl({n}, 0)").hint for n in range(22)]
-    assert all(hints[:20]) and not any(hints[20:]) and call.run("SELECT nvl('a', 'b')").hint
+    hints = [call.run(f"SELECT nvl({n}, 0)").hint for n in range(5)]
+    assert all(hints[:3]) and not any(hints[3:]) and call.run("SELECT nvl('a', 'b')").hint
 
 
 def test_among_many_tables_the_nearest_is_named(here):

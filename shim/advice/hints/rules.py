@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from shim.base.failure import Failure
     from shim.sql.statement import Statement
 
-MOST_REPEATS = 20
+MOST_REPEATS = 3
 # Each file, and what the error's kind and message must hold for it to be loaded.
 _FOR_TEXT = {
     "calling": "^Parser",
