@@ -170,7 +170,8 @@ class Executor:
         return run_as_typed(self.database, statement, facts, projection)
 
     def _explained(self, failure: Failure, statement: Statement) -> Failure:
-        if failure.kind == "Parser":  # it may have stumbled over our text, after the user's
+        if failure.kind == "Parser" and (statement.is_query or statement.verb == "explain"):
+            # It may have stumbled over our text, after the user's.
             return self.database.syntax_error(statement.text) or failure
         if failure.kind == "INTERRUPT" and self._watch.timed_out:
             failure.message = TIMED_OUT
