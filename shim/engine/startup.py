@@ -30,8 +30,9 @@ def load_engine() -> None:
     try:
         if sys.version_info >= (3, 11):
             import _typing  # type: ignore[import-not-found]  # noqa: F401  # later, it would wait for the linker
+        if sys.platform == "linux":
+            _grow_heaps_in_steps()  # so would this
         _link_library_meanwhile()
-        _grow_heaps_in_steps()
     except (ImportError, AttributeError, OSError):
         pass  # the import below links it too
     import re  # noqa: F401  # the extension asks for these two, which take as long as linking it
