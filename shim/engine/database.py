@@ -130,7 +130,6 @@ class Database:
         self.operators_limits: dict[str, Any] = {}  # from the settings file, by the engine's names
         self._logs_read = 0
         self._memory_limit = ""
-        self._has_json_errors = True
 
     @property
     def is_shareable(self) -> bool:
@@ -143,10 +142,14 @@ class Database:
         self._memory_limit = self._memory_limit or self.setting("memory_limit") or "0 bytes"
         return self._memory_limit
 
-    def second(self) -> Database:
-        """Another connection, which can disturb neither a transaction nor an open result of this one."""
+    def second(self, *, with_positions: bool = False) -> Database:
+        """Another connection, which can disturb neither a transaction nor an open result of this one.
+
+        Its errors only have a kind and a message, unless `with_positions` spends a statement on that.
+        """
         other = Database(self.path, self.connection.cursor())
-        other._has_json_errors = False  # until its first question, which is mostly put on another thread
+        if with_positions:
+            other.look_up("SET errors_as_json = true")
         return other
 
     def execute(self, text: str, prefix: str = "", suffix: str = "") -> _duckdb.DuckDBPyConnection:
@@ -157,9 +160,6 @@ class Database:
             raise to_failure(error, text, prefix) from None
 
     def fetch(self, text: str, prefix: str = "") -> list[Row]:
-        if not self._has_json_errors:
-            self.look_up("SET errors_as_json = true")
-            self._has_json_errors = True
         try:
             return self.connection.execute(prefix + text).fetchall()
         except ENGINE_ERRORS as error:

@@ -53,7 +53,7 @@ class SideConnection:
 
     @property
     def database(self) -> Database:
-        self._database = self._database or self._session.second()
+        self._database = self._database or self._session.second(with_positions=True)
         return self._database
 
     def abandon(self) -> None:

@@ -62,7 +62,7 @@ class Workspace:
 
     def _on_another_connection(self) -> Workspace:
         other = copy.copy(self)
-        other._database = self._database.second()
+        other._database = self._database.second(with_positions=True)
         other.probe = Probe(other._database, self._catalog.copy_for(other._database), self.seconds_left)
         other.keys = Keys(Questions(other.probe, is_vetted=True))
         return other
