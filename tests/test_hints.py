@@ -580,6 +580,12 @@ def test_a_mistake_in_every_statement_of_a_script_is_only_explained_at_first(cal
     assert all(hints[:3]) and not any(hints[3:]) and call.run("SELECT nvl('a', 'b')").hint
 
 
+def test_other_mistakes_in_writes_to_one_table_are_no_repeats(call):
+    call.setup("CREATE TABLE k(id INT PRIMARY KEY, s TEXT)")
+    assert [bool(call.run(f"INSERT INTO k VALUES (nvl(1, 2), '{s}')").hint) for s in "abcd"] == [True] * 3 + [False]
+    assert call.run("INSERT INTO k VALUES (1, 'a') ON CONFLICT UPDATE SET s = 'b'").hint
+
+
 def test_among_many_tables_the_nearest_is_named(here):
     with Call("big.db") as call:
         call.setup("".join(f"CREATE TABLE other_{n}(i INT);" for n in range(20)) + "CREATE TABLE staff_pay(i INT)")

@@ -52,16 +52,18 @@ class _Repeats:
     def __init__(self, context: Context) -> None:
         self._counts: Counter[str] = Counter()
 
-    def is_one_too_many(self, statement: Statement) -> bool:
-        shape = re.sub(r"(?is)\d+|\bvalues\b.*" if statement.write_verb else r"\d+", "", statement.text)
+    def is_one_too_many(self, statement: Statement, failure: Failure) -> bool:
+        values = r"\d+|'[^']*'" if statement.write_verb else r"\d+"
+        shape = f"{failure.kind} {re.sub(values, '', statement.text)}"
         self._counts[shape] += 1
         return self._counts[shape] > MOST_REPEATS
 
 
 def for_error(subject: Subject) -> list[Rule]:
-    if subject.context.once(_Repeats).is_one_too_many(subject.statement):
+    assert subject.failure
+    if subject.context.once(_Repeats).is_one_too_many(subject.statement, subject.failure):
         return []
-    files = _cued(_FOR_TEXT | _FOR_VALUES | _FOR_NAMES, subject.once(Case).failure)
+    files = _cued(_FOR_TEXT | _FOR_VALUES | _FOR_NAMES, subject.failure)
     return [Rule(file, partial(_findings, file), _trial, goes_first=file not in _FOR_NAMES) for file in files]
 
 
