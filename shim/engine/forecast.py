@@ -17,6 +17,7 @@ COUNT_ROWS = 1_000_000
 SMALL_ROWS = 2000
 # Past these, planning a query a second time takes longer than the engine's rendering.
 QUICKLY_PLANNED_SOURCES, QUICKLY_PLANNED_TOKENS = 3, 500
+_AGGREGATES = ("count", "sum", "avg", "min", "max")
 FILTER_KEEPS = 0.2  # as the planner assumes where it knows no better
 
 
@@ -31,7 +32,7 @@ def forecast(statement: Statement, facts: Facts, probe: Probe) -> Forecast:
     if statement.verb in DESCRIBING_VERBS:
         return Forecast(is_small=True)
     if not needs_plan(statement, facts):
-        is_known = _is_modest(facts) and statement.verb not in ("execute", "pragma")
+        is_known = _is_modest(facts) and facts.runs.verb not in ("execute", "pragma")
         return Forecast(_guess(facts), is_small=_guess(facts) <= SMALL_ROWS) if is_known else Forecast()
 
     from shim.engine.estimate import (
@@ -84,11 +85,19 @@ def is_slow_to_plan(facts: Facts) -> bool:
 
 
 def _is_modest(facts: Facts) -> bool:
-    return not has_large_read(facts) and facts.rows_returned <= COUNT_ROWS
+    return not has_large_read(facts) and (facts.rows_returned <= COUNT_ROWS or _is_one_row(facts.runs))
 
 
 def _guess(facts: Facts) -> float:
+    if _is_one_row(facts.runs):
+        return 1
     return facts.rows_returned * (FILTER_KEEPS if facts.runs.has("where") else 1)
+
+
+def _is_one_row(query: Statement) -> bool:
+    """As far as its start shows, as that of `SELECT count(*)` does."""
+    is_aggregate = query.verb == "select" and query.word(1) in _AGGREGATES and query.word(2) == "("
+    return is_aggregate and not query.has("group", "over", "union", "unnest", "unlist")
 
 
 def _may_be_much_smaller(statement: Statement, facts: Facts) -> bool:
