@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from shim.sql.tokens import literal
@@ -67,10 +68,15 @@ def nearest_twins(data: Questions, home: Stored, typed: str) -> list[Twin]:
     return [twin for twin in twins if twin.nearness == nearest < OTHER and _may_be_shown(typed, twin)]
 
 
+@lru_cache(2 * FEW_VALUES)
+def _letters_and_digits(text: str) -> tuple[str, str]:
+    plain = letters(unicodedata.normalize("NFKD", text)).lstrip("0")
+    return plain, "".join(filter(str.isdecimal, plain))
+
+
 def _nearness(typed: str, value: str) -> int:
-    own, other = (letters(unicodedata.normalize("NFKD", text)).lstrip("0") for text in (typed, value))
-    digits = re.sub(r"\D", "", own)
-    if not own or (digits and digits != re.sub(r"\D", "", other)):
+    (own, digits), (other, other_digits) = _letters_and_digits(typed), _letters_and_digits(value)
+    if not own or (digits and digits != other_digits):
         return OTHER  # a code with another digit is another code
     if own == other:
         return SAME_LETTERS

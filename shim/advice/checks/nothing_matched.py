@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from shim.query.scope import Expression
 
 MOST_STRINGS = 20  # of one condition. A longer list is a selection, in which some are expected to fit nothing.
+MOST_LOOKED_FOR = 25  # in one column, since each may take a scan
 MOST_NAMED = 3
 MOST_OTHER_COLUMNS = 40
 SHORTEST_SLIP = 6  # in a list that does fit rows. Iran is no slip for Iraq.
@@ -58,7 +59,12 @@ def check(exam: Exam) -> Iterator[Finding]:
 
 def _causes(exam: Exam, searches: list[Search]) -> Iterator[Cause]:
     """Look at all the searches in one column."""
-    fits = {string: _fits(exam, search, string) for search in searches for string in search.strings}
+    fits = {string: True for search in searches for string in search.strings}
+    unseen = [
+        (search, string) for search in searches for string in search.strings if not _is_seen(exam, search, string)
+    ]
+    for search, string in unseen[:MOST_LOOKED_FOR]:
+        fits[string] = not fits_none(exam.data, search.home, search.test("v", string))
     dead = [search for search in searches if not any(fits[string] for string in search.strings)]
     has_live_strings = any(fits.values())
     for group in _alternatives(dead):
@@ -72,10 +78,8 @@ def _causes(exam: Exam, searches: list[Search]) -> Iterator[Cause]:
                 yield cause
 
 
-def _fits(exam: Exam, search: Search, string: Expression) -> bool:
-    if not search.pattern and string.value in first_values(exam.data, search.home.values):
-        return True
-    return not fits_none(exam.data, search.home, search.test("v", string))
+def _is_seen(exam: Exam, search: Search, string: Expression) -> bool:
+    return not search.pattern and string.value in first_values(exam.data, search.home.values)
 
 
 def _alternatives(searches: list[Search]) -> list[list[Search]]:
