@@ -115,8 +115,18 @@ class Case:
     def columns_of(self, query: str) -> dict[str, Any]:
         if query not in self._columns:
             is_safe = not self.statement.has(*PIVOT_VERBS) or not Statement(query).has(*PIVOT_VERBS)
-            self._columns[query] = self.probe.columns_of(query) if is_safe else {}  # binding a PIVOT runs it
+            self._columns[query] = self._bound(query) if is_safe else {}  # binding a PIVOT runs it
         return self._columns[query]
+
+    def _bound(self, query: str) -> dict[str, Any]:
+        facts = self.subject.facts
+        if facts.text_bytes and facts.repeatable:
+            from shim.data.files.read import reads_in
+            from shim.data.files.usage import with_stand_ins
+
+            reads = reads_in(self.statement, self.probe.exact_facts(facts).files)
+            query = with_stand_ins(Statement(query.strip()), reads, self.probe).text
+        return self.probe.columns_of(query)
 
     def columns(self, index: int, select: str = "*") -> dict[str, Any]:
         """The columns in scope at this token, with their types."""

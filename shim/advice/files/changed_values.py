@@ -118,8 +118,13 @@ def aggregates(table: Table) -> list[str]:
 
 def misreads(table: Table) -> Iterator[Misread]:
     found: dict[Column, Misread] = {}
-    for change, columns in _columns_by_change(table).items():
-        for column, text in table.passing(columns, _test(table, change), change.screen).items():
+    tests = [(change, columns, _test(table, change)) for change, columns in _columns_by_change(table).items()]
+    # Several changes share a screen, and one more scan does for all of them.
+    table.survey(
+        [each.where(test) for change, among, test in tests for each in table.suspects(among, change.screen or test)]
+    )
+    for change, columns, test in tests:
+        for column, text in table.passing(columns, test, change.screen).items():
             found.setdefault(column, _misread(table, column, change, text))
     yield from (found[column] for column in table.used if column in found)
 

@@ -80,10 +80,8 @@ def _touches(read: FileRead, misread: Misread, usage: Usage) -> bool:
         return True
     if _is_of_rows(misread):
         return _would_show_column(read, misread, usage)
-    # A query that cannot be planned, and so will fail, has only its words to go by.
-    needs_name = misread.needs_name or (usage.statement.is_query and usage.scans is None and not usage.has_star)
     keys = () if misread.kind == "dropped-columns" else misread.keys  # no plan has a key that is left out
-    return (usage.names(misread.column) or not needs_name) and usage.reads(misread.column, keys)
+    return (usage.names(misread.column) or not misread.needs_name) and usage.reads(misread.column, keys)
 
 
 def _would_show_column(read: FileRead, misread: Misread, usage: Usage) -> bool:

@@ -39,6 +39,7 @@ class CsvTable(Table):
         super().__init__(extent, self.columns, self._rows(is_start=True))
         self.paths = paths
         self.rows = self._rows()
+        self._scans_in_parallel = not extent.is_small
 
     @cached_property
     def records(self) -> list[Record]:
@@ -64,13 +65,13 @@ class CsvTable(Table):
         place = self.place_where(f"{column.text} = {literal(value)}")
         return f" on {place}" if place.startswith("line") else ""
 
-    def _scan(self, aggregates: str) -> Row:
-        if not self.extent.is_small:
+    def _scan(self, selected: str, clauses: str = "") -> list[Row]:
+        if self._scans_in_parallel:
             try:
-                return self.extent.rows(f"SELECT {aggregates} FROM {self._rows(parallel='true')}")[0]
+                return self.extent.rows(f"SELECT {selected} FROM {self._rows(parallel='true')} {clauses}")
             except Unanswered:
-                pass  # as where a quoted value spans lines
-        return super()._scan(aggregates)
+                self._scans_in_parallel = False  # as where a quoted value spans lines
+        return super()._scan(selected, clauses)
 
     def _rows(self, *, is_start: bool = False, **more: str) -> str:
         if len(self.text.paths) > 1:

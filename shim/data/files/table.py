@@ -92,7 +92,7 @@ class Table:
         """Have one scan answer all of them."""
         new = [each for each in dict.fromkeys(aggregates) if each not in self._answers]
         if new:
-            self._answers.update(zip(new, self._scan(", ".join(new)), strict=True))
+            self._answers.update(zip(new, self._scan(", ".join(new))[0], strict=True))
 
     def answer(self, aggregate: str) -> Any:
         self.survey([aggregate])
@@ -100,17 +100,21 @@ class Table:
 
     def passing(self, columns: list[Column], test: str, screen: str = "") -> dict[Column, str]:
         """The columns in which a value passes the test, each with one such value. It also passes the quicker screen."""
-        groups = (group for group in _pooled(columns) if self.answer(_as_one(group).where(screen or test)))
-        suspects = [each for group in groups for each in group]
+        suspects = self.suspects(columns, screen or test)
         self.survey([each.where(test) for each in suspects])
         return {each: str(value) for each in suspects if (value := self.answer(each.where(test)))}
 
+    def suspects(self, columns: list[Column], screen: str) -> list[Column]:
+        """Those in which a value may pass it."""
+        return [each for group in _pooled(columns) if self.answer(_as_one(group).where(screen)) for each in group]
+
     def has(self, column: Column, test: str) -> bool:
         """Whether any value at all passes the test."""
-        return self.extent.has_rows(f"FROM {self.rows} WHERE {test.replace(VALUE, column.text)}")
+        return bool(self._scan("1", f"WHERE {test.replace(VALUE, column.text)} LIMIT 1"))
 
     def is_guessed(self, column: Column) -> bool:
         return not self.read.chose_type_of(column.name) and column.name not in self.read.casts
 
-    def _scan(self, aggregates: str) -> Row:
-        return self.extent.rows(f"SELECT {aggregates} FROM {self.rows}")[0]
+    def _scan(self, selected: str, clauses: str = "") -> list[Row]:
+        """For a question to which the order of the rows makes no difference."""
+        return self.extent.rows(f"SELECT {selected} FROM {self.rows} {clauses}")

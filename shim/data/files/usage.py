@@ -49,6 +49,19 @@ def null_tested(facts: Facts) -> frozenset[str]:
     )
 
 
+def with_stand_ins(statement: Statement, reads: list[FileRead], probe: Probe) -> Statement:
+    """To be planned, and not run. A read with the same columns spares DuckDB another guess at a large file."""
+    paths = [tuple(read.paths) for read in reads]
+    for read in reads if len(set(paths)) == len(paths) else ():
+        if read.size > QUICKLY_SNIFFED_BYTES:
+            from shim.data.files.sniffing import stand_in
+            from shim.data.files.substitution import with_read
+
+            if typed := stand_in(read, probe):
+                statement = Statement(with_read(statement, read, typed, probe.catalog))
+    return statement
+
+
 class Usage:
     def __init__(self, statement: Statement, facts: Facts, probe: Probe, reads: list[FileRead]) -> None:
         self._reads = reads
@@ -64,15 +77,7 @@ class Usage:
 
     @cached_property
     def scans(self) -> list[Node] | None:
-        """Planning would guess at each file again, so a large one is replaced by a read that has its columns."""
-        statement, paths = self.statement, [tuple(read.paths) for read in self._reads]
-        if not self.facts.plans and len(set(paths)) == len(paths):
-            for read in (read for read in self._reads if read.size > QUICKLY_SNIFFED_BYTES):
-                from shim.data.files.sniffing import stand_in
-                from shim.data.files.substitution import with_read
-
-                if typed := stand_in(read, self.probe):
-                    statement = Statement(with_read(statement, read, typed, self.probe.catalog))
+        statement = self.statement if self.facts.plans else with_stand_ins(self.statement, self._reads, self.probe)
         plan = (statement is not self.statement and self._plan_of(statement)) or self.plan
         return file_scans(plan) if plan else None
 
@@ -83,7 +88,7 @@ class Usage:
             from shim.data.files.substitution import query_of
 
             query = query_of(statement)
-            document = self.probe.plan_of(query, self.facts) if query else None
+            document = self.probe.plan_of(query, self.facts) if query and query.text != statement.text else None
         return read_plan(document) if document else None
 
     @cached_property
@@ -99,6 +104,8 @@ class Usage:
 
     def reads(self, column: str, keys: tuple[str, ...] = ()) -> bool:
         """A plan names no file, so a column of one counts for all that have its name."""
+        if self.statement.is_query and self.scans is None and not self.has_star:
+            return self.names(column)  # a query that cannot be planned, and so will fail, has only its words to go by
         path = ".".join((column, *keys, ""))
         return self.takes_whole(column, keys) or any(each.startswith(path) for each in self._nested_projections)
 
