@@ -78,6 +78,8 @@ OUR_MODES = ("markdown", "csv", "tabs", "list", "lines", "json", "jsonlines")
 
 def full_name(typed: DotCommand) -> str:
     """With an abbreviation spelt out. Empty if no CLI knows it, and as typed if it could be several."""
+    if typed.name in COMMANDS:
+        return typed.name
     names = [name for name in (*COMMANDS, *REAL_ONLY) if typed.name and name.startswith(typed.name)]
     return names[0] if len(names) == 1 else typed.name if names else ""
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from shim.script.plan import Plan
 
 _CONFIG_OF_FLAG = {"unsigned": "allow_unsigned_extensions", "unredacted": "allow_unredacted_secrets"}
+_WRITING_WORDS = ("alter", "create", "delete", "drop", "insert", "merge", "update")
 
 
 def start(
@@ -60,8 +61,10 @@ def _prepare_meanwhile(plan: Plan, opener: Opener, *, with_checks: bool) -> None
     """Opening takes longer than loading the shell. Spend the wait on what the first queries are likely to need."""
     chunks = [unit for unit in plan.units[:10] if isinstance(unit, Chunk) and len(unit.text) < 10_000]
     words = {word for chunk in chunks for statement in chunk.statements for word in statement.words}
-    reads, names_a_file = "from" in words, any(word[0] == "'" and "." in word for word in words)
+    reads, names_a_file = "from" in words or "update" in words, any(word[0] == "'" and "." in word for word in words)
     likely = [] if plan.plain else ["shim.advice.said_once", "xxhash"]
+    if plan.invocation.database and not words.isdisjoint(_WRITING_WORDS):
+        likely += ["shim.undo.keeper", "shim.undo.safeguard", "shim.undo.change"]
     if reads:
         likely += ["shim.engine.estimate", "shim.engine.plans"]
     if reads and with_checks:
