@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -21,6 +22,8 @@ def measure(command, env, call):
     """Seconds and peak megabytes. We are the harness: we set the marker, and read the output from a pipe."""
     if call.interactive:
         return measure_session(command, env), 0
+    if call.changes:
+        command = [command[0], shutil.copy(call.changes, env["HOME"]), *command[1:]]
     start = time.perf_counter()
     process = subprocess.Popen(
         command, env=env, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
@@ -107,16 +110,17 @@ def main():
     parser.add_argument("--version", action="append", choices=CLI_RELEASES, help="default: all")
     parser.add_argument("--only", action="append", help="only the calls with this in their name; may be repeated")
     parser.add_argument("--seconds", type=float, default=3, help="how long to repeat each call (default: 3)")
+    parser.add_argument("--scale", type=int, default=1, help="make scripts, catalogs and files so many times as large")
     options = parser.parse_args()
     for version in options.version or CLI_RELEASES:
         with tempfile.TemporaryDirectory() as folder:
             home, shim = Path(folder), workbench.installed(version)
-            calls = all_calls(home)
+            calls = all_calls(home, options.scale)
             chosen = [call for call in calls if any(text in call.name for text in options.only or [""])]
             pairs = [(call, commands_for(call, version, shim)) for call in chosen]
-            rows = [compare(call, commands, home, options.seconds) for call, commands in pairs if commands]
-        header = [f"DuckDB {version}", "ratio (quartiles)", "ms: shim / other", "peak MB: shim / other"]
-        workbench.print_table(header, rows)
+            rows = (compare(call, commands, home, options.seconds) for call, commands in pairs if commands)
+            header = [f"DuckDB {version}", "ratio (quartiles)", "ms: shim / other", "peak MB: shim / other"]
+            workbench.print_table(header, rows)
 
 
 if __name__ == "__main__":
