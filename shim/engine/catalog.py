@@ -1,6 +1,6 @@
 """What we know of the catalog without binding anything: the sizes of tables, and the text of definitions.
 
-Each list is read once, when looking up a name no longer does, and then follows the call's own statements.
+Each list is read once, when a lookup of one name is not enough, and then follows the call's own statements.
 """
 
 from __future__ import annotations
@@ -127,10 +127,9 @@ class Catalog:
         """By the name of their table."""
         return self._definitions("trigger") if HAS_TRIGGERS else {}
 
-    def macros(self, name: str, *, if_known: bool, is_source: bool = False) -> list[Statement]:
+    def macros(self, name: str, *, if_known: bool) -> list[Statement]:
         """Listing macros takes as long as a whole small call, so `if_known` does not ask for the stored ones."""
-        is_known = if_known or "macro" in self._listed
-        is_known = is_known or self._lookups.is_no_macro(name, self._database, is_source=is_source)
+        is_known = if_known or "macro" in self._listed or self._lookups.is_no_macro(name, self._database)
         stored = self._listed.get("macro", {}) if is_known else self._definitions("macro")
         return stored.get(name, []) + self._new_macros.get(name, [])
 

@@ -159,11 +159,10 @@ class _Walk:
 
     def _follow_definitions(self, text: Statement, sources: list[Source]) -> None:
         catalog = self._catalog
-        table_functions = {source.name for source in sources if source.is_call}
         for name in text.calls:
             if name != text.target_name or text.verb != "create":  # a macro does not call itself by being created
                 if_known = name in _COMMON_CALLS or not self._lists_macros
-                if macros := catalog.macros(name, if_known=if_known, is_source=name in table_functions):
+                if macros := catalog.macros(name, if_known=if_known):
                     self._follow_macros(name, macros, text, sources)
         if text.write_verb or text.creates == "trigger":
             triggers = catalog.triggers()

@@ -25,7 +25,7 @@ class Lookups:
     def __init__(self) -> None:
         self._has_one_schema: bool | None = None
         self._sizes: dict[str, int] = {}
-        self._no_macros: set[tuple[str, str]] = set()
+        self._no_macros: set[str] = set()
 
     def kind_of(self, name: str, database: Database) -> str | None:
         """`table`, `view` or `none`."""
@@ -44,19 +44,13 @@ class Lookups:
                 self._sizes[table] = int(rows)
         return self._sizes.get(table)
 
-    def is_no_macro(self, name: str, database: Database, *, is_source: bool) -> bool:
-        """Whether the engine, asked to plan the dropping of it, says that it is built in or missing."""
-        kinds = ["MACRO", "MACRO TABLE"] if is_source else ["MACRO"]
-        return self._may_look_up(name, database) and all(self._is_none(kind, name, database) for kind in kinds)
-
-    def _is_none(self, kind: str, name: str, database: Database) -> bool:
-        if (kind, name) not in self._no_macros and len(self._no_macros) < MOST_NAMES:
-            try:
-                database.fetch(f"EXPLAIN DROP {kind} {identifier(name)}")
-            except Failure as failure:
-                if failure.kind == "Catalog" and failure.message.startswith(_no_macro_messages(name)):
-                    self._no_macros.add((kind, name))
-        return (kind, name) in self._no_macros
+    def is_no_macro(self, name: str, database: Database) -> bool:
+        if not self._may_look_up(name, database):
+            return False
+        is_new = name not in self._no_macros and len(self._no_macros) < MOST_NAMES
+        if is_new and all(_cannot_be_dropped(kind, name, database) for kind in ("MACRO", "MACRO TABLE")):
+            self._no_macros.add(name)
+        return name in self._no_macros
 
     def _may_look_up(self, name: str, database: Database) -> bool:
         # Python has put the name in lower case, which the engine does for ASCII alone.
@@ -67,6 +61,11 @@ class Lookups:
         return self._has_one_schema
 
 
-def _no_macro_messages(name: str) -> tuple[str, ...]:
-    missing = f"Macro Function with name {name} does not exist"
-    return "Cannot drop internal catalog entry", missing, f"Table {missing}"
+def _cannot_be_dropped(kind: str, name: str, database: Database) -> bool:
+    """Whether the engine, asked only for the plan of that, says that it is built in or missing."""
+    try:
+        database.fetch(f"EXPLAIN DROP {kind} {identifier(name)}")
+    except Failure as failure:
+        reasons = ("Cannot drop internal catalog entry", f"Macro Function with name {name} does not exist")
+        return failure.kind == "Catalog" and failure.message.removeprefix("Table ").startswith(reasons)
+    return False
