@@ -101,6 +101,12 @@ def test_a_filtered_result_ends_with_its_own_last_rows_and_hash(box, oracle, con
     assert capped[-21:-1] == whole[-21:-1] and capped[-1][-16:] == whole[-1][-16:]
 
 
+def test_an_error_in_rows_that_the_engine_counts_keeps_its_position(latest):
+    query = "SELECT (CASE WHEN range = 900000 THEN 'x' ELSE '1' END)::INT FROM range(950000)"
+    result = latest.agent("-c", query)
+    assert (result.stdout, result.returncode) == ("", 1) and f'"position":"{query.index("::")}"' in result.stderr
+
+
 def test_cells_and_names_that_could_mislead_are_quoted(latest):
     query = "SELECT NULL::TEXT a, 'NULL' b, '' c, ' x' d, E'1\\n2' e, '\"q\"' f, 'a|b' g, chr(27) AS \"h\ni \""
     assert latest.agent("-c", query).stdout.splitlines()[::2] == [

@@ -79,8 +79,8 @@ def _is_quick_to_repeat(database: Database, statement: Statement, facts: Facts, 
 
 
 def _read_from(database: Database, query: str, projection: Projection, offset: int) -> Any:
-    source = f"(FROM ({query}\n) OFFSET {offset})" if offset else f"({query}\n)"
-    return database.connection.execute(projection.prefix + source + projection.suffix)
+    before, after = ("(FROM (", f"\n) OFFSET {offset})") if offset else ("(", "\n)")
+    return database.execute(query, projection.prefix + before, after + projection.suffix)
 
 
 def _true_names(database: Database, statement: Statement, facts: Facts, probe: Probe) -> list[str] | None:
