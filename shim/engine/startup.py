@@ -31,7 +31,7 @@ def load_engine() -> None:
         if sys.version_info >= (3, 11):
             import _typing  # type: ignore[import-not-found]  # noqa: F401  # later, it would wait for the linker
         if sys.platform == "linux":
-            _grow_heaps_in_steps()  # so would this
+            _grow_heaps_in_steps()  # before the linker, for the same reason
         _link_library_meanwhile()
     except (ImportError, AttributeError, OSError):
         pass  # the import below links it too

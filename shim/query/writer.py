@@ -40,7 +40,9 @@ class Writer:
     def sniffed(self, path: str, function: str, *, is_run: bool = True) -> str:
         """Empty where there is no such call, or the query reads the file in several ways."""
         reads = {file.options: file for file in self.facts.files if (file.path, file.function) == (path, function)}
-        return self._sniff(reads.popitem()[1], self.data.probe, is_run) or "" if len(reads) == 1 else ""
+        if len(reads) != 1:
+            return ""
+        return self._sniff(reads.popitem()[1], self.data.probe, is_run) or ""
 
     def stand_in(self, node: tree.Node, sql: Callable[[], str]) -> None:
         """Write this SQL wherever the node stands, unless it is empty."""

@@ -59,12 +59,7 @@ def check(exam: Exam) -> Iterator[Finding]:
 
 def _causes(exam: Exam, searches: list[Search]) -> Iterator[Cause]:
     """Look at all the searches in one column."""
-    fits = {string: True for search in searches for string in search.strings}
-    unseen = [
-        (search, string) for search in searches for string in search.strings if not _is_seen(exam, search, string)
-    ]
-    for search, string in unseen[:MOST_LOOKED_FOR]:
-        fits[string] = not fits_none(exam.data, search.home, search.test("v", string))
+    fits = _fits(exam, searches)
     dead = [search for search in searches if not any(fits[string] for string in search.strings)]
     has_live_strings = any(fits.values())
     for group in _alternatives(dead):
@@ -78,8 +73,17 @@ def _causes(exam: Exam, searches: list[Search]) -> Iterator[Cause]:
                 yield cause
 
 
-def _is_seen(exam: Exam, search: Search, string: Expression) -> bool:
-    return not search.pattern and string.value in first_values(exam.data, search.home.values)
+def _fits(exam: Exam, searches: list[Search]) -> dict[Expression, bool]:
+    """Whether each string fits a row. One that is not looked for is taken to."""
+    fits, scans = {}, 0
+    for search in searches:
+        seen = {} if search.pattern else first_values(exam.data, search.home.values)
+        for string in search.strings:
+            fits[string] = True
+            if string.value not in seen and scans < MOST_LOOKED_FOR:
+                scans += 1
+                fits[string] = not fits_none(exam.data, search.home, search.test("v", string))
+    return fits
 
 
 def _alternatives(searches: list[Search]) -> list[list[Search]]:

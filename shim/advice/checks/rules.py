@@ -36,7 +36,7 @@ def before(subject: Subject) -> list[Rule]:
     guards = _guards(subject)
     if _changes_what_it_reads(facts):
         return guards + _checks(subject, frozenset({"NOTHING"}))
-    if facts.runs.is_query and facts.rows_read > WORTH_PREPARING_ROWS:
+    if facts.runs.is_query and facts.repeatable and facts.rows_read > WORTH_PREPARING_ROWS:
         subject.once(_HeadStart).begin()
     return guards
 
