@@ -1,6 +1,7 @@
 """The runner isolates a rule that trips, tries fixes, keeps the budget, and lets no guard give way."""
 
 import itertools
+import mmap
 import resource
 
 import pytest
@@ -92,6 +93,17 @@ def test_endless_advice_is_ended_and_earlier_notes_stay(here, given, endless):
         assert call.run("FROM range(1)").texts == ["first"]
         given("after")
         assert call.run("SELECT count(*) FROM range(30000000) WHERE hash(range) >= 0").rows == [["30000000"]]
+
+
+def test_advice_may_reserve_as_much_memory_as_its_statement_has(call, given):
+    """As 1.x does for each JSON file that it sniffs, without using it."""
+
+    def reserve():
+        return mmap.mmap(-1, 1 << 30, flags=mmap.MAP_PRIVATE)
+
+    given("after", Rule("reserving", lambda subject: [Finding(str(len(reserve())))]))
+    with reserve():
+        assert call.run("FROM range(1)").texts == [str(1 << 30)]
 
 
 def test_advice_that_needs_too_much_memory_is_dropped(call, given):

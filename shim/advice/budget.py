@@ -57,12 +57,13 @@ class Budget:
 
     def _limit_memory(self, limits: tuple[int, int]) -> None:
         """An allocation past the limit fails, and the engine reports that as an error of the question."""
-        peak, in_use = _memory_figures()
+        peak, in_use, held = _memory_figures()
         if not in_use:
             return
         if peak > self._peak_with_advice:
             self._peak_of_statements = peak
-        most = in_use + self._peak_of_statements + EXTRA_BYTES
+        # The limit also counts what is reserved and never used, such as 32 MB for each JSON file that 1.x has sniffed.
+        most = in_use + max(self._peak_of_statements, in_use - held) + EXTRA_BYTES
         if limits[0] == resource.RLIM_INFINITY or most < limits[0]:
             resource.setrlimit(resource.RLIMIT_DATA, (most, limits[1]))
 
@@ -106,14 +107,15 @@ def _end(running: Background[None], probe: Probe) -> bool:
     return running.is_done
 
 
-def _memory_figures() -> tuple[int, int]:
-    """The most bytes that this process has held, and those that now count against its limit on data.
+def _memory_figures() -> tuple[int, int, int]:
+    """The most bytes that this process has held, those that now count against its limit on data, and those it holds.
 
-    Both are 0 outside Linux, where that limit leaves out most memory.
+    All are 0 outside Linux, where that limit leaves out most memory.
     """
     try:
         with open("/proc/self/status", "rb") as status:
             words = status.read().split()
-        return int(words[words.index(b"VmHWM:") + 1]) << 10, int(words[words.index(b"VmData:") + 1]) << 10
+        peak, in_use, held = (int(words[words.index(name) + 1]) << 10 for name in (b"VmHWM:", b"VmData:", b"VmRSS:"))
+        return peak, in_use, held
     except (OSError, ValueError):
-        return 0, 0
+        return 0, 0, 0
