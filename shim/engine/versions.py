@@ -30,6 +30,7 @@ NEEDS_ABORT = RELEASE >= (2, 0)  # or the next statement runs an abandoned query
 PARSER_COUNTS_CHARACTERS = RELEASE < (2, 0)  # every other position is in bytes
 LOSES_LATE_ERRORS = RELEASE < (2, 0)  # one that a worker meets between two fetches may come out as an interrupt
 FORGETS_CURRVAL = RELEASE < (2, 0)  # when a database is opened anew
+LISTS_KEYS_BY_WILDCARD = RELEASE >= (2, 0)  # on 1.4, `json_keys(j, '$[*]')` invalidates the database
 SORTS_FILES_BY_FOLDER = RELEASE >= (1, 5)  # those of a pattern; before, by their whole path
 
 # The CLI of that version.

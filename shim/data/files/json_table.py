@@ -9,6 +9,7 @@ from shim.data.files.read import ReadFix, call_text, list_of, struct_of, with_op
 from shim.data.files.sniffing import bound_types
 from shim.data.files.table import HEAD_ROWS, INTEGERS, NULL_TYPE, Column, Table
 from shim.engine.patterns import escaped
+from shim.engine.versions import LISTS_KEYS_BY_WILDCARD
 from shim.sql.tokens import identifier, literal
 
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
     from shim.data.files.extent import Extent
 
-MOST_LISTS_SCREENED = 3
+MOST_LISTS_SCREENED = 3 if LISTS_KEYS_BY_WILDCARD else 0
 _KEPT_OPTIONS = ("format", "compression", "maximum_object_size", "ignore_errors")
 _AS_IT_IS = {"filename": "false", "hive_partitioning": "false"}
 
@@ -34,8 +35,8 @@ class JsonTable(Table):
         self.is_one_value = list(self.types) == ["json"]  # in each record, which is then no object
         used = extent.used_among(list(self.types))
         types = {name: kind for name, kind in self.types.items() if name in used}
-        nested = (each for name, kind in types.items() for each in _objects_in(kind, (name,), f'$."{name}"'))
-        self.objects = [each for each in nested if extent.covers(each.keys[0], each.keys[1:])]  # that are used whole
+        # Also those that the plan takes only some keys of: it shows `unnest(s)` as the keys that it knows.
+        self.objects = [each for name, kind in types.items() for each in _objects_in(kind, (name,), f'$."{name}"')]
         options = {
             "columns": struct_of({name: _text_type(kind) for name, kind in (types or self.types).items()}),
             "ignore_errors": "true",  # a word among the numbers of one column must not end the proof of the others

@@ -106,15 +106,10 @@ class Usage:
         """A plan names no file, so a column of one counts for all that have its name."""
         if self.statement.is_query and self.scans is None and not self.has_star:
             return self.names(column)  # a query that cannot be planned, and so will fail, has only its words to go by
-        path = ".".join((column, *keys, ""))
-        return self.takes_whole(column, keys) or any(each.startswith(path) for each in self._nested_projections)
-
-    def takes_whole(self, column: str, keys: tuple[str, ...] = ()) -> bool:
-        """Whether it may use all that a value holds, and not only some of the keys inside it."""
         if self.projections is None or not self.projections.isdisjoint(column.splitlines()):
             return True
         path = ".".join((column, *keys, ""))
-        return any(path.startswith(f"{each}.") for each in self._nested_projections)
+        return any(f"{each}.".startswith(path) or path.startswith(f"{each}.") for each in self._nested_projections)
 
     def files_of(self, read: FileRead) -> list[str]:
         """Without those in hive folders that a filter rules out."""
