@@ -91,20 +91,37 @@ def test_every_way_to_a_capped_table_gives_the_same_one(box, oracle):
 
 
 @pytest.mark.parametrize(
-    "condition", ["n % 3 > 0", "n IN (SELECT 2 * n FROM t)", "n > 5 ORDER BY -n", "n > 9 LIMIT 7000"]
+    "condition",
+    [
+        "n % 3 > 0",
+        "n IN (SELECT 2 * n FROM t)",
+        "n > 5 ORDER BY -n",
+        "n > 9 LIMIT 7000",
+        f"n NOT IN {tuple(range(50))}",
+    ],
 )
 def test_a_filtered_result_ends_with_its_own_last_rows_and_hash(box, oracle, condition):
     setup = "CREATE TABLE t AS SELECT range AS n, nullif(range % 5, 2) AS k FROM range(20000)"
     query = f"SELECT n, k, n + 1 a, k * 2 b, 'x' || k c, n / 8 d, n > k e, -n f FROM t WHERE {condition}"
-    capped = box.agent(*commands(setup, query)).stdout.splitlines()
+    result = box.agent(*commands(setup, query))
+    capped = result.stdout.splitlines()
     whole = oracle(*commands(".maxrows -1", ".maxbytes 0", setup, query)).stdout.splitlines()
     assert capped[-21:-1] == whole[-21:-1] and capped[-1][-16:] == whole[-1][-16:]
+    assert "warning" not in result.stderr
 
 
 def test_an_error_in_rows_that_the_engine_counts_keeps_its_position(latest):
     query = "SELECT (CASE WHEN range = 900000 THEN 'x' ELSE '1' END)::INT FROM range(950000)"
     result = latest.agent("-c", query)
     assert (result.stdout, result.returncode) == ("", 1) and f'"position":"{query.index("::")}"' in result.stderr
+
+
+def test_a_long_result_is_not_read_again_where_that_would_show(box):
+    counter = """CREATE SEQUENCE q; CREATE MACRO "+"(x, y) AS nextval('q')"""
+    result = box.agent(*commands(counter, "SELECT range + 1 FROM range(9000)", "SELECT nextval('q')"))
+    assert "| 9000 |\nfirst 20 and last 20" in result.stdout and result.stdout.endswith("| 9001 |\n")
+    unordered = box.agent("-c", "SET preserve_insertion_order = false; CREATE TABLE t AS FROM range(9000); FROM t")
+    assert "of 9000 rows" in unordered.stdout and "warning" not in unordered.stderr
 
 
 def test_cells_and_names_that_could_mislead_are_quoted(latest):

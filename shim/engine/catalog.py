@@ -66,6 +66,7 @@ class Catalog:
         self._may_roll_back_schema = False  # and so bring back what the lists lack
         self.answers_on_schema: dict[str, list[Row]] = {}  # by their questions, until the schema may have changed
         self.is_seeded = False
+        self.has_operator_macro = False  # such as "+", whose calls no text shows
         self.own_copies: dict[str, int] = {}  # the sizes of nameless files of ours, by their paths under /dev/fd
 
     def copy_for(self, database: Database) -> Catalog:
@@ -169,6 +170,7 @@ class Catalog:
     def _track_creation(self, statement: Statement, name: str, rows: int | None) -> None:
         kind = statement.creates
         if kind in ("macro", "function"):
+            self.has_operator_macro |= not any(map(str.isalnum, name))
             self._new_macros.setdefault(name, []).append(statement)
             if len(self._new_macros[name]) > MOST_REDEFINITIONS:
                 self._new_macros[name] = [statement]

@@ -126,6 +126,7 @@ class Database:
         self.has_only_read = True
         self.has_stuck_question = False  # of ours, on another connection, where nothing can interrupt it
         self.checkpoints_at_close = True
+        self.may_reorder_rows = False  # of a query without ORDER BY, from one run to the next
         self.time_limit_ms = 0  # the one in force; 1.x has none of its own
         self.operators_limits: dict[str, Any] = {}  # from the settings file, by the engine's names
         self._logs_read = 0

@@ -42,7 +42,7 @@ VOLATILE_FUNCTIONS = _RANDOM_FUNCTIONS.union(
 _REJECT_OPTIONS = frozenset({"store_rejects", "rejects_table", "rejects_scan"})
 _MULTIPLIERS = frozenset({"unnest", "unlist", "regexp_split_to_table", "generate_subscripts"})
 _TEXT_FILES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".txt")
-# We take it that no macro stored in a database both has one of these names and reads a pipe or has an effect.
+# We take it that no macro stored in a database has one of these names or an operator's, and a pipe or an effect.
 _COMMON_CALLS = frozenset(
     """abs all and any any_value arg_max arg_min as avg by cast coalesce concat contains count count_if date_diff
     date_part date_trunc day decimal dense_rank distinct else epoch exclude exists extract filter first floor from
@@ -147,6 +147,8 @@ class _Walk:
         # Binding draws random numbers, for samples and for the arguments of table functions. After a seed, that shows.
         if self._catalog.is_seeded and (text.has("sample", "tablesample") or _RANDOM_FUNCTIONS & text.calls):
             self._add_effect(SESSION)
+        if self._catalog.has_operator_macro:
+            self._add_unknown(WRITES)
         if text.has("recursive") or not _MULTIPLIERS.isdisjoint(text.calls):
             self._facts.rows_returned = UNBOUNDED
 

@@ -69,7 +69,9 @@ def _is_quick_to_repeat(database: Database, statement: Statement, facts: Facts, 
     if not is_stored or statement.verb not in ("select", "from", "table") or not database.is_shareable:
         return False
     words = statement.words
-    if statement.has(*_CLAUSES) or any(word.startswith(("current_", "localtime")) for word in words):
+    if database.may_reorder_rows or statement.has(*_CLAUSES):
+        return False
+    if any(word.startswith(("current_", "localtime")) for word in words):
         return False
     if statement.has("where") and columns < LEAST_COLUMNS_FILTERED_AGAIN:
         return False

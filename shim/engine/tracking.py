@@ -41,6 +41,8 @@ def track(outcome: Outcome, database: Database, catalog: Catalog) -> None:
         is_own = (facts.effect == SESSION or facts.stores_rejects) and statement.verb not in _SHARED
         is_own = is_own and statement.setting not in _SHARED_SETTINGS
         database.has_own_state = database.has_own_state or is_own or statement.creates_temporary
+    if statement.setting == "preserve_insertion_order":
+        database.may_reorder_rows = True
     if "checkpoint_on_" in statement.setting:
         database.checkpoints_at_close = False
     if not outcome.failure:
