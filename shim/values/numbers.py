@@ -9,7 +9,7 @@ from typing import NamedTuple
 from shim.sql.tokens import literal
 from shim.values.missing import MISSING_MARKS
 
-_CURRENCIES = "$€£"
+CURRENCIES = "$€£¥₹₩"
 _SPACES = " \xa0\u202f"
 # Other ways to write a negative number, with SQL that brings its sign to the front. A bare (1) marks a footnote.
 _NEGATIVES = {
@@ -21,7 +21,7 @@ _NEGATIVES = {
 
 def _written_with(point: str, group: str) -> str:
     digits = rf"(\d+|[1-9]\d{{0,2}}([{group}{_SPACES}']\d{{3}})+)([{point}]\d+)?"
-    return f"([-+]?[{_CURRENCIES}][{_SPACES}]?|[{_CURRENCIES}]-){digits}|[-+]?{digits}([{_SPACES}]?[%{_CURRENCIES}])?"
+    return f"([-+]?[{CURRENCIES}][{_SPACES}]?|[{CURRENCIES}]-){digits}|[-+]?{digits}([{_SPACES}]?[%{CURRENCIES}])?"
 
 
 class Shape(Enum):
@@ -123,8 +123,8 @@ def notation_of(values: list[str]) -> Notation | None:
         point, doubt = ",", ""
     else:
         return None
-    marks = set("".join(numbers)) & set(f",.'%{_CURRENCIES}{_SPACES}") - {point}
-    if len(marks & set(f"%{_CURRENCIES}")) > 1 or ("%" in marks and not all("%" in value for value in numbers)):
+    marks = set("".join(numbers)) & set(f",.'%{CURRENCIES}{_SPACES}") - {point}
+    if len(marks & set(f"%{CURRENCIES}")) > 1 or ("%" in marks and not all("%" in value for value in numbers)):
         return None  # they are in different units
     notation = Notation(point, "".join(sorted(marks)), doubt, negative)
     return None if len(negatives) > 1 or any(map(notation.reads, strays)) else notation

@@ -23,6 +23,7 @@ from shim.data.files.records import (
     kinds_in,
     table_starts,
 )
+from shim.values.numbers import CURRENCIES
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -34,7 +35,8 @@ if TYPE_CHECKING:
 
 KIND = "header"
 LOOKED_AT_ROWS = 30
-_UNIT = r"\s*([(\[].*[)\]]|[^\W\d]{1,3}\d?([/ ]\w{1,3})?|[%$€£]|°.?|units?|pieces|count|percent|seconds|days|years)\s*"
+_UNIT_WORDS = f"[%{CURRENCIES}]|°.?|units?|pieces|count|percent|seconds|days|years"
+_UNIT = rf"\s*([(\[].*[)\]]|[^\W\d]{{1,3}}\d?([/ ]\w{{1,3}})?|{_UNIT_WORDS})\s*"
 
 
 def misreads(table: CsvTable) -> Iterator[Misread]:

@@ -10,7 +10,7 @@ from shim.data.files.read import ReadFix, list_of
 from shim.data.files.table import VALUE
 from shim.sql.tokens import literal
 from shim.values.missing import is_missing, is_missing_sql
-from shim.values.numbers import Notation, Shape, notation_of, shape_of
+from shim.values.numbers import CURRENCIES, Notation, Shape, notation_of, shape_of
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -26,6 +26,7 @@ _PLAIN = r" *(-?(0|[1-9]\d*)(\.\d*)?|-?\.\d+|\+\d{1,6}(\.\d*)?)([eE][-+]?\d+)? *
 _FRACTION = r" *-?\d*(\.\d+([eE][-+]?\d+)?|\d[eE][-+]?\d+) *"
 _NO_LETTER = r"[\x00-@\[-`{-\xbf\x{2000}-\x{2bff}\x{3000}]"  # the engine takes 10 ms to compile the exact class
 _NO_WORD = rf"{_NO_LETTER}*\d{_NO_LETTER}*"
+_NUMBER_STARTS, _SIGNS = f"-+(.0123456789{CURRENCIES}", f"%{CURRENCIES}"
 _ISO_DATE = r"\d{4}-\d\d-\d\d"
 _WITH_UNIT = r"-?\d+(?:\.\d+)?( [^\W\d]{1,4}|kg|km|cm|mm|ms|°[CF])"
 _WORDS = ("none", "nil", "-", "--", "?", ".", "..")  # marks for a missing number that can be text in their own right
@@ -43,7 +44,7 @@ class Spelling(NamedTuple):
 
 def _looks_numeric(column: Column) -> bool:
     """By its first rows. Most columns of text show what they are at once."""
-    if not any(value.strip()[0] in "-+(.$€£0123456789" or is_missing(value) for value in column.values[:5]):
+    if not any(value.strip()[0] in _NUMBER_STARTS or is_missing(value) for value in column.values[:5]):
         return False
     shapes = [shape_of(value) for value in set(column.values)]
     return Shape.CODE not in shapes and shapes.count(Shape.TEXT) <= MOST_STRAYS
@@ -151,7 +152,7 @@ def _spelled(table: Table, spellings: list[Spelling]) -> Iterator[Misread]:
         elif not examples and not table.read.conditions:
             fixes.insert(0, table.retyped(column, _type_of(each)))
         # With its currency or per cent sign, or typed as JSON, it is what the file says until it is computed with.
-        is_faithful = not set(notation.marks).isdisjoint("$€£%") if notation else not examples and not table.delimiter
+        is_faithful = not set(notation.marks).isdisjoint(_SIGNS) if notation else not examples and not table.delimiter
         proviso = _proviso(table, notation, by_option if has_options else []) if notation else ""
         # A statement that names the mark knows of it, and would fail once the column is numbers.
         known = tuple(literal(mark.lower()) for mark in each.marks if mark.strip() and not each.formatted)
