@@ -193,6 +193,13 @@ def test_what_is_said_of_a_file(call, content, status, words):
     assert words in said[0] and ended == status
 
 
+@pytest.mark.parametrize("sign", "$€£¥₹₩")
+def test_numbers_behind_a_currency_sign(call, sign):
+    write({"p.csv": f"id,price\n1,{sign}98\n2,{sign}120\n3,{sign}7\n"})
+    (said, *_), _ = advice(call, "SELECT max(price) FROM 'p.csv'")
+    assert call.run(f"SELECT max(price)::INT FROM {said.partition('; use ')[2]}").rows == [["120"]]
+
+
 def test_no_call_skips_a_table(call):
     write({"a.csv": TWO_TABLES, "b.csv": TWO_TABLES.replace(",,,", "").replace(",,\n", "\n") + "Source: us\n"})
     for name in ("a.csv", "b.csv"):
@@ -303,8 +310,32 @@ def test_a_late_json_key_at_any_depth_is_a_loss_just_where_it_is_taken_and_has_a
 
     write({"j.jsonl": record({"x": 1}) * PAST_THE_SAMPLE + record({"x": 1, "y": None}) + record({"x": 1, "y": value})})
     assert advice(call, "SELECT max(s.n) FROM 'j.jsonl'") == ([], 0)  # what this proves must not cover the rest
-    said, status = advice(call, "CREATE TABLE t AS SELECT s FROM 'j.jsonl'")
+    taken = "s" if any(in_list) or seed % 2 else "unnest(s, recursive := true)"
+    said, status = advice(call, f"CREATE TABLE t AS SELECT {taken} FROM 'j.jsonl'")
     assert (status, ["sample_size=-1" in each for each in said]) == ((1, [True]) if value else (0, []))
+
+
+def test_unnest_takes_a_late_key_though_the_plan_only_shows_the_known_ones(call):
+    row = '{"s":{"c":{"x":1%s}},"pad":"' + "x" * 100 + '"}\n'
+    write({"j.jsonl": row % "" * PAST_THE_SAMPLE + row % ',"z":2'})
+    assert advice(call, "SELECT sum(s.c.x) FROM 'j.jsonl'") == ([], 0)
+    assert advice(call, "CREATE TABLE t AS SELECT unnest(s.c) FROM 'j.jsonl'")[1] == 1
+
+
+def test_every_engine_proves_objects_in_lists(box):
+    (box.work / "j.json").write_text('{"id":1,"l":[{"q":1}],"s":{"m":[[{"r":2}]]}}\n' * 60_000)
+    result = box.agent("-c", "CREATE TABLE t AS FROM 'j.json'; SELECT sum(l[1].q) FROM t")
+    assert result.returncode == 0 and "| 60000 |" in result.stdout
+
+
+@pytest.mark.parametrize("options", ["", ", hive_types={'y': 'VARCHAR'}", ", hive_types_autocast=false"])
+def test_a_loss_in_a_small_folder_only_concerns_who_reads_that_folder(call, here, options):
+    for year, last in (("1", "1"), ("2", "0.4")):
+        (here / f"y={year}").mkdir()
+        write({f"y={year}/f.csv": "id,eur\n" + "1,1\n" * PAST_THE_SAMPLE + f"1,{last}\n"})
+    query = f"SELECT sum(eur) FROM read_csv('*/f.csv'{options}) WHERE y = "
+    assert advice(call, query + "'1'") == ([], 0)
+    assert advice(call, query + "'2'")[1] == 3
 
 
 def test_a_changed_value_inside_a_struct_only_concerns_who_takes_it(call):

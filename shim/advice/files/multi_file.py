@@ -50,7 +50,7 @@ def hidden_by_folders(extent: Extent) -> Iterator[Misread]:
         column, folder = identifier(name), hive_value(FILE, keys[name.lower()])
         differs = f"{column}::VARCHAR <> {folder} AND {column} IS DISTINCT FROM TRY_CAST({folder} AS {own[name]})"
         rows = read.reader(hive_partitioning="false", filename=literal(FILE[1:-1]))
-        if extent.probe.ask(f"SELECT 1 FROM (FROM {rows}{extent.limit}) WHERE {differs} LIMIT 1", vetted=True):
+        if extent.rows_if_readable(f"SELECT 1 FROM (FROM {rows}{extent.limit}) WHERE {differs} LIMIT 1"):
             said = "taken from the names of the folders, though the files hold other values in it"
             yield Misread("hive-column", said, (with_options(hive_partitioning="false"),), name, is_loss=True)
 
@@ -113,7 +113,7 @@ def _changed(extent: Extent, reader: str, name: str, own: Any, bound: Any) -> It
         is_changed = f"regexp_matches({column}, '^0[0-9]+$') OR {is_rounded}"
     rows = f"FROM (FROM {reader}{extent.limit}) WHERE {cast} IS NOT NULL AND ({is_changed})"
     # There is no answer where there is no such cast, and then the read fails by itself.
-    for text, value in extent.probe.ask(f"SELECT {column}::VARCHAR, {cast}::VARCHAR {rows} LIMIT 1", vetted=True) or ():
+    for text, value in extent.rows_if_readable(f"SELECT {column}::VARCHAR, {cast}::VARCHAR {rows} LIMIT 1"):
         effect = "a value" if may_be_secret(text) else f"{example(text)} to {shown_name(value)}"
         said = f"read as {shown_name(str(bound))}, as in the first file, which changes {effect}"
         fixes = BY_NAME if types_of(read.reader(union_by_name="true"), extent.probe).get(name) != bound else ()

@@ -62,7 +62,7 @@ def _kept_in_later_files(table: CsvTable) -> Iterator[Misread]:
         return
     columns = _columns(table)
     enclosed = ", ".join(column.where(_IS_ENCLOSED) for column in columns)
-    for row in table.extent.probe.ask(f"SELECT {enclosed} FROM {table.read.reader()}", vetted=True) or ():
+    for row in table.extent.rows_if_readable(f"SELECT {enclosed} FROM {table.read.reader()}"):
         for column, value in zip(columns, row, strict=True):
             if value and not table.has(column, f"{VALUE} = {literal(value)}"):
                 yield _kept(table, column, value)

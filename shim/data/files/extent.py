@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from shim.data.files.sniffing import SNIFFED_ROWS
+from shim.engine.probe import BrokenQuestion, Unanswered
 
 if TYPE_CHECKING:
     from shim.data.files.read import FileRead
@@ -31,7 +32,7 @@ class Extent:
         self._usage = None if self.is_peek else usage
         if self.is_peek:
             self.paths = _spread(self.paths, PEEKED_FILES)
-        elif usage and not self.is_small:
+        elif usage:
             self.paths = usage.files_of(read)
             self.is_narrowed = len(self.paths) < len(read.files)
 
@@ -43,13 +44,24 @@ class Extent:
         return used
 
     def covers(self, column: str, keys: tuple[str, ...]) -> bool:
-        """Whether it has the whole of a value inside a column."""
-        is_covered = not self._usage or self.is_small or self._usage.takes_whole(column, keys)
+        """Whether it has a value inside a column."""
+        is_covered = not self._usage or self.is_small or self._usage.reads(column, keys)
         self.is_narrowed = self.is_narrowed or not is_covered
         return is_covered
 
     def rows(self, query: str) -> list[Row]:
         return self.probe.rows(query, vetted=True)
+
+    def rows_if_readable(self, query: str) -> list[Row]:
+        """For a question that can fail where the statement's own read does. Lack of memory is no answer, though."""
+        try:
+            return self.rows(query)
+        except BrokenQuestion:
+            return []
+        except Unanswered as unanswered:
+            if unanswered.failure and unanswered.failure.kind == "Out of Memory":
+                raise
+            return []
 
     def has_rows(self, query: str) -> bool:
         return bool(self.rows(f"SELECT 1 FROM ({query}) LIMIT 1"))

@@ -116,6 +116,8 @@ class FileRead:
     def reader(self, paths: list[str] | None = None, function: str = "", **more: str) -> str:
         """The bare call, fit for a question of ours: it fills no table of rejects."""
         options = {name: value for name, value in self.options.items() if "reject" not in name}
+        if function == "sniff_csv" or more.get("hive_partitioning") == "false":
+            options = {name: value for name, value in options.items() if not name.startswith("hive_types")}
         if self.stores_rejects:
             options["ignore_errors"] = "true"
         if self.copy_target and self.format in (CSV, JSON):
