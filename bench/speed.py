@@ -110,7 +110,7 @@ def main():
     parser.add_argument("--version", action="append", choices=CLI_RELEASES, help="default: all")
     parser.add_argument("--only", action="append", help="only the calls with this in their name; may be repeated")
     parser.add_argument("--seconds", type=float, default=3, help="how long to repeat each call (default: 3)")
-    parser.add_argument("--scale", type=int, default=1, help="make scripts, catalogs and files so many times as large")
+    parser.add_argument("--scale", type=int, default=1, help="make scripts, tables and files so many times as large")
     options = parser.parse_args()
     for version in options.version or CLI_RELEASES:
         with tempfile.TemporaryDirectory() as folder:

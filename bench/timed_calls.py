@@ -30,14 +30,16 @@ class Call(NamedTuple):
 
 
 def all_calls(home, scale):
-    """At a scale above 1, only those whose script, catalog or files grow with it."""
+    """At a scale above 1, only those whose script, tables or files grow with it."""
     growing = [
-        *everyday_calls(scale),
+        *everyday_calls(home, scale),
         *script_calls(home, scale),
         *catalog_calls(home, scale),
         *file_calls(home, scale),
     ]
-    return growing if scale > 1 else [*small_calls(), *output_calls(), *query_calls(), *tangled_calls(), *growing]
+    if scale > 1:
+        return growing
+    return [*small_calls(), *output_calls(), *query_calls(), *tangled_calls(), *many_file_calls(), *growing]
 
 
 def script_in(home, scale, name, count, *kinds, first=""):
@@ -113,7 +115,7 @@ def query_calls():
     ]
 
 
-def everyday_calls(scale):
+def everyday_calls(home, scale):
     """What an agent mostly asks of a database: 300,000 sales of 3,000 customers."""
     customers = f"""SELECT range AS customer_id, 'name ' || range AS name, 'land ' || range % 30 AS land
         FROM range({3000 * scale})"""
@@ -126,7 +128,8 @@ def everyday_calls(scale):
     def query(name, sql, **more):
         return Call(name, ["-readonly", shop, "-c", sql], FIRST_CALL, **more)
 
-    listed = ", ".join(map(str, range(0, 4000 * scale, 2)))
+    listed = home / "listed.sql"  # too long for an argument
+    listed.write_text(f"SELECT count(*) FROM sales WHERE sale_id IN {tuple(range(0, 4000 * scale, 2))}")
     joined = "SELECT land, sum(eur) AS eur FROM sales JOIN customers USING (customer_id) GROUP BY 1 ORDER BY 2 DESC"
     delete = ["-c", "DELETE FROM customers WHERE customer_id < 100"]
     return [
@@ -136,7 +139,7 @@ def everyday_calls(scale):
         query("a filter and a GROUP BY", "SELECT day, sum(eur) FROM sales WHERE channel = 'web' GROUP BY 1 ORDER BY 1"),
         query("a join of two tables", joined),
         query("a filter that keeps most rows, capped", "FROM sales WHERE units > 0"),
-        query("IN with 2,000 numbers", f"SELECT count(*) FROM sales WHERE sale_id IN ({listed})"),
+        Call("IN with 2,000 numbers", ["-readonly", shop, "-f", listed], FIRST_CALL),
         query("a misspelt column", "SELECT chanel FROM sales", fails=True),
         Call("a DELETE, with its copy", delete, FIRST_CALL, changes=shop),
     ]
@@ -184,9 +187,9 @@ def tangled_calls():
 
 def catalog_calls(home, scale):
     script, first_call = partial(script_in, home, scale), partial(Call, caller=FIRST_CALL)
-    tables = "".join(f"CREATE TABLE t{n}(id INT, a INT); CREATE VIEW w{n} AS FROM t{n};" for n in range(5000 * scale))
+    tables = "".join(f"CREATE TABLE t{n}(id INT, a INT); CREATE VIEW w{n} AS FROM t{n};" for n in range(5000))
     filled = "".join(f"INSERT INTO t{n} SELECT range, range % 7 FROM range(100);" for n in range(50))
-    many = made_by(BENCH / f"catalog-{scale}", f"BEGIN; {tables} {filled} COMMIT;") / "made.db"
+    many = made_by(BENCH / "catalog", f"BEGIN; {tables} {filled} COMMIT;") / "made.db"
     renaming = ["CREATE TABLE t{0} AS SELECT 1 AS a", "ALTER TABLE t{0} RENAME TO u{0}", "SELECT sum(a) FROM u{0}"]
     delete = "DELETE FROM t0 WHERE id IN (SELECT id FROM t1 WHERE id = {0})"
     two = "CREATE TABLE t0 AS SELECT range AS id FROM range(2000); CREATE TABLE t1 AS FROM t0;\n"
@@ -203,17 +206,24 @@ def catalog_calls(home, scale):
     ]
 
 
+def many_file_calls():
+    parts = "SELECT range // 5 AS p, range AS id, 'x' AS s FROM range(50000)"
+    files = made_by(BENCH / "many-files", f"COPY ({parts}) TO 'hive' (FORMAT csv, PARTITION_BY p);") / "hive/*/*.csv"
+    return [
+        Call("LIMIT 5 over 10,000 CSV files", ["-c", f"FROM '{files}' LIMIT 5"], FIRST_CALL),
+        Call("one of 10,000 hive folders", ["-c", f"SELECT sum(id) FROM '{files}' WHERE p = 77"], FIRST_CALL),
+    ]
+
+
 def file_calls(home, scale):
     structs = ", ".join(f"{{a: range + {n}, b: 'x'}} AS s{n}" for n in range(40))
-    parts = f"SELECT range // 5 AS p, range AS id, 'x' AS s FROM range({50_000 * scale})"
     sales = f"""SELECT range % 22 AS p, range AS id, range % 977 / 4 AS eur, md5(range::TEXT) AS s
         FROM range({650_000 * scale})"""
     late = f"SELECT id, if(id = {600_000 * scale}, '0.5', (id % 97)::TEXT) AS eur, s FROM ({sales})"
     events = "".join(f"COPY (FROM ({sales}) WHERE p = {p}) TO 'events-{p}.json';" for p in range(22))
     folder = made_by(
         BENCH / f"files-{scale}",
-        f"""COPY ({parts}) TO 'hive' (FORMAT csv, PARTITION_BY p);
-        COPY ({sales}) TO 'sales' (FORMAT csv, PARTITION_BY p);
+        f"""COPY ({sales}) TO 'sales' (FORMAT csv, PARTITION_BY p);
         COPY (SELECT range AS id, {structs} FROM range({45_000 * scale})) TO 'nested.jsonl';
         COPY (SELECT range AS id, if(range = 9, 'NA', range::TEXT) AS eur FROM range({250 * scale})) TO 'small.csv';
         COPY ({sales}) TO 'sales.csv'; COPY ({late}) TO 'late.csv';
@@ -228,8 +238,6 @@ def file_calls(home, scale):
         return Call(name, ["-c", sql], FIRST_CALL)
 
     return [
-        query("LIMIT 5 over 10,000 CSV files", f"FROM '{folder}/hive/*/*.csv' LIMIT 5"),
-        query("one of 10,000 hive folders", f"SELECT sum(id) FROM '{folder}/hive/*/*.csv' WHERE p = 77"),
         Call("400 COPY FROM of a tiny file", copies, FIRST_CALL),
         query("47 MB of JSON lines with 40 structs", f"SELECT count(*), max(id) FROM '{folder}/nested.jsonl'"),
         query(
