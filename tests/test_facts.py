@@ -127,6 +127,7 @@ def test_a_query_of_tables_and_built_in_functions_lists_no_part_of_the_catalog(t
         ("CREATE MACRO list_sort(x) AS nextval('s')", "SELECT list_sort([1])"),
         ("CREATE MACRO \"does not exist\"() AS nextval('s')", 'SELECT "does not exist"()'),
         ("CREATE MACRO duckdb_indexes() AS TABLE SELECT nextval('s')", "FROM duckdb_indexes()"),
+        ("CREATE MACRO range(x) AS TABLE SELECT nextval('s')", "FROM range(9)"),
         ("CREATE MACRO bump(x) AS nextval('s')", "SELECT (1).BUMP()"),
         ("CREATE TABLE é(a INT); CREATE VIEW É AS SELECT nextval('s')", "FROM É"),
         ("CREATE TABLE t(a INT); CREATE SCHEMA o; CREATE VIEW o.t AS SELECT nextval('s')", "FROM o.t"),

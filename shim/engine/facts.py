@@ -46,8 +46,8 @@ _TEXT_FILES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".txt")
 _COMMON_CALLS = frozenset(
     """abs all and any any_value arg_max arg_min as avg by cast coalesce concat contains count count_if date_diff
     date_part date_trunc day decimal dense_rank distinct else epoch exclude exists extract filter first floor from
-    generate_series getvariable greatest having if in join lag last lead least left len length list lower max md5 median
-    min month not nullif on or over quantile_cont range rank read_csv read_csv_auto read_json read_json_auto
+    getvariable greatest having if in join lag last lead least left len length list lower max md5 median
+    min month not nullif on or over quantile_cont rank read_csv read_csv_auto read_json read_json_auto
     read_parquet regexp_extract regexp_matches regexp_replace replace round row_number select split_part stddev strftime
     string_agg strptime substr substring sum then trim try_cast typeof union unnest upper using values varchar when
     where year""".split()
