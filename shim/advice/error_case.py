@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
     from shim.advice.subject import Subject
+    from shim.data.files.read import FileRead
     from shim.sql.edits import Edit
 
 SAMPLED_ROWS = 100_000
@@ -121,12 +122,16 @@ class Case:
     def _bound(self, query: str) -> dict[str, Any]:
         facts = self.subject.facts
         if facts.text_bytes and facts.repeatable:
-            from shim.data.files.read import reads_in
             from shim.data.files.usage import with_stand_ins
 
-            reads = reads_in(self.statement, self.probe.exact_facts(facts).files)
-            query = with_stand_ins(Statement(query.strip()), reads, self.probe).text
+            query = with_stand_ins(Statement(query.strip()), self._reads, self.probe).text
         return self.probe.columns_of(query)
+
+    @cached_property
+    def _reads(self) -> list[FileRead]:
+        from shim.data.files.read import reads_in
+
+        return reads_in(self.statement, self.probe.exact_facts(self.subject.facts).files)
 
     def columns(self, index: int, select: str = "*") -> dict[str, Any]:
         """The columns in scope at this token, with their types."""
