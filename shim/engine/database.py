@@ -182,7 +182,8 @@ class Database:
 
     def follow_limits(self, statement: Statement) -> None:
         """After a SET or RESET. For an agent, the default of a limit is the operator's and not the engine's."""
-        name, self._memory_limit = _RESOURCES.get(statement.setting, statement.setting), ""
+        self._memory_limit = ""  # the statement may have changed it
+        name = _RESOURCES.get(statement.setting, statement.setting)
         value = self.operators_limits.get(name) if is_reset(statement) else None
         if name == TIME_LIMIT and not versions.HAS_MAX_EXECUTION_TIME:
             return
